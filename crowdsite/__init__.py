@@ -1,0 +1,1 @@
+"""Adaptive studies with human participants."""

@@ -1,0 +1,36 @@
+"""The `crowdsite` command, which `manage.py` also runs."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "crowdsite.settings"
+    try:
+        if sys.argv[1:2] == ["test"]:
+            _test()
+        else:
+            execute_from_command_line()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+
+
+def _test() -> None:
+    """Run the tests where they cannot reach the data or services that the environment names."""
+    if not (CHECKOUT / "manage.py").exists():
+        sys.exit("The tests come with the source: run `python3 manage.py test` in a checkout.")
+    for name in list(os.environ):
+        if name in ("DATABASE_URL", "REDIS_URL") or name.startswith(("CROWDSITE_", "CELERY_")):
+            del os.environ[name]
+    os.chdir(CHECKOUT)
+    with tempfile.TemporaryDirectory(prefix="crowdsite-", ignore_cleanup_errors=True) as folder:
+        os.environ["CROWDSITE_DATA"] = folder
+        os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+        execute_from_command_line()

@@ -1,0 +1,1 @@
+"""Readers of the files that researchers bring, free of Django."""

@@ -1,0 +1,30 @@
+"""Reading a file's bytes, and turning them into text."""
+
+from pathlib import Path
+
+import charset_normalizer
+
+from crowdsite.files.errors import BadInput
+
+MAX_MEGABYTES = 100
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size, path.name)
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_MEGABYTES * 2**20:
+        raise BadInput(f"{name} is larger than the limit of {MAX_MEGABYTES} MB.")
+
+
+def decode(data: bytes, name: str) -> str:
+    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
+    if match is None:
+        raise BadInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(match)

@@ -1,0 +1,4 @@
+"""Django's settings, from the environment."""
+
+SECRET_KEY = "x"
+INSTALLED_APPS = ["crowdsite.studies", "mining", "filtering"]

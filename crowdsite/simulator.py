@@ -1,0 +1,59 @@
+"""What each kind of study gives the `simulate` command."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Told how much is done, and of how much."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of some runs, in each form that the command can show."""
+
+    data: Mapping[str, Any]
+    """What `--json` prints."""
+    title: str
+    note: str
+    """One or two sentences on what was simulated, shown under the table."""
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    x_label: str
+    y_label: str
+    curves: Mapping[str, Sequence[tuple[float, float]]]
+
+
+class Simulator(Protocol):
+    """A module with these names. The command adds the flags that all kinds share."""
+
+    HELP: str
+    STRATEGIES: Sequence[str]
+    DEFAULT_STRATEGY: str
+
+    def add_arguments(self, parser: ArgumentParser) -> None: ...
+
+    def run(self, options: Namespace, progress: Progress) -> Outcome:
+        """Do the runs, or raise `BadInput`."""
+
+
+def whole_number(low: int, high: int) -> Callable[[str], int]:
+    """An argparse type."""
+
+    def parse(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and low <= int(text) <= high):
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high:,}")
+        return int(text)
+
+    return parse
+
+
+def share(text: str) -> float:
+    """An argparse type."""
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{text!r} is not a number from 0 to 1, such as 0.25")

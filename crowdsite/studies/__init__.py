@@ -1,0 +1,1 @@
+"""The shared app: studies, participants, leases, the answer log and recomputing."""

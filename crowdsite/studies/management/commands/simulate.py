@@ -1,0 +1,89 @@
+"""Run an engine on simulated respondents."""
+
+import json
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+from crowdsite.files.errors import BadInput
+from crowdsite.simulator import Outcome, whole_number
+from crowdsite.studies import kinds
+
+PLOT_FORMATS = (".png", ".svg", ".pdf")
+
+
+class Command(BaseCommand):
+    help = "Run a strategy on simulated respondents, and score it against the truth."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        subparsers = parser.add_subparsers(dest="kind", required=True)
+        for name, simulator in kinds.simulators().items():
+            sub = subparsers.add_parser(name, help=simulator.HELP, description=simulator.HELP)
+            simulator.add_arguments(sub)
+            sub.add_argument(
+                "--strategy",
+                choices=simulator.STRATEGIES,
+                default=simulator.DEFAULT_STRATEGY,
+                help="default: %(default)s, as on the site",
+            )
+            sub.add_argument("--runs", type=whole_number(1, 100_000), default=1, metavar="N")
+            sub.add_argument("--seed", type=whole_number(0, 2**63 - 1), default=0, metavar="N")
+            sub.add_argument(
+                "--concurrency",
+                type=whole_number(1, 1000),
+                default=1,
+                metavar="N",
+                help="people answering at once; above 1, scores are stale and some people leave",
+            )
+            sub.add_argument("--json", action="store_true", help="print one JSON object")
+            sub.add_argument("--plot", type=plot_file, metavar="FILE", help="PNG, SVG or PDF")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        simulator = kinds.simulators()[options["kind"]]
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("Simulating", total=None)
+            try:
+                outcome = simulator.run(
+                    Namespace(**options),
+                    lambda done, total: bar.update(task, completed=done, total=total),
+                )
+            except BadInput as error:
+                raise CommandError(error) from error
+        self.stdout.write(json.dumps(outcome.data) if options["json"] else table(outcome))
+        if options["plot"]:
+            plot(outcome, options["plot"])
+
+
+def plot_file(text: str) -> Path:
+    path = Path(text)
+    if path.suffix.lower() not in PLOT_FORMATS:
+        raise ArgumentTypeError(f"{text} must end in one of {', '.join(PLOT_FORMATS)}")
+    if not path.parent.is_dir():
+        raise ArgumentTypeError(f"the folder {path.parent} does not exist")
+    return path
+
+
+def table(outcome: Outcome) -> str:
+    grid = Table(*outcome.columns)
+    for row in outcome.rows:
+        grid.add_row(*row)
+    console = Console(markup=False, highlight=False, emoji=False)
+    with console.capture() as captured:
+        console.print(outcome.title, grid, outcome.note, sep="\n")
+    return captured.get()
+
+
+def plot(outcome: Outcome, path: Path) -> None:
+    from crowdsite import figures  # Matplotlib takes half a second to load.
+
+    figure = figures.lines(outcome.curves, outcome.x_label, outcome.y_label, title=outcome.title)
+    try:
+        path.write_bytes(figures.render(figure, path.suffix.lower().lstrip(".")))
+    except OSError as error:
+        raise CommandError(f"{path} cannot be written: {error.strerror}.") from error

@@ -1,0 +1,1 @@
+"""Studies that find the items which meet every criterion."""

@@ -1,0 +1,1 @@
+"""The filtering algorithms and simulated voters, free of Django."""

@@ -1,0 +1,34 @@
+"""Everything that a filtering engine is told before the first vote."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from filtering.engine.votes import Pair
+
+MAX_CRITERIA = 32
+
+
+class Sureness(StrEnum):
+    """How sure to be before an item is decided."""
+
+    QUICK = "quick"
+    STANDARD = "standard"
+    CAREFUL = "careful"
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    strategy: str
+    items: int
+    criteria: int
+    seed: int = 0
+    sureness: Sureness = Sureness.STANDARD
+    rejection_is_worse: bool = False
+    """Whether a wrong rejection is worse than a wrong keep."""
+    known: Mapping[Pair, bool] = field(default_factory=dict)
+    """Whether the item truly passes, for the pairs where the researcher knows."""
+    settled: frozenset[int] = frozenset()
+    """Items that the researcher has decided, and that need no more votes."""
+    voters: Mapping[Pair, int] = field(default_factory=dict)
+    """Where only so many people can vote on a pair, it closes after their votes."""

@@ -1,0 +1,1 @@
+"""Studies that find a population's habits as association rules."""

@@ -1,0 +1,1 @@
+"""The mining algorithms and simulated respondents, free of Django."""

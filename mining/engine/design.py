@@ -1,0 +1,40 @@
+"""Everything that a mining engine is told before the first answer."""
+
+from dataclasses import dataclass
+
+from mining.engine.rules import Rule
+
+FREQUENCIES = (0.0, 1 / 365, 4 / 365, 12 / 365, 30 / 365, 1 / 7, 2.5 / 7, 5 / 7, 1.0)
+"""The standard options for a condition, as shares of days: from "never" to "daily"."""
+CONFIDENCES = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
+"""The standard options for an outcome: from "never" to "always"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    strategy: str
+    support: float
+    """The threshold for mean support."""
+    confidence: float
+    """The threshold for mean confidence."""
+    max_size: int = 3
+    """The most terms in a rule, from 2 to 4."""
+    seed: int = 0
+    terms: tuple[str, ...] = ()
+    """Terms known from the start."""
+    rules: tuple[Rule, ...] = ()
+    """Rules to ask about from the start."""
+    only_conditions: frozenset[str] = frozenset()
+    """Terms that are never asked or reported as an outcome."""
+    only_outcomes: frozenset[str] = frozenset()
+    """Terms that are never asked or reported as a condition."""
+    open_share: float | None = None
+    """The chance of an open question, or None for the strategy's own. At 0, none is asked."""
+    open_decay: float | None = None
+    """C in the falling chance C / (C + t), after t answers. It replaces `open_share`."""
+    frequencies: tuple[float, ...] = FREQUENCIES
+    confidences: tuple[float, ...] = CONFIDENCES
+    screen: bool = True
+    """Whether a strategy that can tell careless respondents leaves them out."""
+    trusted: frozenset[int] = frozenset()
+    """People whom the screen may not leave out."""

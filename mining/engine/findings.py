@@ -1,0 +1,79 @@
+"""What a mining engine concludes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from crowdsite.engine.asking import Engine
+from mining.engine.rules import Report, Rule
+
+SURE = 0.9
+"""A rule is called significant from this probability, and not significant below its complement."""
+MIN_RESPONDENTS = 10
+"""Nothing is called significant before this many people have answered closed questions."""
+
+
+class State(StrEnum):
+    SIGNIFICANT = "significant"
+    UNDECIDED = "undecided"
+    NOT_SIGNIFICANT = "not significant"
+
+
+class Mean(NamedTuple):
+    """An estimated mean with its 90% interval, all within [0, 1]."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    rule: Rule
+    probability: float
+    """That both means reach their thresholds."""
+    support: Mean
+    confidence: Mean | None
+    """Among the people who ever meet the condition. None while there is nothing to go on."""
+    answers: int
+    """The people whose own answer about this rule counts as a sample. At 0, it is inferred."""
+    mentions: int
+    """The people who volunteered it."""
+    reach: float | None
+    """The share of the people asked who ever meet the condition. None if nobody was asked."""
+    base_rate: float | None
+    """How often the outcome holds, whatever the condition. None if nobody was asked."""
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """Why the screen takes a person for careless."""
+
+    person: int
+    probability: float
+    """That they answered with care."""
+    reason: str
+    """A sentence for the researcher, with the counts behind it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    estimates: Sequence[Estimate]
+    """Most probable first. A rule on which there is no evidence yet is left out."""
+    respondents: int
+    """The people whose closed answers count."""
+    doubts: Sequence[Doubt] = ()
+    """These people are left out, unless the design trusts them."""
+
+    def state(self, estimate: Estimate) -> State:
+        if estimate.probability >= SURE and self.respondents >= MIN_RESPONDENTS:
+            return State.SIGNIFICANT
+        if estimate.probability <= round(1 - SURE, 12):
+            return State.NOT_SIGNIFICANT
+        return State.UNDECIDED
+
+
+class Miner(Engine[Rule, Report], Protocol):
+    def findings(self) -> Findings:
+        """What all the answers so far say."""
