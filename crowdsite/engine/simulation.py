@@ -111,7 +111,8 @@ class Simulation(Generic[Q, A]):
             if any(each.person == person for each in self._present):
                 return
             self._people.setdefault(person, _Person(len(self._people) + 1))
-            self._present.append(newcomer := _Sitting(person))
+            newcomer: _Sitting[Q] = _Sitting(person)
+            self._present.append(newcomer)
             self._ask(newcomer)
             if newcomer.lease is None and next(self._engine.offers(), None) is None:
                 return
