@@ -1,45 +1,114 @@
 """Reading delimited text as rows of cells."""
 
 import csv
-import io
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from crowdsite.files.errors import BadInput
-from crowdsite.files.text import decode, read_bytes
+from crowdsite.files.layouts import known_names
+from crowdsite.files.sheets import HEADER_WITHIN, MAX_COLUMNS, Row
+from crowdsite.files.text import MAX_MEGABYTES, decode, lines, read_bytes
 
-DELIMITERS = ",;\t|"
-HEADER_WITHIN = 20
-"""How many rows of titles and notes may stand above a header."""
+__all__ = ["Row", "find_delimiter", "plain_rows", "read_columns", "split_rows"]
+
+DELIMITERS = "\t,;|"
+ONE_COLUMN = ""
+OPENING_CHARACTERS = 200_000
+OPENING_ROWS = 200
+"""How much of a file is tried with each delimiter."""
+EXCEL_HINT = re.compile(r"sep=(.)\n", re.IGNORECASE)
+
+# A text past its own limit is a problem with one row, and should not stop the reading.
+csv.field_size_limit(MAX_MEGABYTES * 2**20)
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+def plain_rows(text: str) -> Iterator[Row]:
+    """One cell a line, whatever it holds."""
+    for number, line in enumerate(lines(text), 1):
+        if cell := line.strip():
+            yield Row(number, [cell])
 
 
 def split_rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
     """The rows that hold something, each with the line that it starts on."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, strict=True)
+    loose = delimiter in ("\t", ONE_COLUMN)
+    for line, cells in _loose_rows(text, delimiter) if loose else _csv_rows(text, delimiter, name):
+        if any(stripped := [cell.strip() for cell in cells]):
+            yield Row(line, stripped)
+
+
+def _csv_rows(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
-                yield Row(line, stripped)
+            yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise BadInput(f"{name}, line {line}: check the quotation marks ({error}).") from error
+
+
+def _loose_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Cells as a spreadsheet copies them: quotation marks count only around a whole cell.
+
+    The csv module would refuse `"Why me?" A survey`, or drop its marks.
+    """
+    ends = f"{delimiter}\n"
+    cell = re.compile(rf'(?:"((?:[^"]++|"")*+)"|([^{ends}]*))([{ends}]|\Z)')
+    line = 1
+    cells: list[str] = []
+    for match in cell.finditer(text):
+        quoted, bare, end = match.groups()
+        cells.append(bare if quoted is None else quoted.replace('""', '"'))
+        if end != "\t" or len(cells) > MAX_COLUMNS:
+            yield line, cells
+            line += 1 + "".join(cells).count("\n")
+            cells = []
+
+
+def find_delimiter(text: str, candidates: str) -> str:
+    """The delimiter that reveals a header, or else the candidate that gives rows of one width."""
+    opening = text[:OPENING_CHARACTERS]
+    if (hint := EXCEL_HINT.match(opening)) and hint[1] in DELIMITERS:
+        return hint[1]
+    tried = {delimiter: _opening_rows(opening, delimiter) for delimiter in DELIMITERS}
+    names = {
+        delimiter: max((len(known_names(row)) for row in rows[:HEADER_WITHIN]), default=0)
+        for delimiter, rows in tried.items()
+    }
+    if names[best := max(names, key=names.__getitem__)] > 1:
+        return best
+    if any(len(known_names(row.cells)) for row in islice(plain_rows(opening), 1)):
+        candidates = ""
+    evenness = {delimiter: _evenness(tried[delimiter], delimiter) for delimiter in candidates}
+    best = max(evenness, key=evenness.__getitem__, default=ONE_COLUMN)
+    return best if evenness.get(best, 0) > 0.5 else ONE_COLUMN
+
+
+def _opening_rows(opening: str, delimiter: str) -> list[list[str]]:
+    rows = []
+    # The cut may fall inside a quoted cell. A real fault is reported by the full reading.
+    with suppress(BadInput):
+        for row in islice(split_rows(opening, delimiter, ""), OPENING_ROWS):
+            rows.append(row.cells)
+    return rows
+
+
+def _evenness(rows: list[list[str]], delimiter: str) -> float:
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.values()) / len(rows) if widths else 0
 
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The named columns of a file with a header, in the order asked for."""
     text = decode(read_bytes(path), str(path))
     for delimiter in DELIMITERS:
-        opening = csv.reader(io.StringIO(text[:20_000], newline=None), delimiter=delimiter)
-        for cells in islice(opening, HEADER_WITHIN):
-            header = [cell.strip().casefold() for cell in cells]
+        for cells in _opening_rows(text[:OPENING_CHARACTERS], delimiter)[:HEADER_WITHIN]:
+            header = [cell.casefold() for cell in cells]
             if set(columns) <= set(header):
                 rows = split_rows(text, delimiter, str(path))
                 return _below_header(rows, header, columns, str(path))

@@ -1,5 +1,7 @@
 """Reading a file's bytes, and turning them into text."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
@@ -8,6 +10,9 @@ from crowdsite.files.errors import BadInput
 
 MAX_MEGABYTES = 100
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UNSTORABLE = re.compile("[\0\ud800-\udfff\ufeff]")
+"""What PostgreSQL refuses, and the byte-order marks that joining files leaves behind."""
+LINE = re.compile(r".*\n|.+")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -27,4 +32,14 @@ def decode(data: bytes, name: str) -> str:
     match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
     if match is None:
         raise BadInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match)
+    return clean(str(match))
+
+
+def clean(text: str) -> str:
+    """The text with one kind of line end, and only characters that can be stored."""
+    return UNSTORABLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines(text: str) -> Iterator[str]:
+    """Each line with its end. StringIO would copy the text at four bytes a character."""
+    return (match[0] for match in LINE.finditer(text))

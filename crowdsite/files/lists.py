@@ -1,0 +1,286 @@
+"""Reading a researcher's list of items or terms: first as a sheet, then by a layout."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from statistics import mode
+from typing import Generic, NamedTuple, TypeVar
+from urllib.parse import quote
+
+from crowdsite.files import ris, tables, workbooks
+from crowdsite.files.errors import BadInput
+from crowdsite.files.layouts import ITEM_ROLES, TERM_ROLES, Layout, check_header, guess_layout
+from crowdsite.files.sheets import MAX_ITEMS, RisRecord, Row, Sheet, check_count, within_limits
+from crowdsite.files.text import check_size, clean, decode
+
+__all__ = [
+    "ITEM_ROLES",
+    "MAX_ITEMS",
+    "TERM_ROLES",
+    "Duplicate",
+    "ItemRow",
+    "Layout",
+    "Problem",
+    "Reading",
+    "Row",
+    "Sheet",
+    "TermRow",
+    "guess_layout",
+    "pasted_sheet",
+    "read_items",
+    "read_sheet",
+    "read_terms",
+]
+
+MAX_ID = 200
+MAX_TITLE = 1_000
+MAX_TEXT = 50_000
+MAX_LINK = 2_000
+MAX_TERM = 80
+
+ONE_COLUMN_EACH = ("id", "title", "link", "term", "role")
+LINK = re.compile(r"https?://[^\s/\\?#\x00-\x1f][^\s\x00-\x1f]*", re.IGNORECASE | re.ASCII)
+DOI = re.compile(r"(?:doi: *)?(10\.\d{4,9}/\S+)", re.IGNORECASE)
+TERM_SIDES = {
+    "condition": "condition",
+    "if": "condition",
+    "outcome": "outcome",
+    "then": "outcome",
+    "either": "either",
+    "both": "either",
+    "": "either",
+}
+
+
+class ItemRow(NamedTuple):
+    line: int
+    id: str
+    title: str
+    text: str
+    link: str
+    fields: dict[str, str]
+    columns: dict[str, str]
+    ris: RisRecord | None
+
+
+class TermRow(NamedTuple):
+    line: int
+    text: str
+    synonyms: tuple[str, ...]
+    role: str
+
+
+class Problem(NamedTuple):
+    line: int
+    message: str
+    blocking: bool
+
+
+class Duplicate(NamedTuple):
+    line: int
+    first_line: int
+
+
+Entry = TypeVar("Entry", ItemRow, TermRow)
+
+
+@dataclass
+class Reading(Generic[Entry]):
+    """Each row but the header is an entry, is skipped, or has a blocking problem."""
+
+    columns: list[str]
+    skipped: list[Row]
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    duplicates: list[Duplicate] = field(default_factory=list)
+
+
+def read_sheet(data: bytes, name: str, tab: str = "") -> Sheet:
+    """The rows of a file. Of a workbook, those of the sheet `tab`, or of the first with data."""
+    name = clean(name)
+    check_size(len(data), name)
+    if workbooks.is_workbook(data):
+        return workbooks.workbook_sheet(data, name, tab)
+    return _text_sheet(decode(data, name), name)
+
+
+def pasted_sheet(text: str) -> Sheet:
+    name = "The pasted list"
+    check_size(len(text), name)
+    return _text_sheet(clean(text), name)
+
+
+def _text_sheet(text: str, name: str) -> Sheet:
+    if ris.is_ris(text) or name.lower().endswith(".ris"):
+        return ris.ris_sheet(text, name)
+    is_table = name.lower().endswith((".csv", ".tsv"))
+    delimiter = tables.find_delimiter(text, tables.DELIMITERS if is_table else "\t")
+    rows = (
+        tables.split_rows(text, delimiter, name)
+        if delimiter or is_table
+        else tables.plain_rows(text)
+    )
+    return Sheet(name, within_limits(rows, name))
+
+
+def read_items(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
+    reading: Reading[ItemRow] = Reading(*_heading(sheet, layout, ITEM_ROLES))
+    first_lines: dict[bytes, int] = {}
+    contents_by_id: dict[str, tuple[bytes, int]] = {}
+    for row in _body(sheet, layout, reading):
+        record = sheet.records[row.line - 1] if sheet.records and row.line else None
+        item, bad_link = _item(row, layout.roles, reading.columns, record)
+        content = _content(item)
+        fault = _item_fault(item)
+        if item.id and not fault:
+            first_content, first_line = contents_by_id.setdefault(item.id, (content, row.line))
+            if first_content != content:
+                fault = f"The id “{item.id}” belongs to another item, in row {first_line}."
+        if fault:
+            reading.problems.append(Problem(row.line, fault, blocking=True))
+            continue
+        if bad_link:
+            message = "The link is not an http or https address, so participants get no link."
+            reading.problems.append(Problem(row.line, message, blocking=False))
+        _add(reading, item, first_lines.setdefault(content, row.line))
+    return reading
+
+
+def _item(
+    row: Row, roles: tuple[str, ...], names: list[str], record: RisRecord | None
+) -> tuple[ItemRow, bool]:
+    """The item, and whether its link had to be left out."""
+    cells = list(zip(names, roles, row.cells, strict=True))
+    by_role = dict(zip(roles, row.cells, strict=True))
+    link = by_role.get("link", "")
+    if doi := DOI.fullmatch(link):
+        link = "https://doi.org/" + quote(doi[1], safe="/():;")
+    bad_link = bool(link) and not LINK.fullmatch(link)
+    item = ItemRow(
+        line=row.line,
+        id=by_role.get("id", ""),
+        title=by_role.get("title", ""),
+        text="\n\n".join(cell for _, role, cell in cells if role == "text" and cell),
+        link="" if bad_link else link,
+        fields={name: cell for name, role, cell in cells if role == "field" and cell},
+        columns={name: cell for name, role, cell in cells if role != "ignore"},
+        ris=record,
+    )
+    return item, bad_link
+
+
+def _item_fault(item: ItemRow) -> str:
+    if not item.title and not item.text:
+        return "It has no title or text."
+    return _too_long(
+        ("id", item.id, MAX_ID),
+        ("title", item.title, MAX_TITLE),
+        ("text", item.text, MAX_TEXT),
+        ("link", item.link, MAX_LINK),
+        *((f"field “{name}”", value, MAX_TEXT) for name, value in item.fields.items()),
+    )
+
+
+def _content(item: ItemRow) -> bytes:
+    """A digest of what participants judge. Two databases give one abstract different links."""
+    parts = (item.title, item.text or item.link, *item.fields.values())
+    return hashlib.sha256("\0".join(map(_folded, parts)).encode()).digest()
+
+
+def read_terms(sheet: Sheet, layout: Layout) -> Reading[TermRow]:
+    reading: Reading[TermRow] = Reading(*_heading(sheet, layout, TERM_ROLES))
+    first_lines: dict[str, int] = {}
+    owners: dict[str, TermRow] = {}
+    for line, cells in _body(sheet, layout, reading):
+        by_role = dict(zip(layout.roles, cells, strict=True))
+        text, side = _spaced(by_role.get("term", "")), _folded(by_role.get("role", ""))
+        wordings = {_folded(text): text}
+        for role, cell in zip(layout.roles, cells, strict=True):
+            for synonym in re.split("[,;|\n]", cell) if role == "synonyms" else ():
+                wordings.setdefault(_folded(synonym), _spaced(synonym))
+        synonyms = tuple(wording for wording in wordings.values() if wording not in ("", text))
+        term = TermRow(line, text, synonyms, TERM_SIDES.get(side, ""))
+        if fault := _term_fault(term, owners):
+            reading.problems.append(Problem(line, fault, blocking=True))
+            continue
+        owners.update({key: term for key in wordings if key and key not in owners})
+        _add(reading, term, first_lines.setdefault(_folded(text), line))
+    return reading
+
+
+def _term_fault(term: TermRow, owners: Mapping[str, TermRow]) -> str:
+    if not term.text:
+        return "It has no term."
+    if not term.role:
+        return "The role must be condition, outcome or either."
+    for wording in (term.text, *term.synonyms):
+        owner = owners.get(_folded(wording))
+        if owner and _folded(owner.text) != _folded(term.text):
+            return f"“{wording}” already stands for “{owner.text}”, in row {owner.line}."
+    synonyms = (("synonym", synonym, MAX_TERM) for synonym in term.synonyms)
+    return _too_long(("term", term.text, MAX_TERM), *synonyms)
+
+
+def _heading(sheet: Sheet, layout: Layout, roles: Mapping[str, str]) -> tuple[list[str], list[Row]]:
+    """The columns' names, made distinct, and the rows above the header."""
+    check_header(sheet, layout.header)
+    if len(layout.roles) != sheet.width or not set(layout.roles) <= roles.keys():
+        raise BadInput(f"Choose a role for each of the {sheet.width} columns of {sheet.name}.")
+    header = [] if layout.header is None else sheet.rows[layout.header].cells
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header + [""] * (sheet.width - len(header)), 1):
+        name = stem = _spaced(cell)[:MAX_TITLE] or f"Column {number}"
+        copies = count(2)
+        while name in names:
+            name = f"{stem} ({next(copies)})"
+        names[name] = None
+    return list(names), sheet.rows[: layout.header or 0]
+
+
+def _body(sheet: Sheet, layout: Layout, reading: Reading[Entry]) -> Iterator[Row]:
+    """The rows below the header, each as wide as the sheet."""
+    rows = sheet.rows if layout.header is None else sheet.rows[layout.header + 1 :]
+    header = [] if layout.header is None else sheet.rows[layout.header].cells
+    check_count(len(rows), sheet.name)
+    if twice := [role for role in ONE_COLUMN_EACH if layout.roles.count(role) > 1]:
+        message = f"Only one column can be the {twice[0]}."
+        reading.problems.extend(Problem(row.line, message, blocking=True) for row in rows)
+        return
+    width = len(header) or mode(len(row.cells) for row in rows)
+    for row in rows:
+        if row.cells == header and width > 1:  # as where two exports were joined
+            reading.skipped.append(row)
+            continue
+        spills = any(row.cells[width:])
+        if spills or len(row.cells) < width:
+            message = (
+                f"It has {len(row.cells)} cells, not {width}. A cell that holds a separator or a "
+                "line break needs quotation marks around it."
+            )
+            reading.problems.append(Problem(row.line, message, blocking=spills))
+        if not spills:
+            yield Row(row.line, row.cells + [""] * (sheet.width - len(row.cells)))
+
+
+def _add(reading: Reading[Entry], entry: Entry, first_line: int) -> None:
+    reading.entries.append(entry)
+    if first_line != entry.line:
+        reading.duplicates.append(Duplicate(entry.line, first_line))
+
+
+def _too_long(*values: tuple[str, str, int]) -> str:
+    for what, value, limit in values:
+        if len(value) > limit:
+            return f"The {what} has {len(value):,} characters, and the limit is {limit:,}."
+    return ""
+
+
+def _spaced(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+
+
+def _folded(text: str) -> str:
+    return _spaced(text).casefold()

@@ -1,0 +1,122 @@
+"""Reading xlsx, ods and xls workbooks, in a process of their own.
+
+Calamine lays a sheet out in memory before its size can be asked, and aborts the process where
+that fails. A file of 5 kB with one cell in the far corner would take the site down with it.
+"""
+
+import datetime
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, PasswordError
+
+from crowdsite.files.errors import BadInput
+from crowdsite.files.sheets import Row, Sheet, within_limits
+from crowdsite.files.text import check_size, clean
+
+ZIP = b"PK\x03\x04"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+MAX_MEMORY = 2**30
+MAX_SECONDS = 60
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((ZIP, OLD_OFFICE))
+
+
+def workbook_sheet(data: bytes, name: str, tab: str) -> Sheet:
+    request = json.dumps([name, tab]).encode() + b"\n" + data
+    try:
+        output = subprocess.run(
+            [sys.executable, "-m", __name__],
+            cwd=Path(__file__).parents[2],
+            input=request,
+            capture_output=True,
+            timeout=MAX_SECONDS,
+            check=True,
+        ).stdout
+    except subprocess.SubprocessError as error:
+        raise BadInput(
+            f"{name} is damaged, or its cells span too large a range. Delete any stray cells "
+            "far from the list, or save it as CSV."
+        ) from error
+    replies = map(json.loads, io.BytesIO(output))
+    if "error" in (about := next(replies)):
+        raise BadInput(about["error"])
+    return Sheet(name, [Row(*row) for row in replies], tuple(about["tabs"]), about["tab"])
+
+
+def _read(data: bytes, name: str, tab: str) -> Sheet:
+    if data.startswith(ZIP):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_size(sum(part.file_size for part in archive.infolist()), f"Unpacked, {name}")
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    # A hidden sheet is offered, but is not the first choice.
+    listed = sorted(book.sheets_metadata, key=lambda about: str(about.visible).endswith("Hidden"))
+    tabs: list[str] = []
+    rows: list[Row] = []
+    for about in listed:
+        sheet = book.get_sheet_by_name(about.name)
+        if sheet.start and any(_rows(sheet, name)):
+            tabs.append(clean(about.name))
+            if not rows and tab in ("", tabs[-1]):
+                rows, tab = within_limits(_rows(sheet, name), name), tabs[-1]
+    if not rows:
+        raise BadInput(f"{name} has no sheet “{tab}” with data." if tabs else f"{name} is empty.")
+    return Sheet(name, rows, tuple(tabs), tab)
+
+
+def _rows(sheet: CalamineSheet, name: str) -> Iterator[Row]:
+    size = 0
+    for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        if any(cells := [clean(_shown(value)).strip() for value in values]):
+            # One stored string can fill any number of cells.
+            size += sum(map(len, cells))
+            check_size(size, f"Unpacked, {name}")
+            yield Row(line, cells)
+
+
+def _shown(value: object) -> str:
+    match value:
+        case bool():
+            return str(value).upper()
+        case float():
+            # Spreadsheets show 15 digits, which hides the error in 0.1 + 0.2.
+            return str(int(value)) if value.is_integer() and abs(value) < 2**53 else f"{value:.15g}"
+        case datetime.datetime():
+            return str(value).removesuffix(" 00:00:00")
+        case CellError():
+            return value.value
+    return str(value)
+
+
+def main() -> None:
+    """Answer one request on standard input, with a line about the sheet and a line for each row."""
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError):  # macOS, or a lower limit that is already in force
+            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    name, tab = json.loads(sys.stdin.buffer.readline())
+    try:
+        sheet = _read(sys.stdin.buffer.read(), name, tab)
+        replies: list[object] = [{"tabs": sheet.tabs, "tab": sheet.tab}, *sheet.rows]
+    except BadInput as error:
+        replies = [{"error": str(error)}]
+    except PasswordError:
+        replies = [{"error": f"{name} has a password. Save a copy without one."}]
+    except (CalamineError, zipfile.BadZipFile):
+        replies = [{"error": f"{name} is damaged or is not a workbook. Save it as xlsx or CSV."}]
+    for reply in replies:
+        sys.stdout.buffer.write(json.dumps(reply, ensure_ascii=False).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    main()
