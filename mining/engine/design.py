@@ -38,3 +38,17 @@ class Design:
     """Whether a strategy that can tell careless respondents leaves them out."""
     trusted: frozenset[int] = frozenset()
     """People whom the screen may not leave out."""
+    closed_world: bool = False
+    """Whether only the given `rules` and volunteered ones are asked, and none is derived."""
+    high_subsets: int | None = None
+    """How many of a rule's next smaller itemsets must have high support before the paper's
+    strategies enable it. The paper says 2; None, for all of them, does better."""
+
+    def allows(self, rule: Rule) -> bool:
+        """Whether the rule may be asked and reported."""
+        return (
+            bool(rule.condition and rule.outcome)
+            and len(rule.condition) + len(rule.outcome) <= self.max_size
+            and self.only_outcomes.isdisjoint(rule.condition)
+            and self.only_conditions.isdisjoint(rule.outcome)
+        )

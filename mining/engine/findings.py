@@ -12,6 +12,8 @@ SURE = 0.9
 """A rule is called significant from this probability, and not significant below its complement."""
 MIN_RESPONDENTS = 10
 """Nothing is called significant before this many people have answered closed questions."""
+INTERVAL = 1.645
+"""The standard deviations on each side of a 90% interval."""
 
 
 class State(StrEnum):
@@ -65,6 +67,10 @@ class Findings:
     """The people whose closed answers count."""
     doubts: Sequence[Doubt] = ()
     """These people are left out, unless the design trusts them."""
+
+    def found(self) -> set[Rule]:
+        """The paper's output: the rules that are likelier to be significant than not."""
+        return {estimate.rule for estimate in self.estimates if estimate.probability > 0.5}
 
     def state(self, estimate: Estimate) -> State:
         if estimate.probability >= SURE and self.respondents >= MIN_RESPONDENTS:

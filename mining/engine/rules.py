@@ -1,12 +1,20 @@
 """Rules, and what people say about them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import combinations
+from typing import NamedTuple, TypeAlias
+
+Itemset: TypeAlias = tuple[str, ...]
+"""Some terms, sorted."""
 
 
 class Rule(NamedTuple):
-    """When every term of `condition` holds, every term of `outcome` does. Both sides are sorted."""
+    """When every term of `condition` holds, every term of `outcome` does. Both sides are sorted.
+
+    The paper's strategies also ask about one term alone, as a rule with no condition. Its answer
+    is a frequency with no confidence, and it is never reported.
+    """
 
     condition: tuple[str, ...]
     outcome: tuple[str, ...]
@@ -24,6 +32,13 @@ OPEN = Rule((), ())
 """The open question: the person supplies both sides."""
 
 
+def rules_over(itemset: Itemset) -> Iterator[Rule]:
+    """Every way to split the terms into a condition and an outcome."""
+    for size in range(1, len(itemset)):
+        for condition in combinations(itemset, size):
+            yield Rule(condition, tuple(term for term in itemset if term not in condition))
+
+
 @dataclass(frozen=True, slots=True)
 class Report:
     """One person's answer about one rule."""
@@ -39,6 +54,8 @@ class Report:
 
     @property
     def support(self) -> float:
+        if self.confidence is None and not self.rule.condition:
+            return self.frequency
         return self.frequency * (self.confidence or 0.0)
 
     @property

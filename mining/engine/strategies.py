@@ -1,0 +1,26 @@
+"""The mining strategies by name."""
+
+from collections.abc import Callable
+
+from crowdsite.engine.asking import Chooser
+from mining.engine.choosing import OpenOrClosed
+from mining.engine.design import Design
+from mining.engine.findings import Miner
+from mining.engine.paper import CrowdMiner, Greedy, Random
+from mining.engine.rules import Rule
+
+_MINERS: dict[str, Callable[[Design], Miner]] = {
+    "crowdminer": CrowdMiner,
+    "greedy": Greedy,
+    "random": Random,
+}
+STRATEGIES = tuple(_MINERS)
+DEFAULT_STRATEGY = "crowdminer"
+
+
+def miner(design: Design) -> Miner:
+    return _MINERS[design.strategy](design)
+
+
+def chooser(design: Design) -> Chooser[Rule]:
+    return OpenOrClosed(design.open_share, design.open_decay)

@@ -1,0 +1,59 @@
+"""One simulated study, scored against the truth as it goes."""
+
+from collections.abc import Callable, Collection, Set
+from dataclasses import dataclass
+
+from crowdsite.engine.scores import Score
+from crowdsite.engine.simulation import Crowd, Simulation
+from mining.engine.design import Design
+from mining.engine.findings import Findings
+from mining.engine.rules import Report, Rule
+from mining.engine.strategies import chooser, miner
+
+SITTING = 20
+"""The questions that a person answers in one visit."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    answers: list[Report]
+    findings: Findings
+    scores: dict[int, Score]
+    """By the number of questions. The last is for the whole run."""
+
+    @property
+    def score(self) -> Score:
+        return self.scores[len(self.answers)]
+
+
+def run_trial(
+    design: Design,
+    crowd: Crowd[Rule, Report],
+    truth: Set[Rule],
+    *,
+    budget: int,
+    sitting: int = SITTING,
+    concurrency: int = 1,
+    marks: Collection[int] = (),
+    on_answer: Callable[[], None] = lambda: None,
+) -> Trial:
+    """Ask until the budget is spent or the questions run out, and score at each mark."""
+    engine = miner(design)
+    answers: list[Report] = []
+    scores: dict[int, Score] = {}
+    for answer in Simulation(
+        engine,
+        chooser(design),
+        crowd,
+        seed=design.seed,
+        sitting=sitting,
+        budget=budget,
+        concurrency=concurrency,
+    ):
+        answers.append(answer)
+        on_answer()
+        if len(answers) in marks and len(answers) < budget:
+            scores[len(answers)] = Score.of(engine.findings().found(), truth)
+    findings = engine.findings()
+    scores[len(answers)] = Score.of(findings.found(), truth)
+    return Trial(answers, findings, scores)
