@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import mean, median_high
 from typing import Literal, NamedTuple
 
@@ -33,12 +33,23 @@ NAMES = {
 """The column names that suggest each role, the surest first."""
 OTHER_NAMES = (
     "address, author, authors, category, comment, comments, date, email, included, journal, "
-    "keywords, label, notes, question, source, titles, type, year"
+    "keywords, label, notes, question, source, type, year"
 )
 """Names that mark a row as a header, but suggest no role."""
+SURE_NAMES = {"title", "titles", "term", "terms", "name", "names", "item", "items"}
+LONE_NAMES = SURE_NAMES | {"abstract", "activities", "activity", "description", "habit", "text"}
+"""The header of a single column must be one of these: `Key` or `Body` could well be an item."""
 ROLE_NAMES = {role: names.split(", ") for role, names in NAMES.items()}
-WITH_ROLE = {name for names in ROLE_NAMES.values() for name in names}
-KNOWN = WITH_ROLE | set(OTHER_NAMES.split(", "))
+KNOWN = LONE_NAMES.union(OTHER_NAMES.split(", "), *ROLE_NAMES.values())
+TERM_SIDES = {
+    "condition": "condition",
+    "if": "condition",
+    "outcome": "outcome",
+    "then": "outcome",
+    "either": "either",
+    "both": "either",
+    "": "either",
+}
 
 SAMPLE_ROWS = 50
 LONGEST_NAME = 60
@@ -79,6 +90,12 @@ def guess_layout(
         for place in range(sheet.width)
         if place not in places.values() and (values := _column(sample, place))
     }
+    if "id" in places and not _varies(_column(set(map(tuple, sample)), places["id"])):
+        del places["id"]
+    for place, values in list(free.items()):
+        if "role" in roles and all(value.casefold() in TERM_SIDES for value in values):
+            places.setdefault("role", place)
+            del free[place]
     if not places.keys() & {"title", "text", "term"}:
         places = _roles_by_content(free, roles) | places
     by_place = {place: role for role, place in places.items() if role in roles}
@@ -98,39 +115,47 @@ def _find_header(sheet: Sheet) -> int | None:
     if max(names) > 1:
         return names.index(max(names))
     filled = [sum(map(bool, cells)) for cells in rows]
-    if median_high(filled) == 1 and filled[0] == 1 and filled[-1] == 1:
+    usual = median_high(filled)
+    first = next(index for index, count in enumerate(filled) if count >= usual)
+    if usual == filled[0] == 1:
         return _header_of_one_column(sheet)
-    first = next(index for index, count in enumerate(filled) if count >= median_high(filled))
-    if first < HEADER_WITHIN and (names[first] or _unlike(rows[first], rows[first + 1 :])):
+    if first < HEADER_WITHIN and _is_header(rows[first], rows[first + 1 :]):
         return first
     return None
 
 
 def _header_of_one_column(sheet: Sheet) -> int | None:
-    """Only a name can tell it from an item, and further down only a sure one or a gap above it."""
+    """Only its name tells it from an item. Below a title, that takes a surer name."""
     for index, row in enumerate(sheet.rows[:HEADER_WITHIN]):
-        names = known_names(row.cells)
-        after_gap = index == 0 or row.line > sheet.rows[index - 1].line + 1
-        if (after_gap and names & WITH_ROLE) or (index <= 2 and names & {"title", "term"}):
+        below_title = index <= 2 or row.line > sheet.rows[index - 1].line + 1
+        if below_title and known_names(row.cells) & (SURE_NAMES if index else LONE_NAMES):
             return index
     return None
 
 
-def _unlike(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether the cells are short words, with one above a column of numbers, links or prose."""
-    if any(len(cell) > LONGEST_NAME or (cell and not _is_words(cell)) for cell in cells):
+def _is_header(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a cell is a known name, or a word above a column of numbers, links or prose."""
+    if any(len(cell) > LONGEST_NAME or _is_link(cell) for cell in cells):
         return False
-    columns = (_column(below, place) for place, cell in enumerate(cells) if cell)
-    return any(
-        values and all(not _is_words(value) or len(value) > 2 * LONGEST_NAME for value in values)
-        for values in columns
+    below = [row for row in below if row != cells]
+    columns = [(cell, _column(below, place)) for place, cell in enumerate(cells) if cell]
+    if any(known_names([cell]) and cell not in values for cell, values in columns):
+        return True
+    return all(_is_words(cell) and cell not in values for cell, values in columns) and any(
+        _stands_out(cell, values) for cell, values in columns if values
     )
+
+
+def _stands_out(cell: str, values: list[str]) -> bool:
+    if all(not _is_words(value) or len(value) > 2 * LONGEST_NAME for value in values):
+        return True
+    return len(values) > 2 and not _has_digit(cell) and all(map(_has_digit, values))
 
 
 def _roles_by_content(columns: dict[int, list[str]], roles: Mapping[str, str]) -> dict[str, int]:
     """Something to show, where no name says what. Labels repeat, so varied columns come first."""
     places: dict[str, int] = {}
-    varied = {place: cells for place, cells in columns.items() if 2 * len(set(cells)) > len(cells)}
+    varied = {place: cells for place, cells in columns.items() if _varies(cells)}
     for place, values in (varied or columns).items():
         if all(map(_is_link, values)):
             places.setdefault("link", place)
@@ -149,7 +174,11 @@ def _roles_by_content(columns: dict[int, list[str]], roles: Mapping[str, str]) -
     return places
 
 
-def _column(rows: list[list[str]], place: int) -> list[str]:
+def _varies(values: list[str]) -> bool:
+    return not values or 2 * len(set(values)) > len(values)
+
+
+def _column(rows: Iterable[Sequence[str]], place: int) -> list[str]:
     return [cells[place] for cells in rows if place < len(cells) and cells[place]]
 
 
@@ -157,7 +186,11 @@ def _is_link(cell: str) -> bool:
     return cell.lower().startswith(("http://", "https://"))
 
 
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
 def _is_words(cell: str) -> bool:
     """Not a number, a date, a code such as `S12`, or a link."""
-    is_code = " " not in cell and any(map(str.isdigit, cell))
+    is_code = " " not in cell and _has_digit(cell)
     return any(map(str.isalpha, cell)) and not is_code and not _is_link(cell)

@@ -12,8 +12,23 @@ from urllib.parse import quote
 
 from crowdsite.files import ris, tables, workbooks
 from crowdsite.files.errors import BadInput
-from crowdsite.files.layouts import ITEM_ROLES, TERM_ROLES, Layout, check_header, guess_layout
-from crowdsite.files.sheets import MAX_ITEMS, RisRecord, Row, Sheet, check_count, within_limits
+from crowdsite.files.layouts import (
+    ITEM_ROLES,
+    TERM_ROLES,
+    TERM_SIDES,
+    Layout,
+    check_header,
+    guess_layout,
+)
+from crowdsite.files.sheets import (
+    MAX_CELLS,
+    MAX_ITEMS,
+    RisRecord,
+    Row,
+    Sheet,
+    check_count,
+    within_limits,
+)
 from crowdsite.files.text import check_size, clean, decode
 
 __all__ = [
@@ -44,15 +59,17 @@ MAX_TERM = 80
 ONE_COLUMN_EACH = ("id", "title", "link", "term", "role")
 LINK = re.compile(r"https?://[^\s/\\?#\x00-\x1f][^\s\x00-\x1f]*", re.IGNORECASE | re.ASCII)
 DOI = re.compile(r"(?:doi: *)?(10\.\d{4,9}/\S+)", re.IGNORECASE)
-TERM_SIDES = {
-    "condition": "condition",
-    "if": "condition",
-    "outcome": "outcome",
-    "then": "outcome",
-    "either": "either",
-    "both": "either",
-    "": "either",
+OTHER_FORMATS = {
+    "PubMed's own format": r"PMID- ",
+    "Web of Science's own format": r"FN .*\nVR ",
+    "BibTeX": r"@\w+\{",
+    "EndNote's own format": r"%0 ",
+    "HTML or XML": r"(?i)<(\?xml|!doctype|html|table)",
+    "JSON": r'(\[\s*)?\{\s*"',
+    "PDF": r"%PDF-",
+    "RTF": r"\{\\rtf",
 }
+"""How they start. Each would otherwise pass for a list with one item a line."""
 
 
 class ItemRow(NamedTuple):
@@ -99,7 +116,7 @@ class Reading(Generic[Entry]):
 
 
 def read_sheet(data: bytes, name: str, tab: str = "") -> Sheet:
-    """The rows of a file. Of a workbook, those of the sheet `tab`, or of the first with data."""
+    """The rows of a file. Of a workbook, those of the sheet `tab`, or of the likeliest one."""
     name = clean(name)
     check_size(len(data), name)
     if workbooks.is_workbook(data):
@@ -114,6 +131,11 @@ def pasted_sheet(text: str) -> Sheet:
 
 
 def _text_sheet(text: str, name: str) -> Sheet:
+    for other, start in OTHER_FORMATS.items():
+        if re.match(start, text[:1000].lstrip()):
+            raise BadInput(f"{name} is in {other}. Save it as RIS, CSV or xlsx.")
+    if sum(map(text.count, tables.DELIMITERS + "\n")) > 2 * MAX_CELLS:
+        raise BadInput(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
     if ris.is_ris(text) or name.lower().endswith(".ris"):
         return ris.ris_sheet(text, name)
     is_table = name.lower().endswith((".csv", ".tsv"))
@@ -229,7 +251,7 @@ def _heading(sheet: Sheet, layout: Layout, roles: Mapping[str, str]) -> tuple[li
     check_header(sheet, layout.header)
     if len(layout.roles) != sheet.width or not set(layout.roles) <= roles.keys():
         raise BadInput(f"Choose a role for each of the {sheet.width} columns of {sheet.name}.")
-    header = [] if layout.header is None else sheet.rows[layout.header].cells
+    header = [] if layout.header is None else sheet.rows[layout.header].cells[: sheet.width]
     names: dict[str, None] = {}
     for number, cell in enumerate(header + [""] * (sheet.width - len(header)), 1):
         name = stem = _spaced(cell)[:MAX_TITLE] or f"Column {number}"
@@ -249,20 +271,21 @@ def _body(sheet: Sheet, layout: Layout, reading: Reading[Entry]) -> Iterator[Row
         message = f"Only one column can be the {twice[0]}."
         reading.problems.extend(Problem(row.line, message, blocking=True) for row in rows)
         return
-    width = len(header) or mode(len(row.cells) for row in rows)
+    usual = mode(len(row.cells) for row in rows) if rows else 0
+    width = len(header) or usual
     for row in rows:
         if row.cells == header and width > 1:  # as where two exports were joined
             reading.skipped.append(row)
             continue
         spills = any(row.cells[width:])
-        if spills or len(row.cells) < width:
+        if spills or not min(width, sheet.width) <= len(row.cells) <= max(width, usual):
             message = (
                 f"It has {len(row.cells)} cells, not {width}. A cell that holds a separator or a "
                 "line break needs quotation marks around it."
             )
             reading.problems.append(Problem(row.line, message, blocking=spills))
         if not spills:
-            yield Row(row.line, row.cells + [""] * (sheet.width - len(row.cells)))
+            yield Row(row.line, (row.cells + [""] * sheet.width)[: sheet.width])
 
 
 def _add(reading: Reading[Entry], entry: Entry, first_line: int) -> None:

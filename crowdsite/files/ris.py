@@ -8,8 +8,12 @@ from crowdsite.files.errors import BadInput
 from crowdsite.files.sheets import RisRecord, Row, Sheet, check_count
 from crowdsite.files.text import lines
 
-TAG = re.compile(r" {0,4}([A-Z][A-Z0-9])(?:  -| {1,3}-(?=\s|$)|\t-)(.*)")
-START = re.compile(r"^ {0,4}TY[ \t]{1,3}-", re.MULTILINE)
+TAG = re.compile(r" {0,4}([A-Z][A-Z0-9])[ \xa0]{2,3}[-–](.*)")
+LOOSE_TAG = re.compile(r" {0,4}([A-Z][A-Z0-9])[ \xa0\t]{1,3}[-–](?!\S)(.*)")
+"""Only for a file that starts that way. In any other, `UK - based` is a line of an abstract."""
+START = re.compile(r"^ {0,4}TY[ \xa0\t]{1,3}[-–]", re.MULTILINE)
+MAX_TAGS = 50_000
+"""In one record. The longest real author lists have about 15,000 names."""
 START_WITHIN = 2_000
 """Databases put a few lines about the search above the first record."""
 INDENT = " " * 6
@@ -48,8 +52,10 @@ def ris_sheet(text: str, name: str) -> Sheet:
 def _records(text: str, name: str) -> Iterator[RisRecord]:
     fields: list[tuple[str, list[str]]] = []
     start = 0
+    first = START.search(text)
+    pattern = TAG if first and TAG.match(first[0]) else LOOSE_TAG
     for number, line in enumerate(lines(text), 1):
-        if not (match := TAG.match(line)):
+        if not (match := pattern.match(line)):
             if fields:
                 fields[-1][1].append(line.removeprefix(INDENT).removesuffix("\n"))
             continue
@@ -59,7 +65,9 @@ def _records(text: str, name: str) -> Iterator[RisRecord]:
             fields = []
         if tag != "ER":
             start = start if fields else number
-            fields.append((tag, [value.removeprefix(" ")]))
+            fields.append((tag, [value]))
+        if len(fields) > MAX_TAGS:
+            raise BadInput(f"{name}, line {start}: a record has more than {MAX_TAGS:,} tags.")
     if fields:
         raise BadInput(
             f"{name}, line {start}: the last record has no closing line “ER  -”, so the file "

@@ -35,7 +35,12 @@ class Sheet:
 
     @cached_property
     def width(self) -> int:
-        return max(len(row.cells) for row in self.rows)
+        """The number of columns, without empty ones at the right."""
+        width = 0
+        for row in self.rows:
+            while any(row.cells[width:]):
+                width += 1
+        return width
 
 
 def within_limits(rows: Iterable[Row], name: str) -> list[Row]:

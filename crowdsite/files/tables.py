@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -15,12 +14,12 @@ from crowdsite.files.text import MAX_MEGABYTES, decode, lines, read_bytes
 
 __all__ = ["Row", "find_delimiter", "plain_rows", "read_columns", "split_rows"]
 
-DELIMITERS = "\t,;|"
+DELIMITERS = "\t;,|"
 ONE_COLUMN = ""
 OPENING_CHARACTERS = 200_000
 OPENING_ROWS = 200
 """How much of a file is tried with each delimiter."""
-EXCEL_HINT = re.compile(r"sep=(.)\n", re.IGNORECASE)
+EXCEL_HINT = re.compile(r"sep=([\t;,|])$", re.MULTILINE | re.IGNORECASE)
 
 # A text past its own limit is a problem with one row, and should not stop the reading.
 csv.field_size_limit(MAX_MEGABYTES * 2**20)
@@ -35,6 +34,8 @@ def plain_rows(text: str) -> Iterator[Row]:
 
 def split_rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
     """The rows that hold something, each with the line that it starts on."""
+    if hint := EXCEL_HINT.match(text):
+        text = text[hint.end() :]
     loose = delimiter in ("\t", ONE_COLUMN)
     for line, cells in _loose_rows(text, delimiter) if loose else _csv_rows(text, delimiter, name):
         if any(stripped := [cell.strip() for cell in cells]):
@@ -58,13 +59,13 @@ def _loose_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     The csv module would refuse `"Why me?" A survey`, or drop its marks.
     """
     ends = f"{delimiter}\n"
-    cell = re.compile(rf'(?:"((?:[^"]++|"")*+)"|([^{ends}]*))([{ends}]|\Z)')
+    cell = re.compile(rf'(?: *+"((?:[^"]++|"")*+)" *+|([^{ends}]*))([{ends}]|\Z)')
     line = 1
     cells: list[str] = []
     for match in cell.finditer(text):
         quoted, bare, end = match.groups()
         cells.append(bare if quoted is None else quoted.replace('""', '"'))
-        if end != "\t" or len(cells) > MAX_COLUMNS:
+        if end in ("\n", "") or len(cells) > MAX_COLUMNS:
             yield line, cells
             line += 1 + "".join(cells).count("\n")
             cells = []
@@ -73,34 +74,33 @@ def _loose_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 def find_delimiter(text: str, candidates: str) -> str:
     """The delimiter that reveals a header, or else the candidate that gives rows of one width."""
     opening = text[:OPENING_CHARACTERS]
-    if (hint := EXCEL_HINT.match(opening)) and hint[1] in DELIMITERS:
+    if hint := EXCEL_HINT.match(opening):
         return hint[1]
-    tried = {delimiter: _opening_rows(opening, delimiter) for delimiter in DELIMITERS}
-    names = {
-        delimiter: max((len(known_names(row)) for row in rows[:HEADER_WITHIN]), default=0)
-        for delimiter, rows in tried.items()
-    }
-    if names[best := max(names, key=names.__getitem__)] > 1:
+    names, evenness = {}, {}
+    for delimiter in DELIMITERS:
+        rows = _opening_rows(opening, delimiter)
+        names[delimiter] = max(map(len, map(known_names, rows[:HEADER_WITHIN])), default=0)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        evenness[delimiter] = max(widths.values(), default=0) / len(rows) if rows else 1
+    even = [delimiter for delimiter in DELIMITERS if evenness[delimiter] > 0.5]
+    if names[best := max([*candidates, *even], key=names.__getitem__)] > 1:
         return best
-    if any(len(known_names(row.cells)) for row in islice(plain_rows(opening), 1)):
-        candidates = ""
-    evenness = {delimiter: _evenness(tried[delimiter], delimiter) for delimiter in candidates}
-    best = max(evenness, key=evenness.__getitem__, default=ONE_COLUMN)
-    return best if evenness.get(best, 0) > 0.5 else ONE_COLUMN
+    if any(known_names(row.cells) for row in islice(plain_rows(opening), 1)):
+        return ONE_COLUMN
+    # A comma or semicolon that always has a space after it is punctuation, as in `Smith, John`.
+    separators = [
+        delimiter
+        for delimiter in even
+        if delimiter in candidates
+        and (delimiter not in ",;" or re.search(f'{delimiter}(?! [^"])', opening))
+    ]
+    return max(separators, key=evenness.__getitem__, default=ONE_COLUMN)
 
 
 def _opening_rows(opening: str, delimiter: str) -> list[list[str]]:
-    rows = []
-    # The cut may fall inside a quoted cell. A real fault is reported by the full reading.
-    with suppress(BadInput):
-        for row in islice(split_rows(opening, delimiter, ""), OPENING_ROWS):
-            rows.append(row.cells)
-    return rows
-
-
-def _evenness(rows: list[list[str]], delimiter: str) -> float:
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values()) / len(rows) if widths else 0
+    """Read loosely, so that a stray quotation mark is reported as such by the full reading."""
+    rows = ([cell.strip() for cell in cells] for _, cells in _loose_rows(opening, delimiter))
+    return list(islice(filter(any, rows), OPENING_ROWS))
 
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[Row]:
@@ -122,7 +122,8 @@ def _below_header(
         raise BadInput(f"{name} has two columns named {twice[0]}.")
     places = [header.index(column) for column in columns]
     last, width = max(places), len(header)
-    next(row for row in rows if [cell.casefold() for cell in row.cells] == header)
+    if not any([cell.casefold() for cell in row.cells] == header for row in rows):
+        raise BadInput(f"{name}: check the quotation marks in and above the header.")
     for line, cells in rows:
         if len(cells) <= last or any(cells[width:]):
             raise BadInput(f"{name}, line {line}: {len(cells)} cells, but the header has {width}.")

@@ -1,5 +1,6 @@
 """Reading a file's bytes, and turning them into text."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,8 @@ from crowdsite.files.errors import BadInput
 
 MAX_MEGABYTES = 100
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+GIBBERISH = 0.2
+"""Almost any bytes are valid cp1252. This is the library's usual limit for how messy they may be."""
 UNSTORABLE = re.compile("[\0\ud800-\udfff\ufeff]")
 """What PostgreSQL refuses, and the byte-order marks that joining files leaves behind."""
 LINE = re.compile(r".*\n|.+")
@@ -29,10 +32,17 @@ def check_size(size: int, name: str) -> None:
 
 
 def decode(data: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
-    if match is None:
+    # The library's own ranking takes a short UTF-8 file for cp1252, so ENCODINGS sets the order.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos >= GIBBERISH):
         raise BadInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return clean(str(match))
+    if "\0" in (text := str(match)):
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise BadInput(
+            f"{name}, line {line}: a NUL character, which is not text. Save it as UTF-8."
+        )
+    return clean(text)
 
 
 def clean(text: str) -> str:

@@ -7,17 +7,29 @@ that fails. A file of 5 kB with one cell in the far corner would take the site d
 import datetime
 import io
 import json
+import math
 import subprocess
 import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, PasswordError
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from crowdsite.files.errors import BadInput
-from crowdsite.files.sheets import Row, Sheet, within_limits
+from crowdsite.files.layouts import known_names
+from crowdsite.files.number_formats import as_shown
+from crowdsite.files.sheets import HEADER_WITHIN, Row, Sheet, within_limits
 from crowdsite.files.text import check_size, clean
 
 ZIP = b"PK\x03\x04"
@@ -31,7 +43,7 @@ def is_workbook(data: bytes) -> bool:
 
 
 def workbook_sheet(data: bytes, name: str, tab: str) -> Sheet:
-    request = json.dumps([name, tab]).encode() + b"\n" + data
+    request = json.dumps([name, clean(tab)]).encode() + b"\n" + data
     try:
         output = subprocess.run(
             [sys.executable, "-m", __name__],
@@ -56,20 +68,23 @@ def _read(data: bytes, name: str, tab: str) -> Sheet:
     if data.startswith(ZIP):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(sum(part.file_size for part in archive.infolist()), f"Unpacked, {name}")
+            data = as_shown(archive) or data
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    # A hidden sheet is offered, but is not the first choice.
-    listed = sorted(book.sheets_metadata, key=lambda about: str(about.visible).endswith("Hidden"))
-    tabs: list[str] = []
-    rows: list[Row] = []
-    for about in listed:
+    sheets, promise = {}, {}
+    for about in book.sheets_metadata:
         sheet = book.get_sheet_by_name(about.name)
-        if sheet.start and any(_rows(sheet, name)):
-            tabs.append(clean(about.name))
-            if not rows and tab in ("", tabs[-1]):
-                rows, tab = within_limits(_rows(sheet, name), name), tabs[-1]
-    if not rows:
-        raise BadInput(f"{name} has no sheet “{tab}” with data." if tabs else f"{name} is empty.")
-    return Sheet(name, rows, tuple(tabs), tab)
+        if sheet.start and (opening := list(islice(_rows(sheet, name), HEADER_WITHIN))):
+            # A cover sheet often comes first, so the list is where a header or most rows are.
+            named = any(len(known_names(row.cells)) > 1 for row in opening)
+            visible = about.visible == SheetVisibleEnum.Visible
+            sheets[clean(about.name)] = sheet
+            promise[clean(about.name)] = (visible, math.inf if named else sheet.height)
+    if not sheets:
+        raise BadInput(f"{name} is empty.")
+    tab = tab or max(promise, key=promise.__getitem__)
+    if tab not in sheets:
+        raise BadInput(f"{name} has no sheet “{tab}” with data. It has: {', '.join(sheets)}.")
+    return Sheet(name, within_limits(_rows(sheets[tab], name), name), tuple(sheets), tab)
 
 
 def _rows(sheet: CalamineSheet, name: str) -> Iterator[Row]:
@@ -112,7 +127,7 @@ def main() -> None:
         replies = [{"error": str(error)}]
     except PasswordError:
         replies = [{"error": f"{name} has a password. Save a copy without one."}]
-    except (CalamineError, zipfile.BadZipFile):
+    except (CalamineError, ParseError, zipfile.BadZipFile):
         replies = [{"error": f"{name} is damaged or is not a workbook. Save it as xlsx or CSV."}]
     for reply in replies:
         sys.stdout.buffer.write(json.dumps(reply, ensure_ascii=False).encode() + b"\n")
