@@ -32,3 +32,9 @@ class Design:
     """Items that the researcher has decided, and that need no more votes."""
     voters: Mapping[Pair, int] = field(default_factory=dict)
     """Where only so many people can vote on a pair, it closes after their votes."""
+    team: int | None = None
+    """The size of a closed team. Every pair closes after that many votes."""
+
+    def limit(self, pair: Pair, cap: int) -> int:
+        """The most votes that a pair can get, under a strategy that stops at `cap`."""
+        return min(cap, self.voters.get(pair, cap), cap if self.team is None else self.team)

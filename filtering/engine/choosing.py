@@ -1,0 +1,73 @@
+"""Choosing one person's next pair: an item from the queue, then a lottery among its criteria."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+from typing import TypeAlias
+
+from crowdsite.engine.asking import Offer, Pause, Turn
+from filtering.engine.board import RESERVE
+from filtering.engine.lottery import doubled
+from filtering.engine.votes import Pair
+
+Tickets: TypeAlias = Callable[[Sequence[Offer[Pair]], Sequence[float]], Sequence[float]]
+"""The tickets of one item's offers, given the engine's odds."""
+
+LOOK_AHEAD = 60
+"""How many offers are read in the hope of a better item, once one would do."""
+VARIETY = 3
+"""An item that was among a person's last few questions comes again only if no other will do."""
+
+
+def by_weight(offers: Sequence[Offer[Pair]], odds: Sequence[float]) -> Sequence[float]:
+    return [offer.weight for offer in offers]
+
+
+def by_selectivity(offers: Sequence[Offer[Pair]], odds: Sequence[float]) -> Sequence[float]:
+    # Odds can trail the offers, as when the engine has not run since a criterion was added.
+    criteria = (offer.question.criterion for offer in offers)
+    return doubled([odds[each] if each < len(odds) else 0.5 for each in criteria])
+
+
+@dataclass(frozen=True, slots=True)
+class Draw:
+    """A chooser. It prefers an item that nobody holds: each vote may make the next needless."""
+
+    tickets: Tickets
+    exits_early: bool = True
+    """Whether one criterion can end an item. If so, a crowd works on one of them at a time."""
+
+    def __call__(self, turn: Turn[Pair]) -> Pair | Pause:
+        offers = self._best_item(turn)
+        if isinstance(offers, Pause):
+            return offers
+        bounds = list(accumulate(self.tickets(offers, turn.odds)))
+        winner = bisect_right(bounds, turn.draw("lottery") * bounds[-1], hi=len(bounds) - 1)
+        return offers[winner].question
+
+    def _best_item(self, turn: Turn[Pair]) -> list[Offer[Pair]] | Pause:
+        held = {pair.item for pair in turn.in_flight} if self.exits_early else set()
+        lately = {pair.item for pair in list(turn.recent)[-VARIETY:]}
+        best: list[Offer[Pair]] = []
+        least = (True, 0, True)
+        read = 0
+        for (reserve, item), group in groupby(turn.offers, _turn_of):
+            if best and (reserve > least[0] or read >= LOOK_AHEAD):
+                break
+            offers = list(group)
+            read += len(offers)
+            if item in held:
+                offers = [] if reserve else [o for o in offers if o.question in turn.in_flight]
+            if offers := [offer for offer in offers if turn.room(offer) > 0]:
+                holders = turn.in_flight[offers[0].question] if item in held else 0
+                drawbacks = (reserve, holders, item in lately)
+                if not best or drawbacks < least:
+                    best, least = offers, drawbacks
+                if not any(drawbacks[1:]):
+                    break
+        return best or (Pause.WAIT if read else Pause.DONE)
+
+
+def _turn_of(offer: Offer[Pair]) -> tuple[bool, int]:
+    return offer.rank >= RESERVE, offer.question.item

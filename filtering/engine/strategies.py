@@ -1,0 +1,29 @@
+"""The strategies by name: each is a filter for the task, and a chooser for the request."""
+
+from collections.abc import Callable
+
+from crowdsite.engine.asking import Chooser
+from filtering.engine.choosing import Draw, by_selectivity, by_weight
+from filtering.engine.design import MAX_CRITERIA, Design
+from filtering.engine.findings import Filter
+from filtering.engine.lottery import Fixed, Lottery, RandomOrder
+from filtering.engine.votes import Pair
+
+_PARTS: dict[str, tuple[Callable[[Design], Filter], Chooser[Pair]]] = {
+    "lottery": (Lottery, Draw(by_selectivity)),
+    "random": (RandomOrder, Draw(by_weight)),
+    "fixed": (Fixed, Draw(by_weight, exits_early=False)),
+}
+
+STRATEGIES = tuple(_PARTS)
+DEFAULT_STRATEGY = "lottery"
+
+
+def filterer(design: Design) -> Filter:
+    if design.criteria > MAX_CRITERIA:
+        raise ValueError(f"A study has at most {MAX_CRITERIA} criteria")
+    return _PARTS[design.strategy][0](design)
+
+
+def chooser(strategy: str) -> Chooser[Pair]:
+    return _PARTS[strategy][1]
