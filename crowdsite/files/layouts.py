@@ -31,16 +31,16 @@ NAMES = {
     "role": "role, roles, side",
 }
 """The column names that suggest each role, the surest first."""
-OTHER_NAMES = (
-    "address, author, authors, category, comment, comments, date, email, included, journal, "
-    "keywords, label, notes, question, source, type, year"
-)
-"""Names that mark a row as a header, but suggest no role."""
+ASIDE_NAMES = {
+    *("address", "author", "authors", "category", "date", "e mail", "email", "included"),
+    *("journal", "keywords", "label", "notes", "source", "type", "year"),
+}
+"""Columns that are about an item, and may hold labels or personal data. No guess shows them."""
 SURE_NAMES = {"title", "titles", "term", "terms", "name", "names", "item", "items"}
 LONE_NAMES = SURE_NAMES | {"abstract", "activities", "activity", "description", "habit", "text"}
 """The header of a single column must be one of these: `Key` or `Body` could well be an item."""
 ROLE_NAMES = {role: names.split(", ") for role, names in NAMES.items()}
-KNOWN = LONE_NAMES.union(OTHER_NAMES.split(", "), *ROLE_NAMES.values())
+KNOWN = LONE_NAMES.union(ASIDE_NAMES, ("comment", "comments", "question"), *ROLE_NAMES.values())
 TERM_SIDES = {
     "condition": "condition",
     "if": "condition",
@@ -97,7 +97,9 @@ def guess_layout(
             places.setdefault("role", place)
             del free[place]
     if not places.keys() & {"title", "text", "term"}:
-        places = _roles_by_content(free, roles) | places
+        aside = {place for place, name in enumerate(names) if name in ASIDE_NAMES}
+        unnamed = {place: values for place, values in free.items() if place not in aside}
+        places = _roles_by_content(unnamed, roles) | places
     by_place = {place: role for role, place in places.items() if role in roles}
     other = "kept" if "kept" in roles else "ignore"
     return Layout(index, tuple(by_place.get(place, other) for place in range(sheet.width)))

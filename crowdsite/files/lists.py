@@ -43,11 +43,13 @@ __all__ = [
     "Row",
     "Sheet",
     "TermRow",
+    "folded",
     "guess_layout",
     "pasted_sheet",
     "read_items",
     "read_sheet",
     "read_terms",
+    "spaced",
 ]
 
 MAX_ID = 200
@@ -55,9 +57,12 @@ MAX_TITLE = 1_000
 MAX_TEXT = 50_000
 MAX_LINK = 2_000
 MAX_TERM = 80
+MAX_LINES = 3_000_000
+"""Empty lines are no items, but take time. A spreadsheet can save a million of them."""
 
 ONE_COLUMN_EACH = ("id", "title", "link", "term", "role")
 LINK = re.compile(r"https?://[^\s/\\?#\x00-\x1f][^\s\x00-\x1f]*", re.IGNORECASE | re.ASCII)
+FRAME = re.compile(r"```\w*|(?:grand )?totals?:?\t[-\d\t.,% ]+", re.IGNORECASE)
 DOI = re.compile(r"(?:doi: *)?(10\.\d{4,9}/\S+)", re.IGNORECASE)
 OTHER_FORMATS = {
     "PubMed's own format": r"PMID- ",
@@ -138,6 +143,8 @@ def _text_sheet(text: str, name: str) -> Sheet:
         raise BadInput(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
     if ris.is_ris(text) or name.lower().endswith(".ris"):
         return ris.ris_sheet(text, name)
+    if text.count("\n") > MAX_LINES:
+        raise BadInput(f"{name} is past the limits of {MAX_ITEMS:,} items and {MAX_LINES:,} lines.")
     is_table = name.lower().endswith((".csv", ".tsv"))
     delimiter = tables.find_delimiter(text, tables.DELIMITERS if is_table else "\t")
     rows = (
@@ -209,7 +216,7 @@ def _item_fault(item: ItemRow) -> str:
 def _content(item: ItemRow) -> bytes:
     """A digest of what participants judge. Two databases give one abstract different links."""
     parts = (item.title, item.text or item.link, *item.fields.values())
-    return hashlib.sha256("\0".join(map(_folded, parts)).encode()).digest()
+    return hashlib.sha256("\0".join(map(folded, parts)).encode()).digest()
 
 
 def read_terms(sheet: Sheet, layout: Layout) -> Reading[TermRow]:
@@ -218,18 +225,18 @@ def read_terms(sheet: Sheet, layout: Layout) -> Reading[TermRow]:
     owners: dict[str, TermRow] = {}
     for line, cells in _body(sheet, layout, reading):
         by_role = dict(zip(layout.roles, cells, strict=True))
-        text, side = _spaced(by_role.get("term", "")), _folded(by_role.get("role", ""))
-        wordings = {_folded(text): text}
+        text, side = spaced(by_role.get("term", "")), folded(by_role.get("role", ""))
+        wordings = {folded(text): text}
         for role, cell in zip(layout.roles, cells, strict=True):
             for synonym in re.split("[,;|\n]", cell) if role == "synonyms" else ():
-                wordings.setdefault(_folded(synonym), _spaced(synonym))
+                wordings.setdefault(folded(synonym), spaced(synonym))
         synonyms = tuple(wording for wording in wordings.values() if wording not in ("", text))
         term = TermRow(line, text, synonyms, TERM_SIDES.get(side, ""))
         if fault := _term_fault(term, owners):
             reading.problems.append(Problem(line, fault, blocking=True))
             continue
         owners.update({key: term for key in wordings if key and key not in owners})
-        _add(reading, term, first_lines.setdefault(_folded(text), line))
+        _add(reading, term, first_lines.setdefault(folded(text), line))
     return reading
 
 
@@ -239,8 +246,8 @@ def _term_fault(term: TermRow, owners: Mapping[str, TermRow]) -> str:
     if not term.role:
         return "The role must be condition, outcome or either."
     for wording in (term.text, *term.synonyms):
-        owner = owners.get(_folded(wording))
-        if owner and _folded(owner.text) != _folded(term.text):
+        owner = owners.get(folded(wording))
+        if owner and folded(owner.text) != folded(term.text):
             return f"“{wording}” already stands for “{owner.text}”, in row {owner.line}."
     synonyms = (("synonym", synonym, MAX_TERM) for synonym in term.synonyms)
     return _too_long(("term", term.text, MAX_TERM), *synonyms)
@@ -254,7 +261,7 @@ def _heading(sheet: Sheet, layout: Layout, roles: Mapping[str, str]) -> tuple[li
     header = [] if layout.header is None else sheet.rows[layout.header].cells[: sheet.width]
     names: dict[str, None] = {}
     for number, cell in enumerate(header + [""] * (sheet.width - len(header)), 1):
-        name = stem = _spaced(cell)[:MAX_TITLE] or f"Column {number}"
+        name = stem = spaced(cell)[:MAX_TITLE] or f"Column {number}"
         copies = count(2)
         while name in names:
             name = f"{stem} ({next(copies)})"
@@ -274,7 +281,8 @@ def _body(sheet: Sheet, layout: Layout, reading: Reading[Entry]) -> Iterator[Row
     usual = mode(len(row.cells) for row in rows) if rows else 0
     width = len(header) or usual
     for row in rows:
-        if row.cells == header and width > 1:  # as where two exports were joined
+        repeats_header = width > 1 and row.cells == header  # as where two exports were joined
+        if repeats_header or ((row is rows[0] or row is rows[-1]) and _frames_list(row)):
             reading.skipped.append(row)
             continue
         spills = any(row.cells[width:])
@@ -286,6 +294,11 @@ def _body(sheet: Sheet, layout: Layout, reading: Reading[Entry]) -> Iterator[Row
             reading.problems.append(Problem(row.line, message, blocking=spills))
         if not spills:
             yield Row(row.line, (row.cells + [""] * sheet.width)[: sheet.width])
+
+
+def _frames_list(row: Row) -> bool:
+    """Whether it is a row of totals, or the backticks that a chat puts around a list."""
+    return FRAME.fullmatch("\t".join(row.cells).strip()) is not None
 
 
 def _add(reading: Reading[Entry], entry: Entry, first_line: int) -> None:
@@ -301,9 +314,9 @@ def _too_long(*values: tuple[str, str, int]) -> str:
     return ""
 
 
-def _spaced(text: str) -> str:
+def spaced(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
 
 
-def _folded(text: str) -> str:
-    return _spaced(text).casefold()
+def folded(text: str) -> str:
+    return spaced(text).casefold()

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -105,7 +106,8 @@ def _opening_rows(opening: str, delimiter: str) -> list[list[str]]:
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The named columns of a file with a header, in the order asked for."""
-    text = decode(read_bytes(path), str(path))
+    # The cells are names to match, so two that look the same must be the same.
+    text = unicodedata.normalize("NFC", decode(read_bytes(path), str(path))).replace("\xa0", " ")
     for delimiter in DELIMITERS:
         for cells in _opening_rows(text[:OPENING_CHARACTERS], delimiter)[:HEADER_WITHIN]:
             header = [cell.casefold() for cell in cells]

@@ -11,8 +11,8 @@ from crowdsite.files.errors import BadInput
 
 MAX_MEGABYTES = 100
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-GIBBERISH = 0.2
-"""Almost any bytes are valid cp1252. This is the library's usual limit for how messy they may be."""
+GIBBERISH = 0.5
+"""Almost any bytes are valid cp1252. Short Hebrew lists score this as a mess; French scores 0."""
 UNSTORABLE = re.compile("[\0\ud800-\udfff\ufeff]")
 """What PostgreSQL refuses, and the byte-order marks that joining files leaves behind."""
 LINE = re.compile(r".*\n|.+")

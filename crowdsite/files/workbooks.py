@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import cast
 from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
@@ -72,7 +73,7 @@ def _read(data: bytes, name: str, tab: str) -> Sheet:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets, promise = {}, {}
     for about in book.sheets_metadata:
-        sheet = book.get_sheet_by_name(about.name)
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
         if sheet.start and (opening := list(islice(_rows(sheet, name), HEADER_WITHIN))):
             # A cover sheet often comes first, so the list is where a header or most rows are.
             named = any(len(known_names(row.cells)) > 1 for row in opening)
@@ -89,7 +90,8 @@ def _read(data: bytes, name: str, tab: str) -> Sheet:
 
 def _rows(sheet: CalamineSheet, name: str) -> Iterator[Row]:
     size = 0
-    for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows = cast(Iterator[list[object]], sheet.iter_rows(preserve_errors=True))
+    for line, values in enumerate(rows, 1):
         if any(cells := [clean(_shown(value)).strip() for value in values]):
             # One stored string can fill any number of cells.
             size += sum(map(len, cells))
@@ -128,7 +130,8 @@ def main() -> None:
     except PasswordError:
         replies = [{"error": f"{name} has a password. Save a copy without one."}]
     except (CalamineError, ParseError, zipfile.BadZipFile):
-        replies = [{"error": f"{name} is damaged or is not a workbook. Save it as xlsx or CSV."}]
+        causes = "is damaged, is not a workbook, or spans too large a range"
+        replies = [{"error": f"{name} {causes}. Save the list as xlsx or CSV."}]
     for reply in replies:
         sys.stdout.buffer.write(json.dumps(reply, ensure_ascii=False).encode() + b"\n")
 

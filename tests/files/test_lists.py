@@ -72,6 +72,7 @@ class SavedFileTests(TestCase):
             (CLEAN.encode("utf-16-le"), "UTF-8"),
             (b"a" * (100 * 2**20 + 1), "limit of 100 MB"),
             ("id,title" + ",x" * 500, "limit of 500 columns"),
+            ("\n" * 3_000_001, "3,000,000 lines"),
             ("tea\n" * 200_001, "limit of 200,000 items"),
         ):
             with self.subTest(cause), self.assertRaisesRegex(BadInput, cause):
@@ -88,6 +89,7 @@ class LayoutTests(TestCase):
             ("Why tea?,question\nWhy pie?,question\n", None, "title kept"),
             ("Body\n\nKey\n\nLink\n", None, "title"),
             ("Our list\nTitle\nTea\n", 1, "title"),
+            ("id,Email,Post\n1,a@example.org,Tea\n", 0, "id kept title"),
             ("id,title\n5,Tea\n5,Pie\n", 0, "kept title"),
         ):
             with self.subTest(content):
@@ -96,6 +98,11 @@ class LayoutTests(TestCase):
 
     def test_rows_above_the_header_are_accounted_for(self):
         self.assertEqual(items("Our search\n\n" + CLEAN).skipped, [(1, ["Our search"])])
+
+    def test_totals_and_backticks_are_skipped_but_an_item_called_total_is_not(self):
+        self.assertEqual(items("title,price\nTea,2\nTotal,2\n").skipped, [(3, ["Total", "2"])])
+        self.assertEqual(titles("```\nTea\n```\n"), ["Tea"])
+        self.assertEqual(titles("Shell\nTotal\n"), ["Shell", "Total"])
 
     def test_chosen_layout_decides_what_is_shown_and_kept(self):
         sheet = sheet_of("title,note,note,,email\nTea,hot,old,x,a@example.org\n")

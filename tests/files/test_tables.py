@@ -17,7 +17,10 @@ class DecodeTests(TestCase):
                 self.assertEqual(decode(text.encode(encoding), "a"), text)
 
     def test_other_encodings_are_refused(self):
-        for text, encoding in (("id,title\n1,קפה שחור\n2,תה ירוק\n", "cp1255"), ("tea", "utf-16-le")):
+        for text, encoding in (
+            ("id,title\n1,קפה שחור\n2,תה ירוק\n", "cp1255"),
+            ("tea", "utf-16-le"),
+        ):
             with self.assertRaisesRegex(BadInput, "Save it as UTF-8"):
                 decode(text.encode(encoding), "a")
 
@@ -31,6 +34,9 @@ class ColumnTests(TestCase):
     def test_columns_are_found_by_name_below_a_title(self):
         rows = self.read('Votes\r\n\r\nVote; Who ;ITEM\r\n3;a; "Inn; The"\r\n;;\r\n-3;b;007\r\n')
         self.assertEqual(rows, [(4, ["Inn; The", "3"]), (6, ["007", "-3"])])
+
+    def test_names_that_look_the_same_are_the_same(self):
+        self.assertEqual(self.read("item,vote\nCafe\u0301\xa0Inn,3"), [(2, ["Café Inn", "3"])])
 
     def test_faults_are_named(self):
         for text, cause in (

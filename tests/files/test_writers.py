@@ -23,7 +23,8 @@ def workbook(sheets):
     file = io.BytesIO()
     write_xlsx(file, sheets)
     book = CalamineWorkbook.from_filelike(io.BytesIO(file.getvalue()))
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    read = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    return {sheet.name: sheet.to_python() for sheet in read}
 
 
 class CsvTests(TestCase):
