@@ -33,7 +33,13 @@ from crowdsite.files.text import check_size, clean, decode
 
 __all__ = [
     "ITEM_ROLES",
+    "LINK",
+    "MAX_ID",
     "MAX_ITEMS",
+    "MAX_LINK",
+    "MAX_TERM",
+    "MAX_TEXT",
+    "MAX_TITLE",
     "TERM_ROLES",
     "Duplicate",
     "ItemRow",
@@ -43,6 +49,7 @@ __all__ = [
     "Row",
     "Sheet",
     "TermRow",
+    "fingerprint",
     "folded",
     "guess_layout",
     "pasted_sheet",
@@ -162,7 +169,7 @@ def read_items(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
     for row in _body(sheet, layout, reading):
         record = sheet.records[row.line - 1] if sheet.records and row.line else None
         item, bad_link = _item(row, layout.roles, reading.columns, record)
-        content = _content(item)
+        content = fingerprint(item)
         fault = _item_fault(item)
         if item.id and not fault:
             first_content, first_line = contents_by_id.setdefault(item.id, (content, row.line))
@@ -213,7 +220,7 @@ def _item_fault(item: ItemRow) -> str:
     )
 
 
-def _content(item: ItemRow) -> bytes:
+def fingerprint(item: ItemRow) -> bytes:
     """A digest of what participants judge. Two databases give one abstract different links."""
     parts = (item.title, item.text or item.link, *item.fields.values())
     return hashlib.sha256("\0".join(map(folded, parts)).encode()).digest()

@@ -1,16 +1,155 @@
-"""The kinds of study."""
+"""What a kind of study gives the shared app. Each kind registers itself in its `ready()`.
 
-from importlib import import_module
-from typing import cast
+Each part is a module of the kind's app, with the names of one of these protocols.
+"""
 
-from crowdsite.simulator import Simulator
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from django.db.models import QuerySet
+    from django.http import HttpRequest, QueryDict
+
+    from crowdsite.analysis import Analysis, Plain, Results
+    from crowdsite.engine.asking import Chooser
+    from crowdsite.simulator import Simulator
+    from crowdsite.studies.charts import Chart
+    from crowdsite.studies.exports import Download, Sheet
+    from crowdsite.studies.forms import SettingsForm
+    from crowdsite.studies.importing import Importer
+    from crowdsite.studies.models import Answer, Lease, Participant, Study
+    from crowdsite.studies.navigation import Tab
+    from crowdsite.studies.phrases import Phrase
+    from crowdsite.studies.questions import Prompt, QuestionForm
+    from crowdsite.studies.wording import Words
 
 
-def simulators() -> dict[str, Simulator]:
-    found = {}
-    for name in ("mining", "filtering"):
-        try:
-            found[name] = cast(Simulator, import_module(f"{name}.simulator"))
-        except ModuleNotFoundError:
-            continue
-    return found
+class Questions(Protocol):
+    """Asking. A question is stored as a short key, which only its kind can read."""
+
+    def decode(self, key: str) -> Hashable:
+        """The engine's form of a question."""
+
+    def chooser(self, study: Study) -> Chooser[Any]: ...
+
+    def set_question(self, participant: Participant, words: Words) -> Prompt | None:
+        """A question that this person gets now whatever the engine offers, such as practice."""
+
+    def confirmation_length(self, study: Study) -> int:
+        """How many set questions a participant in a confirmation gets."""
+
+    def prompt(self, study: Study, key: str, words: Words) -> Prompt: ...
+
+    def form(self, lease: Lease, words: Words, data: QueryDict | None) -> QuestionForm: ...
+
+    def options(self, study: Study, words: Words) -> Sequence[str]:
+        """Answers of the kind that participants are used to, for an attention check."""
+
+    def example(self, words: Words) -> Sequence[str]:
+        """A made-up question with its answer, for the instructions, as `Words.parts` gives it."""
+
+    def samples(self, study: Study, words: Words) -> Sequence[Prompt]:
+        """One question of each shape, for previews."""
+
+
+class Log(Protocol):
+    """What the analysis is made from."""
+
+    def settings(self, study: Study) -> Plain:
+        """The kind's table in the study file."""
+
+    def decisions(self, study: Study) -> Plain: ...
+
+    def analysis(self, settings: Plain, decisions: Plain) -> Analysis:
+        """Uses no database."""
+
+    def entries(self, answers: QuerySet[Answer]) -> Iterator[Any]: ...
+
+
+class Materials(Protocol):
+    """What a study asks about, and its settings."""
+
+    LISTS: Sequence[str]
+    """The kind's lists in the study file."""
+
+    def setup_form(self, study: Study, data: Mapping[str, Any] | None = None) -> SettingsForm:
+        """The form for the kind's settings, which for a new study are not yet saved."""
+
+    def read(self, study: Study, document: Plain) -> None:
+        """Store the lists of a study file, or raise `BadInput`."""
+
+    def write(self, study: Study) -> Iterator[tuple[str, Plain]]:
+        """Each entry of those lists, with its list's name."""
+
+    def copy_extras(self, source: Study, clone: Study) -> None:
+        """What a clone needs and the study file does not hold."""
+
+    def obstacles(self, study: Study) -> Sequence[str]:
+        """What must be done before launch."""
+
+    def cautions(self, study: Study) -> Sequence[str]:
+        """What the researcher should know before launch."""
+
+    def forgetting(self, study: Study, answers: QuerySet[Answer]) -> AbstractContextManager[None]:
+        """The answers are erased within it. It then erases what only they had brought."""
+
+
+class Exports(Protocol):
+    def answers(self, study: Study, answers: QuerySet[Answer]) -> Sheet:
+        """The kind's columns of answers.csv, with one row for each of these answers."""
+
+    def results(self, study: Study, results: Results) -> Sheet: ...
+
+    def downloads(self) -> Sequence[Download]:
+        """Further files."""
+
+
+class Pages(Protocol):
+    TABS: Sequence[Tab]
+    DESIGN_TABS: Sequence[Tab]
+    PEOPLE_COLUMN: str
+    """The heading over what `Results.people` says of each participant."""
+
+    def findings(self, request: HttpRequest, study: Study, results: Results) -> Plain:
+        """The context of the template KIND/findings.html."""
+
+    def headline(self, summary: Plain) -> str: ...
+
+    def charts(self, study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]: ...
+
+    def design_facts(self, study: Study, words: Words) -> Plain:
+        """The context of the templates KIND/ethics.html and KIND/preview.html."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    label: str
+    pitch: str
+    phrases: Sequence[Phrase]
+    example: Path
+    """A study file. It is also the demo."""
+    simulate_example: Callable[[Study], None]
+    questions: Questions
+    log: Log
+    materials: Materials
+    importer: Importer
+    exports: Exports
+    pages: Pages
+    simulator: Simulator
+
+
+KINDS: dict[str, Kind] = {}
+
+
+def register(kind: Kind) -> None:
+    KINDS[kind.name] = kind
+
+
+def of(study: Study) -> Kind:
+    return KINDS[study.kind]

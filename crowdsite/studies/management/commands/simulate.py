@@ -23,7 +23,8 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         subparsers = parser.add_subparsers(dest="kind", required=True)
-        for name, simulator in kinds.simulators().items():
+        for name, kind in kinds.KINDS.items():
+            simulator = kind.simulator
             sub = subparsers.add_parser(name, help=simulator.HELP, description=simulator.HELP)
             simulator.add_arguments(sub)
             sub.add_argument(
@@ -45,7 +46,7 @@ class Command(BaseCommand):
             sub.add_argument("--plot", type=plot_file, metavar="FILE", help="PNG, SVG or PDF")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        simulator = kinds.simulators()[options["kind"]]
+        simulator = kinds.KINDS[options["kind"]].simulator
         with Progress(console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("Simulating", total=None)
             try:

@@ -1,0 +1,3 @@
+"""Reading an exported bundle, with no site and no database."""
+
+FORMAT = 1

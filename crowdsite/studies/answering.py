@@ -1,0 +1,126 @@
+"""Writing to the answer log: answers, skips and undoing."""
+
+from django.utils import timezone
+
+from crowdsite.studies.asking import issue
+from crowdsite.studies.ledger import locked, log_change, save_and_wake, set_state
+from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant, Study
+from crowdsite.studies.questions import Prompt, QuestionForm
+
+FAILURES_TO_STOP = 2
+"""One failed attention check can be a slip. Prolific, too, asks for two in all but short studies."""
+UNDOABLE = (Lease.Purpose.QUESTION, Lease.Purpose.CONFIRM)
+
+
+def record_answer(browser: Browser, form: QuestionForm) -> None:
+    """Store a valid form's answer, however late it is. A lease is answered only once."""
+    participant, lease = browser.participant, form.lease
+    study = participant.study
+    with locked(study) as ledger:
+        if feedback := form.feedback():
+            lease.wording = {**lease.wording, "feedback": feedback}
+        if not _end(browser, lease, Lease.Outcome.ANSWERED):
+            return
+        correct = form.is_correct()
+        if not participant.is_test:
+            _append(ledger, participant, form, correct)
+        if lease.purpose != Lease.Purpose.PRACTICE:
+            participant.answered += 1
+        if participant.answered >= participant.target:
+            participant.exit = participant.exit or Participant.Exit.FINISHED
+        if lease.purpose == Lease.Purpose.ATTENTION and not correct:
+            _fail_check(ledger, participant)
+        participant.save(update_fields=Participant.PROGRESS)
+
+
+def skip(browser: Browser, lease: Lease) -> None:
+    with locked(browser.participant.study):
+        if lease.purpose != Lease.Purpose.ATTENTION and _end(browser, lease, Lease.Outcome.SKIPPED):
+            browser.participant.save(update_fields=Participant.PROGRESS)
+
+
+def last_lease(browser: Browser) -> Lease | None:
+    """The lease that this person ended last, if they did so in this browser and this sitting."""
+    participant = browser.participant
+    if participant.turns == participant.sitting_began:
+        return None
+    return participant.leases.filter(turn=participant.turns, browser=browser).first()
+
+
+def can_undo(lease: Lease | None) -> bool:
+    return bool(lease and lease.outcome == Lease.Outcome.ANSWERED and lease.purpose in UNDOABLE)
+
+
+def undo(browser: Browser, token: str) -> None:
+    """Take back the last answer, and ask its question again. The log keeps both answers."""
+    participant = browser.participant
+    study = participant.study
+    with locked(study) as ledger:
+        participant.refresh_from_db(fields=Participant.PROGRESS)
+        lease = last_lease(browser)
+        if lease is None or lease.token != token or not can_undo(lease):
+            return
+        if participant.exit == Participant.Exit.FAILED:
+            return
+        Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.UNDONE)
+        if Answer.objects.filter(lease=lease).update(undone=True):
+            ledger.spent -= lease.holds_place
+            ledger.epoch += 1
+            save_and_wake(study, ledger)
+        participant.leases.filter(turn=None).update(expires=timezone.now())
+        participant.answered -= 1
+        participant.exit, participant.waiting_since = "", None
+        participant.save(update_fields=Participant.PROGRESS)
+        issue(
+            participant,
+            Prompt(lease.question, lease.wording, Lease.Purpose(lease.purpose)),
+            earlier=participant.leases.filter(turn=None, question=lease.question).first(),
+        )
+
+
+def _end(browser: Browser, lease: Lease, outcome: Lease.Outcome) -> bool:
+    """False if the lease had ended already."""
+    participant = browser.participant
+    participant.refresh_from_db(fields=Participant.PROGRESS)
+    ending = {"outcome": outcome, "turn": participant.turns + 1, "browser": browser}
+    ended = Lease.objects.filter(pk=lease.pk, outcome="").update(wording=lease.wording, **ending)
+    participant.turns += ended
+    return bool(ended)
+
+
+def _append(
+    ledger: Ledger, participant: Participant, form: QuestionForm, correct: bool | None
+) -> None:
+    study, lease, now = participant.study, form.lease, timezone.now()
+    ledger.head += 1
+    ledger.spent += lease.holds_place
+    participant.last_seq = ledger.head
+    save_and_wake(study, ledger)
+    answer = Answer.objects.create(
+        study=study,
+        seq=ledger.head,
+        lease=lease,
+        participant=participant,
+        purpose=lease.purpose,
+        at=now,
+        seconds=round((now - lease.issued).total_seconds(), 1),
+        correct=correct,
+    )
+    form.store(answer)
+    if study.budget is not None and ledger.spent >= study.budget:
+        study.refresh_from_db(fields=["state", "budget"])
+        if study.state == Study.State.OPEN and ledger.spent >= (study.budget or float("inf")):
+            set_state(study, Study.State.CLOSED, ending=Study.Ending.BUDGET)
+
+
+def _fail_check(ledger: Ledger, participant: Participant) -> None:
+    participant.checks_failed += 1
+    if participant.checks_failed < FAILURES_TO_STOP:
+        return
+    participant.exit = Participant.Exit.FAILED
+    if not participant.is_test:
+        Participant.objects.filter(pk=participant.pk).update(left_out=True)
+        text = f"Left out participant {participant.number}, who failed two attention checks."
+        log_change(participant.study, "", text, participant.tag)
+        ledger.epoch += 1
+        save_and_wake(participant.study, ledger)

@@ -1,0 +1,14 @@
+"""The shared app's configuration."""
+
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class StudiesConfig(AppConfig):
+    name = "crowdsite.studies"
+
+    def ready(self) -> None:
+        # They register tasks and jobs.
+        for module in ("tasks", "erasure", "importing"):
+            import_module(f"crowdsite.studies.{module}")

@@ -1,0 +1,43 @@
+"""The optional questions about a participant."""
+
+from django import forms
+from django.http import QueryDict
+
+from crowdsite.studies.models import Participant, Study
+from crowdsite.studies.wording import Words
+
+MAX_REPLY = 200
+
+
+def parse(line: str) -> tuple[str, list[str]]:
+    """A question, then any options, divided by bars: "Age? | Under 30 | 30 or over"."""
+    question, *options = (part.strip() for part in line.split("|"))
+    return question, [option for option in options if option]
+
+
+def questions_of(study: Study) -> list[str]:
+    return [parse(line)[0] for line in study.background]
+
+
+class BackgroundForm(forms.Form):
+    def __init__(self, study: Study, words: Words, data: QueryDict | None = None) -> None:
+        super().__init__(data, label_suffix="")
+        messages = {
+            "invalid_choice": words["choose_error"],
+            "max_length": words.fill("too_long", limit=MAX_REPLY).replace("%", "%%"),
+        }
+        for number, (question, options) in enumerate(map(parse, study.background), 1):
+            choices = [("", words["choose"]), *zip(options, options, strict=True)]
+            field = (
+                forms.ChoiceField(choices=choices)
+                if options
+                else forms.CharField(max_length=MAX_REPLY)
+            )
+            field.label, field.required = question, False
+            field.error_messages.update(messages)
+            self.fields[f"about_{number}"] = field
+
+    def store(self, participant: Participant) -> None:
+        replies = {str(self.fields[name].label): reply for name, reply in self.cleaned_data.items()}
+        participant.background = {} if participant.is_test else replies
+        participant.save(update_fields=["background"])

@@ -1,0 +1,115 @@
+"""The files that a study can be downloaded as, and the zip bundle that holds them all."""
+
+import json
+from collections.abc import Iterator, Mapping
+
+from crowdsite.analysis import ENGINE_VERSION
+from crowdsite.bundle import FORMAT
+from crowdsite.files.writers import ESCAPE_NOTE, zip_chunks
+from crowdsite.studies import exports, kinds, studyfile
+from crowdsite.studies.exports import Download, Sheet
+from crowdsite.studies.ledger import snapshot
+from crowdsite.studies.models import Role, Study
+from crowdsite.studies.recomputing import decisions
+
+
+def bundle(study: Study) -> Iterator[bytes]:
+    sheets = {
+        "results.csv": exports.results(study),
+        "answers.csv": exports.answers(study),
+        "participants.csv": exports.participants(study),
+        "wording.csv": exports.wording(study),
+        "changes.csv": exports.changes(study),
+    }
+    manifest = {
+        "format": FORMAT,
+        "engine": ENGINE_VERSION,
+        "kind": study.kind,
+        "title": study.title,
+        "simulated": study.simulated,
+    }
+    return zip_chunks(
+        [
+            ("manifest.json", [_json(manifest)]),
+            ("codebook.md", [_codebook(study, sheets).encode()]),
+            ("study.toml", studyfile.chunks(study)),
+            ("decisions.json", [_json(decisions(study))]),
+            *((name, sheet.csv()) for name, sheet in sheets.items()),
+        ]
+    )
+
+
+BUNDLE = Download(
+    "bundle.zip",
+    "Everything, as a bundle",
+    "Results, answers, participants, the study file, the exact wording and a codebook. "
+    "Anyone with Crowdsite can recompute the results from it.",
+    bundle,
+)
+
+
+def downloads(study: Study) -> list[Download]:
+    results = "One row for each finding."
+    answers = "One row for each answer. Test runs are left out."
+    found = [
+        Download(
+            "results.csv", "Results", results, lambda s: exports.results(s).csv(), Role.VIEWER
+        ),
+        Download(
+            "results.xlsx",
+            "Results",
+            results,
+            lambda s: exports.results(s).xlsx("Results"),
+            Role.VIEWER,
+        ),
+        Download("answers.csv", "Answers", answers, lambda s: exports.answers(s).csv()),
+        Download("answers.xlsx", "Answers", answers, lambda s: exports.answers(s).xlsx("Answers")),
+        *kinds.of(study).exports.downloads(),
+        BUNDLE,
+        Download("study.toml", "Study file", "The design, to run it again.", studyfile.chunks),
+        Download(
+            "identities.csv",
+            "Platform ids and names",
+            "Who each participant number is. No other file says. Keep it apart from the data.",
+            exports.identities,
+            Role.OWNER,
+        ),
+    ]
+    if study.cost_per_answer:
+        found.append(
+            Download(
+                "prolific-bonuses.csv",
+                "Prolific bonuses",
+                "Each person’s answers times your cost per answer, to paste into Prolific’s "
+                "bulk bonus form. People whom you left out are included.",
+                exports.prolific_bonuses,
+                Role.OWNER,
+            )
+        )
+    return found
+
+
+def stream(study: Study, download: Download) -> Iterator[bytes]:
+    """All of one file is from one moment, however many answers arrive while it is written."""
+    with snapshot():
+        yield from download.chunks(Study.objects.get(pk=study.pk))
+
+
+def _json(data: object) -> bytes:
+    return json.dumps(data, ensure_ascii=False, indent=1).encode()
+
+
+def _codebook(study: Study, sheets: Mapping[str, Sheet]) -> str:
+    lines = [f"# Codebook: {study.title}", ""]
+    if study.simulated:
+        lines += ["All answers here are simulated. No person took part.", ""]
+    lines += [
+        f"The tables are CSV in UTF-8. {ESCAPE_NOTE}",
+        "",
+        "study.toml holds the design, and decisions.json what the researchers decided while the "
+        "study ran. `crowdsite replay` recomputes results.csv from those two and answers.csv.",
+    ]
+    for name, sheet in sheets.items():
+        lines += ["", f"## {name}", ""]
+        lines += [f"- `{column}`: {meaning}" for column, meaning in sheet.columns.items()]
+    return "\n".join(lines) + "\n"

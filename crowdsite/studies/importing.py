@@ -1,0 +1,92 @@
+"""Bringing in a list: it waits in a file while the researcher checks how it is read."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from crowdsite.analysis import Plain
+from crowdsite.files import lists
+from crowdsite.files.errors import BadInput
+from crowdsite.files.text import read_bytes
+from crowdsite.simulator import Progress
+from crowdsite.studies import jobs, kinds
+from crowdsite.studies.models import Job, Study
+from crowdsite.studies.models.study import new_token
+
+KEPT_SECONDS = 24 * 3600
+PASTED = "The pasted list"
+
+
+class Importer(Protocol):
+    NOUN: str
+    PAGE: str
+    """The name of the URL that lists what has been imported."""
+    ROLES: Mapping[str, str]
+
+    def read(self, sheet: lists.Sheet, layout: lists.Layout) -> lists.Reading[Any]: ...
+
+    def present(self, study: Study, entries: Sequence[Any]) -> set[int]:
+        """The lines of those entries that the study has already."""
+
+    def store(
+        self, job: Job, columns: Sequence[str], entries: Sequence[Any], progress: Progress
+    ) -> int:
+        """Add all of them or none, and say how many that was."""
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A list that has been uploaded or pasted, and not yet imported."""
+
+    study: Study
+    token: str
+
+    @classmethod
+    def of(cls, study: Study, name: str, content: Iterator[bytes]) -> "Staged":
+        staged = cls(study, new_token())
+        staged._path.parent.mkdir(parents=True, exist_ok=True)
+        for old in staged._path.parent.iterdir():
+            if old.stat().st_mtime < time.time() - KEPT_SECONDS:
+                old.unlink(missing_ok=True)
+        staged._path.with_suffix(".name").write_text(name, encoding="utf-8", errors="replace")
+        with staged._path.open("wb") as file:
+            file.writelines(content)
+        return staged
+
+    def sheet(self, tab: str = "") -> lists.Sheet:
+        if not self._path.exists():
+            raise BadInput("This list is imported already, or waited too long. Add it again.")
+        name = self._path.with_suffix(".name").read_text(encoding="utf-8")
+        if name == PASTED:
+            return lists.pasted_sheet(self._path.read_text(encoding="utf-8"))
+        return lists.read_sheet(read_bytes(self._path), name, tab)
+
+    def discard(self) -> None:
+        for path in (self._path, self._path.with_suffix(".name")):
+            path.unlink(missing_ok=True)
+
+    @property
+    def _path(self) -> Path:
+        return self.study.uploads / "incoming" / self.token
+
+
+def repeats(study: Study, reading: lists.Reading[Any]) -> dict[int, int | None]:
+    """The lines that repeat something: an earlier line, or with None, what the study has."""
+    present = dict.fromkeys(kinds.of(study).importer.present(study, reading.entries))
+    return {**present, **dict(reading.duplicates)}
+
+
+@jobs.work("import")
+def run_import(job: Job, progress: Progress) -> Plain:
+    assert job.study is not None
+    importer, chosen = kinds.of(job.study).importer, job.arguments
+    staged = Staged(job.study, chosen["token"])
+    layout = lists.Layout(chosen["header"], tuple(chosen["roles"]))
+    reading = importer.read(staged.sheet(chosen["tab"]), layout)
+    dropped = {} if chosen["keep_repeats"] else repeats(job.study, reading)
+    entries = [entry for entry in reading.entries if entry.line not in dropped]
+    added = importer.store(job, reading.columns, entries, progress)
+    staged.discard()
+    return {"added": added}

@@ -1,0 +1,83 @@
+"""Run the whole site in one process."""
+
+import ipaddress
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError
+from django.urls import reverse
+
+from crowdsite.files.text import MAX_MEGABYTES
+from crowdsite.simulator import whole_number
+from crowdsite.studies import demos, first_account
+from crowdsite.studies.models import Link, Study
+
+THREADS = 6
+CONNECTIONS = 1000
+
+
+class Command(BaseCommand):
+    help = "Prepare the database, and serve the site."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="add the demo studies, once")
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--port", type=whole_number(0, 65535), default=8000)
+
+    def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
+        listener = listen(host, port)
+        try:
+            call_command("migrate", verbosity=0, interactive=False)
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be used: {error}") from error
+        if demo:
+            demos.add_demos()
+        address, port = listener.getsockname()[:2]
+        if ipaddress.ip_address(address).is_loopback:
+            settings.ALLOWED_HOSTS.append(host)
+        elif not settings.PUBLIC_URL:
+            settings.ALLOWED_HOSTS.append(
+                "*"
+            )  # Phones on the network reach it by any of its names.
+        self.announce(
+            settings.PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        )
+
+        from crowdsite.wsgi import application
+
+        waitress.serve(
+            application,
+            sockets=[listener],
+            threads=THREADS,
+            connection_limit=CONNECTIONS,
+            asyncore_use_poll=True,
+            max_request_body_size=(MAX_MEGABYTES + 1) * 2**20,
+            clear_untrusted_proxy_headers=not settings.PUBLIC_URL,
+            ident="Crowdsite",
+        )
+
+    def announce(self, site: str) -> None:
+        lines = [f"Crowdsite is running, with its data in {settings.DATA}", f"Researchers: {site}/"]
+        if token := first_account.token():
+            lines.append(f"Create the first account: {site}{reverse('first', args=[token])}")
+        links = Link.objects.filter(purpose=Link.Purpose.OPEN, study__state=Study.State.OPEN)
+        for link in links.select_related("study").order_by("study"):
+            lines.append(f"  {link.study.slug}  {site}{link.get_absolute_url()}")
+        self.stdout.write("\n".join([*lines, "Press Ctrl+C to stop."]))
+        self.stdout.flush()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Done first, so that a busy port is reported before anything is changed."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=CONNECTIONS)
+    except (OSError, TypeError) as error:
+        raise CommandError(
+            f"Cannot listen on {host}, port {port}: {error}. Try another --host or --port."
+        ) from error

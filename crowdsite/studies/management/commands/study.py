@@ -1,0 +1,91 @@
+"""Import, list, rebuild and export studies."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.core.management.base import BaseCommand, CommandError
+from django.db import transaction
+
+from crowdsite.files.errors import BadInput
+from crowdsite.files.text import read_bytes
+from crowdsite.files.whole import written_whole
+from crowdsite.studies import bundling, lifecycle, studyfile, teams
+from crowdsite.studies.ledger import revising
+from crowdsite.studies.models import Link, Study
+from crowdsite.studies.recomputing import recompute
+
+
+class Command(BaseCommand):
+    help = "Import, list, rebuild and export studies."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        new = actions.add_parser("import", help="make a study from a TOML file")
+        new.add_argument("file", type=Path, metavar="FILE.toml")
+        new.add_argument("--launch", action="store_true", help="open it at once")
+        new.add_argument("--owner", metavar="USER", help="default: the first account")
+        actions.add_parser("list", help="list the studies")
+        rebuild = actions.add_parser("rebuild", help="recompute the results from the answer log")
+        rebuild.add_argument("slug")
+        export = actions.add_parser("export", help="write a study's bundle")
+        export.add_argument("slug")
+        export.add_argument("out", type=Path, metavar="OUT.zip")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        call_command("migrate", verbosity=0, interactive=False)
+        try:
+            getattr(self, f"do_{action}")(**options)
+        except BadInput as error:
+            raise CommandError(error) from error
+
+    def do_import(self, file: Path, launch: bool, owner: str | None, **_: Any) -> None:
+        user = User.objects.filter(username=owner).first()
+        if owner and user is None:
+            raise BadInput(f"There is no account named {owner}.")
+        document = studyfile.parse(read_bytes(file), str(file))
+        try:
+            with transaction.atomic():
+                study = studyfile.create(document)
+                if user:
+                    teams.add_owner(study, user)
+                if launch:
+                    lifecycle.move(study, Study.State.OPEN, by="")
+        except BadInput as error:
+            raise BadInput(f"Nothing was imported from {file}. {error}") from error
+        recompute(study)
+        self.stdout.write(describe(study))
+
+    def do_list(self, **_: Any) -> None:
+        for study in Study.objects.order_by("pk"):
+            self.stdout.write(describe(study))
+
+    def do_rebuild(self, slug: str, **_: Any) -> None:
+        study = find(slug)
+        with revising(study):
+            pass
+        recompute(study)
+        self.stdout.write(f"Rebuilt {slug} from its {study.answers.count():,} answers.")
+
+    def do_export(self, slug: str, out: Path, **_: Any) -> None:
+        study = find(slug)
+        with written_whole(out) as file:
+            file.writelines(bundling.stream(study, bundling.BUNDLE))
+        self.stdout.write(f"Wrote {out}")
+
+
+def find(slug: str) -> Study:
+    if study := Study.objects.filter(slug=slug).first():
+        return study
+    raise BadInput(f"There is no study named {slug}. `study list` shows their names.")
+
+
+def describe(study: Study) -> str:
+    cells = [study.slug, study.kind, study.state, f"{study.answers.count()} answers"]
+    if study.state == Study.State.OPEN:
+        link = study.links.get(purpose=Link.Purpose.OPEN)
+        cells.append(settings.PUBLIC_URL + link.get_absolute_url())
+    return "  ".join(cells)

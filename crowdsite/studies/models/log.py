@@ -1,0 +1,104 @@
+"""The answer log, which is the only truth, and the leases that lead to it."""
+
+from django.db import models
+from django.db.models import F, Q
+
+from crowdsite.studies.models.people import Browser, Participant
+from crowdsite.studies.models.study import Study, new_token
+
+
+class Ledger(models.Model):
+    """A study's counters. Whoever writes to the study's log locks this row first."""
+
+    BEHIND = Q(cursor__lt=F("head")) | Q(computed_epoch__lt=F("epoch"))
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
+    # The last sequence number given out, and the last that the results have seen.
+    head = models.PositiveBigIntegerField(default=0)
+    cursor = models.PositiveBigIntegerField(default=0)
+    # Rises when the past must be read again: after an approval, merge, undo or exclusion.
+    epoch = models.PositiveBigIntegerField(default=1)
+    computed_epoch = models.PositiveBigIntegerField(default=0)
+    # Rises with each stored recompute, and to void those that are under way.
+    version = models.PositiveBigIntegerField(default=0)
+    behind_since = models.DateTimeField(null=True)
+    error = models.CharField(max_length=200, blank=True)
+    odds = models.JSONField(default=list)
+
+    enrolled = models.PositiveIntegerField(default=0)
+    erased = models.PositiveIntegerField(default=0)
+    # Answers that count against the budget.
+    spent = models.PositiveBigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.cursor} of {self.head} answers seen"
+
+    @property
+    def is_behind(self) -> bool:
+        return self.cursor < self.head or self.computed_epoch < self.epoch
+
+
+class Lease(models.Model):
+    """A question in one participant's hands."""
+
+    class Purpose(models.TextChoices):
+        QUESTION = "question"
+        PRACTICE = "practice"
+        ATTENTION = "attention"
+        CONFIRM = "confirm"
+
+    class Outcome(models.TextChoices):
+        ANSWERED = "answered"
+        SKIPPED = "skipped"
+        UNDONE = "undone"
+
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="leases")
+    participant = models.ForeignKey(
+        Participant, models.CASCADE, related_name="leases", db_index=False
+    )
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.QUESTION)
+    # The kind's key for the question. Empty for one that the participant fills in.
+    question = models.CharField(max_length=100, blank=True)
+    # The key that this person is not to be offered again, after any merges.
+    about = models.CharField(max_length=100, blank=True)
+    wording = models.JSONField()
+    # Whether it counts against quotas and the budget.
+    holds_place = models.BooleanField()
+    issued = models.DateTimeField()
+    expires = models.DateTimeField()
+
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    turn = models.PositiveIntegerField(null=True)
+    browser = models.ForeignKey(Browser, models.CASCADE, null=True, related_name="leases")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["participant", "turn"], name="lease_turns"),
+            models.Index(fields=["study", "outcome", "expires"], name="lease_live"),
+        ]
+
+    def __str__(self) -> str:
+        return self.question
+
+
+class Answer(models.Model):
+    """One entry in the log. Each kind stores what was said in a table of its own."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="answers", db_index=False)
+    # Taken under the ledger's lock. Primary keys would not do: they commit out of order.
+    seq = models.PositiveBigIntegerField()
+    lease = models.OneToOneField(Lease, models.CASCADE)
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="answers")
+    purpose = models.CharField(max_length=10, choices=Lease.Purpose)
+    at = models.DateTimeField()
+    seconds = models.FloatField()
+    undone = models.BooleanField(default=False)
+    # Where the right answer is known, whether this is it.
+    correct = models.BooleanField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "seq"], name="one_seq")]
+
+    def __str__(self) -> str:
+        return f"Answer {self.seq}"

@@ -1,0 +1,108 @@
+"""Participants, their consent and their browsers."""
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from crowdsite.studies.models.study import Link, Study
+
+
+class Consent(models.Model):
+    """One version of a study's consent text."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="consents")
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_version")]
+
+    def __str__(self) -> str:
+        return f"Consent, version {self.version}"
+
+
+class Participant(models.Model):
+    class Cohort(models.TextChoices):
+        MAIN = "main"
+        CONFIRM = "confirm", "Confirmation"
+        TEST = "test"
+
+    class Exit(models.TextChoices):
+        FINISHED = "finished"
+        NO_WORK = "no_work", "No work left"
+        FAILED = "failed", "Failed checks"
+
+    # The fields that answering changes. Read them again once the ledger is locked.
+    PROGRESS = (
+        *("turns", "sitting_began", "answered", "target", "last_seq"),
+        *("checks_failed", "waiting_since", "exit"),
+    )
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
+    # In order of arrival, and never used again. Test runs have 0.
+    number = models.PositiveIntegerField()
+    cohort = models.CharField(max_length=10, choices=Cohort, default=Cohort.MAIN)
+    route = models.CharField(max_length=10, choices=Study.Platform, default=Study.Platform.OPEN)
+    platform_id = models.CharField(max_length=64, blank=True)
+    link = models.OneToOneField(Link, models.SET_NULL, null=True, related_name="participant")
+    consent = models.ForeignKey(Consent, models.RESTRICT)
+    consented = models.DateTimeField(auto_now_add=True)
+    # None until the background questions have been shown.
+    background = models.JSONField(null=True)
+
+    # Leases ended, and where the present sitting began among them.
+    turns = models.PositiveIntegerField(default=0)
+    sitting_began = models.PositiveIntegerField(default=0)
+    # Answers given in the present sitting, and how many it has.
+    answered = models.PositiveIntegerField(default=0)
+    target = models.PositiveIntegerField()
+    last_seq = models.PositiveBigIntegerField(default=0)
+    checks_failed = models.PositiveIntegerField(default=0)
+    waiting_since = models.DateTimeField(null=True)
+    exit = models.CharField(max_length=10, choices=Exit, blank=True)
+
+    left_out = models.BooleanField(default=False)
+    # Whether the researcher has overruled the engine's screen.
+    trusted = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "number"], condition=Q(number__gt=0), name="one_number"
+            ),
+            models.UniqueConstraint(
+                fields=["study", "platform_id"], condition=~Q(platform_id=""), name="one_person"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Participant {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("take", args=[self.scope])
+
+    @property
+    def is_test(self) -> bool:
+        return self.cohort == self.Cohort.TEST
+
+    @property
+    def scope(self) -> str:
+        """Names the cookie and the address, so that studies and test runs share no state."""
+        return self.study.key + ("-test" if self.is_test else "")
+
+    @property
+    def tag(self) -> str:
+        return f"[participant {self.number}]"
+
+
+class Browser(models.Model):
+    """One cookie of a participant. Only hashes of its secrets are stored."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="browsers")
+    token_hash = models.CharField(max_length=64, unique=True)
+    code_hash = models.CharField(max_length=64, unique=True)
+    # False where it came later with nothing but a platform id, which can be guessed.
+    vouched = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"A browser of {self.participant}"

@@ -1,0 +1,173 @@
+"""A study, its team, its links and the record of its changes."""
+
+import secrets
+from decimal import Decimal
+from pathlib import Path
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+
+MAX_SEED = 2**31 - 1
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+def new_seed() -> int:
+    return secrets.randbelow(MAX_SEED)
+
+
+def between(low: float | Decimal, high: float) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Ending(models.TextChoices):
+        BY_HAND = "by hand", "it was closed by hand"
+        BUDGET = "budget", "its budget is spent"
+        COMPLETE = "complete", "nothing is left to ask"
+
+    class Platform(models.TextChoices):
+        OPEN = "open", "Anyone with the link"
+        TEAM = "team", "A named team, by personal links only"
+        PROLIFIC = "prolific", "Prolific"
+        CONNECT = "connect", "CloudResearch Connect"
+        SONA = "sona", "SONA"
+
+    # Names the study in participants' addresses, which must not give away its slug.
+    key = models.CharField(max_length=32, unique=True, default=new_token)
+    slug = models.SlugField(max_length=60, unique=True)
+    kind = models.CharField(max_length=20)
+    seed = models.PositiveIntegerField(default=new_seed, validators=between(0, MAX_SEED))
+    simulated = models.BooleanField(default=False)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    ending = models.CharField(max_length=10, choices=Ending, blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+    launched = models.DateTimeField(null=True)
+
+    title = models.CharField(max_length=150)
+    instructions = models.TextField(max_length=5000, blank=True)
+    language = models.CharField(max_length=8, choices=settings.LANGUAGES, default="en")
+    consent = models.TextField(max_length=20_000, blank=True)
+    background = models.JSONField(default=list, blank=True)
+    wording = models.JSONField(default=dict, blank=True)
+
+    questions = models.PositiveIntegerField(default=20, validators=between(1, 1000))
+    attention_checks = models.PositiveIntegerField(default=0, validators=between(0, 10))
+    budget = models.PositiveIntegerField(null=True, blank=True, validators=between(1, 10**8))
+    cost_per_answer = models.DecimalField(
+        max_digits=8, decimal_places=4, null=True, blank=True, validators=between(0, 1000)
+    )
+    max_participants = models.PositiveIntegerField(
+        null=True, blank=True, validators=between(1, 10**6)
+    )
+
+    platform = models.CharField(max_length=10, choices=Platform, default=Platform.OPEN)
+    id_parameter = models.SlugField(max_length=40, blank=True, db_index=False)
+    exit_finished = models.CharField(max_length=1000, blank=True)
+    exit_no_work = models.CharField(max_length=1000, blank=True)
+    exit_declined = models.CharField(max_length=1000, blank=True)
+    exit_failed = models.CharField(max_length=1000, blank=True)
+
+    role = 0
+    """The signed-in researcher's role, where the study came from `access.studies_of`."""
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("findings", args=[self.slug])
+
+    @property
+    def is_draft(self) -> bool:
+        return self.state == self.State.DRAFT
+
+    @property
+    def can_edit(self) -> bool:
+        return self.role >= Role.EDITOR
+
+    @property
+    def is_owned(self) -> bool:
+        return self.role >= Role.OWNER
+
+    @property
+    def uploads(self) -> Path:
+        """The folder that holds all of its files."""
+        return Path(settings.MEDIA_ROOT) / self.key
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the lower ones may."""
+
+    VIEWER = 1
+    EDITOR = 2
+    OWNER = 3
+
+
+class Membership(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role")]
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.get_role_display()}"
+
+
+class Link(models.Model):
+    """An unguessable address. Deleting it revokes it."""
+
+    class Purpose(models.TextChoices):
+        OPEN = "open"
+        PERSONAL = "personal"
+        TEST = "test"
+        CONFIRM = "confirm"
+        INVITE = "invite"
+        RESULTS = "results"
+
+    ENTRANCES = (Purpose.OPEN, Purpose.PERSONAL, Purpose.TEST, Purpose.CONFIRM)
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="links")
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    name = models.CharField(max_length=100, blank=True)
+    # What an invitation makes its holder.
+    role = models.PositiveSmallIntegerField(choices=Role, null=True)
+    # How many people a confirmation takes.
+    places = models.PositiveIntegerField(null=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.purpose} link"
+
+    def get_absolute_url(self) -> str:
+        page = "join" if self.purpose in self.ENTRANCES else self.purpose
+        return reverse(page, args=[self.token])
+
+
+class Change(models.Model):
+    """One line in a study's history."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="changes")
+    at = models.DateTimeField(auto_now_add=True)
+    by = models.CharField(max_length=150, blank=True)
+    text = models.TextField()
+    # Tags such as "[term 12]", so that erasure can find the lines that quote a person.
+    about = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.text

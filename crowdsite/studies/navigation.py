@@ -1,0 +1,36 @@
+"""The tabs of a study's pages."""
+
+from typing import NamedTuple
+
+from crowdsite.studies import kinds
+from crowdsite.studies.models import Role, Study
+
+
+class Tab(NamedTuple):
+    label: str
+    page: str
+    """The name of a URL that takes the study's slug."""
+    role: Role = Role.VIEWER
+
+
+def main_tabs(study: Study) -> list[Tab]:
+    return [
+        Tab("Findings", "findings"),
+        *kinds.of(study).pages.TABS,
+        Tab("Design", "design"),
+        Tab("Recruit", "recruit", Role.EDITOR),
+        Tab("Participants", "participants"),
+        Tab("Export", "exports"),
+        Tab("Team", "team"),
+    ]
+
+
+def design_tabs(study: Study) -> list[Tab]:
+    return [
+        Tab("Overview", "design"),
+        Tab("Basics", "basics"),
+        *kinds.of(study).pages.DESIGN_TABS,
+        Tab("Settings", "settings"),
+        Tab("Consent", "consent"),
+        Tab("Wording", "wording"),
+    ]

@@ -1,0 +1,86 @@
+"""What every question has in common, and the attention checks."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from django import forms
+from django.http import QueryDict
+
+from crowdsite.analysis import Plain
+from crowdsite.engine.seeds import uniform
+from crowdsite.studies import kinds
+from crowdsite.studies.models import Answer, Lease, Participant
+from crowdsite.studies.wording import Words
+
+
+class Prompt(NamedTuple):
+    """A question, ready to be leased."""
+
+    key: str
+    wording: Plain
+    """Exactly what is shown. "lines" holds its sentences, each as `Words.parts` gives them."""
+    purpose: Lease.Purpose = Lease.Purpose.QUESTION
+
+
+class QuestionForm(forms.Form):
+    """The fields of one question."""
+
+    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.lease, self.words = lease, words
+
+    def get_context(self) -> dict[str, Any]:
+        return {"form": self, "words": self.words, "lease": self.lease, **self.lease.wording}
+
+    def choice(self, options: Iterable[tuple[int, str]], *, required: bool = True) -> forms.Field:
+        message = self.words["choose_error"]
+        return forms.TypedChoiceField(
+            choices=[(str(value), label) for value, label in options],
+            coerce=int,
+            empty_value=None,
+            required=required,
+            error_messages={"required": message, "invalid_choice": message},
+        )
+
+    def is_correct(self) -> bool | None:
+        """Where the right answer is known, whether this is it."""
+        return None
+
+    def feedback(self) -> Plain | None:
+        """What to tell the participant about this answer: "correct" and "lines"."""
+        return None
+
+    def store(self, answer: Answer) -> None:
+        """Save what was said."""
+
+
+class AttentionForm(QuestionForm):
+    template_name = "participants/attention.html"
+
+    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+        super().__init__(lease, words, data)
+        self.fields["option"] = self.choice(enumerate(lease.wording["options"]))
+
+    def is_correct(self) -> bool:
+        return bool(self.cleaned_data["option"] == self.lease.wording["wanted"])
+
+
+def form_for(lease: Lease, words: Words, data: QueryDict | None = None) -> QuestionForm:
+    if lease.purpose == Lease.Purpose.ATTENTION:
+        return AttentionForm(lease, words, data)
+    return kinds.of(lease.study).questions.form(lease, words, data)
+
+
+def attention_check(participant: Participant, words: Words) -> Prompt | None:
+    """The checks are spread evenly through a sitting."""
+    study, checks = participant.study, participant.study.attention_checks
+    places = {participant.target * (i + 1) // (checks + 1) for i in range(checks)}
+    if participant.answered not in places:
+        return None
+    key = f"check {participant.sitting_began}.{participant.answered}"
+    options = list(kinds.of(study).questions.options(study, words))
+    wanted = int(uniform(study.seed, participant.number, key) * len(options))
+    lines = [words.parts("attention", option=options[wanted])]
+    return Prompt(
+        key, {"lines": lines, "options": options, "wanted": wanted}, Lease.Purpose.ATTENTION
+    )

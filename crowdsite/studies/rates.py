@@ -1,0 +1,35 @@
+"""Limits on how often things may be done. Each process counts for itself, in memory only."""
+
+import time
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.core.cache import caches
+from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    times: int
+    seconds: int
+
+    def allows(self, who: str) -> bool:
+        window = int(time.time() // self.seconds)
+        key = salted_hmac(self.name, f"{who} {window}").hexdigest()
+        caches["rates"].add(key, 0, 2 * self.seconds)
+        return caches["rates"].incr(key) <= self.times
+
+
+ENROLMENTS = Limit("enrolments", 1000, 300)
+"""For one address and study: more than the largest lecture hall behind one router."""
+ANSWERS = Limit("answers", 600, 60)
+"""For one participant: ten a second, which no person keeps up."""
+WITHDRAWALS = Limit("withdrawals", 200, 300)
+
+
+def address(request: HttpRequest) -> str:
+    """Behind the site's proxy, the address that the proxy itself saw: the last in the header."""
+    forwarded = request.headers.get("X-Forwarded-For", "") if settings.PUBLIC_URL else ""
+    return forwarded.rpartition(",")[2].strip() or str(request.META.get("REMOTE_ADDR", ""))

@@ -1,0 +1,190 @@
+"""Bringing a study's offers and results up to date with its log.
+
+The sums are done outside any transaction, and stored only if nobody else has stored any meanwhile.
+So a task may crash, or run twice, without harm.
+"""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from django.db.models import Max
+from django.utils import timezone
+
+from crowdsite.analysis import Analysis, Plain, Results
+from crowdsite.engine.asking import Offer
+from crowdsite.logs import describe
+from crowdsite.studies import dispatch, kinds
+from crowdsite.studies.ledger import locked, set_state, task_of, wake
+from crowdsite.studies.models import (
+    Answer,
+    Lease,
+    Ledger,
+    Milestone,
+    StoredOffer,
+    StoredResults,
+    Study,
+)
+
+SPARE_OFFERS = 2000
+"""How many offers are stored beyond those that the busiest participant may have had."""
+CACHED_STUDIES = 8
+MILESTONE_GROWTH = 1.02
+SQL_BATCH = 500
+
+
+@dataclass
+class _Fold:
+    analysis: Analysis
+    epoch: int
+    cursor: int = 0
+
+
+_folds: dict[str, _Fold] = {}
+_folds_lock = threading.Lock()
+
+
+def run_task(study_id: int) -> None:
+    """The body of each kind's Celery task."""
+    study = Study.objects.filter(pk=study_id).first()
+    if study is None:
+        return
+    try:
+        recompute(study)
+    except Exception as error:
+        Ledger.objects.filter(study=study).update(error=describe(error)[:200])
+        raise
+    finally:
+        dispatch.release(task_of(study), study_id)
+    if Ledger.objects.filter(Ledger.BEHIND, study=study).exists():
+        wake(study)
+
+
+def wake_laggards() -> None:
+    for ledger in Ledger.objects.filter(Ledger.BEHIND).select_related("study"):
+        wake(ledger.study)
+
+
+def recompute(study: Study) -> None:
+    began = timezone.now()
+    seen = Ledger.objects.get(study=study)
+    if not seen.is_behind:
+        return
+    # While a thread works on a fold it is out of the cache, so a failed one is never used again.
+    with _folds_lock:
+        fold = _folds.pop(study.key, None)
+    if fold is None or fold.epoch != seen.epoch or fold.cursor > seen.head:
+        del fold  # Free its memory first.
+        # Read afresh, after the ledger: settings must be at least as new as the epoch.
+        fold = _Fold(new_analysis(Study.objects.get(pk=study.pk)), seen.epoch)
+    feed(fold.analysis, study, after=fold.cursor, up_to=seen.head)
+    fold.cursor = seen.head
+    busiest = study.participants.aggregate(turns=Max("turns"))["turns"] or 0
+    offers = list(islice(fold.analysis.offers(), SPARE_OFFERS + busiest))
+    _store(study, seen, began, offers, fold.analysis.odds(), fold.analysis.results())
+    with _folds_lock:
+        _folds[study.key] = fold
+        for key in list(_folds)[:-CACHED_STUDIES]:
+            del _folds[key]
+
+
+def new_analysis(study: Study, **other_settings: object) -> Analysis:
+    log = kinds.of(study).log
+    return log.analysis(
+        {**log.settings(study), "seed": study.seed, **other_settings}, decisions(study)
+    )
+
+
+def decisions(study: Study) -> Plain:
+    """All that the researcher has decided and that bears on the results."""
+    people = study.participants.order_by("number").values_list("number", flat=True)
+    return {
+        "left_out": list(people.filter(left_out=True)),
+        "trusted": list(people.filter(trusted=True)),
+        **kinds.of(study).log.decisions(study),
+    }
+
+
+def feed(analysis: Analysis, study: Study, *, after: int = 0, up_to: int) -> None:
+    answers = Answer.objects.filter(
+        study=study, seq__gt=after, seq__lte=up_to, purpose=Lease.Purpose.QUESTION, undone=False
+    )
+    for entry in kinds.of(study).log.entries(answers.order_by("seq")):
+        analysis.add(entry)
+
+
+def from_scratch(study: Study, **other_settings: object) -> Analysis:
+    """An analysis of the whole log, with nothing cached or stored."""
+    analysis = new_analysis(study, **other_settings)
+    feed(analysis, study, up_to=Ledger.objects.get(study=study).head)
+    return analysis
+
+
+def stored_results(study: Study) -> Results | None:
+    """None until the first recompute."""
+    stored = StoredResults.objects.filter(study=study).first()
+    if stored is None:
+        return None
+    return Results(stored.summary, Results.unpack_columns(bytes(stored.columns)), stored.people)
+
+
+def current_results(study: Study) -> Results:
+    """The results of the whole log. Call it within a snapshot."""
+    stored = None if Ledger.objects.get(study=study).is_behind else stored_results(study)
+    return stored or from_scratch(study).results()
+
+
+def _store(
+    study: Study,
+    seen: Ledger,
+    began: datetime,
+    offers: Sequence[Offer[str]],
+    odds: Sequence[float],
+    results: Results,
+) -> None:
+    columns = results.pack_columns()
+    # Offers change only along with the version, so this comparison needs no lock.
+    old = set(study.offers.values_list("question", "rank", "quota", "weight"))
+    gone = list({question for question, *_ in old} - {offer.question for offer in offers})
+    changed = [StoredOffer(study=study, **offer._asdict()) for offer in offers if offer not in old]
+
+    with locked(study) as ledger:
+        if ledger.version != seen.version:
+            return
+        for start in range(0, len(gone), SQL_BATCH):
+            study.offers.filter(question__in=gone[start : start + SQL_BATCH]).delete()
+        StoredOffer.objects.bulk_create(
+            changed,
+            update_conflicts=True,
+            unique_fields=["study", "question"],
+            update_fields=["rank", "quota", "weight"],
+        )
+        StoredResults(study.pk, results.summary, results.people, columns).save()
+        ledger.cursor, ledger.computed_epoch = seen.head, seen.epoch
+        ledger.version += 1
+        ledger.odds, ledger.error = [float(each) for each in odds], ""
+        ledger.behind_since = began if ledger.is_behind else None
+        ledger.save()
+        _mark_milestone(study, seen.spent, results)
+        if not ledger.is_behind:
+            _follow(study, ledger, results)
+
+
+def _mark_milestone(study: Study, answers: int, results: Results) -> None:
+    last = study.milestones.aggregate(answers=Max("answers"))["answers"] or 0
+    if answers > last * MILESTONE_GROWTH:
+        Milestone.objects.create(study=study, answers=answers, summary=results.summary)
+
+
+def _follow(study: Study, ledger: Ledger, results: Results) -> None:
+    """Close a study that has nothing left to ask, and open it again if that changes."""
+    study.refresh_from_db(fields=["state", "ending", "budget", "launched"])
+    if results.complete and study.state == Study.State.OPEN:
+        set_state(study, Study.State.CLOSED, ending=Study.Ending.COMPLETE)
+    elif not results.complete and study.ending == Study.Ending.COMPLETE:
+        if study.budget is None or ledger.spent < study.budget:
+            set_state(study, Study.State.OPEN)
+        else:
+            set_state(study, Study.State.CLOSED, ending=Study.Ending.BUDGET)

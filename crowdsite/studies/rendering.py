@@ -1,0 +1,16 @@
+"""How forms and fragments of pages are rendered."""
+
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest
+from django_htmx.middleware import HtmxDetails
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "parts/form.html"
+    field_template_name = "parts/field.html"
+
+
+def wants_fragment(request: HttpRequest) -> bool:
+    """Going back in the browser's history needs a whole page, though htmx asks for it."""
+    htmx = HtmxDetails(request)
+    return bool(htmx) and not htmx.history_restore_request

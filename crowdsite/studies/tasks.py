@@ -1,0 +1,15 @@
+"""The Celery tasks that all kinds share."""
+
+from crowdsite.celery import app
+from crowdsite.studies import dispatch, jobs, recomputing
+
+
+@app.task(name=dispatch.SWEEP)
+def sweep() -> None:
+    recomputing.wake_laggards()
+    jobs.revive()
+
+
+@app.task(name=dispatch.JOB)
+def run_job(job_id: int) -> None:
+    jobs.run(job_id)

@@ -1,0 +1,64 @@
+"""Filters and tags for the site's templates."""
+
+from typing import Any
+
+from django import template
+from django.template.context import RequestContext
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from crowdsite import phrasing
+from crowdsite.studies import navigation
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return phrasing.percent(share) if isinstance(share, int | float) else "–"
+
+
+@register.filter
+def chance(probability: float) -> str:
+    return phrasing.chance(probability)
+
+
+@register.filter
+def minutes(seconds: float) -> str:
+    return f"{seconds / 60:,.1f}"
+
+
+@register.filter
+def cells(row: list[str]) -> str:
+    """The start of a row of an imported list."""
+    return Truncator(", ".join(filter(None, row))).chars(60)
+
+
+@register.inclusion_tag("parts/tabs.html", takes_context=True)
+def tabs(context: RequestContext, level: str, current: str = "") -> dict[str, Any]:
+    """A page names the tab that it belongs under. By default that is its own."""
+    study, match = context["study"], context.request.resolver_match
+    current = current or (match.view_name if match else "")
+    all_tabs = navigation.main_tabs(study) if level == "Study" else navigation.design_tabs(study)
+    return {
+        "level": level,
+        "tabs": [
+            (tab.label, reverse(tab.page, args=[study.slug]), tab.page == current)
+            for tab in all_tabs
+            if study.role >= tab.role
+        ],
+    }
+
+
+@register.inclusion_tag("parts/sort_heading.html", takes_context=True)
+def sort_heading(context: RequestContext, key: str, label: str, first: str = "-") -> dict[str, Any]:
+    """A column heading that sorts by `key`: downwards on the first click, unless `first` is ""."""
+    now = context["sort"]
+    flipped = key if now.startswith("-") else f"-{key}"
+    return {
+        "request": context.request,
+        "label": label,
+        "direction": {key: "ascending", f"-{key}": "descending"}.get(now),
+        "sort": flipped if now.lstrip("-") == key else first + key,
+        "numeric": first == "-",
+    }

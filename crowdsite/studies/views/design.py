@@ -1,0 +1,135 @@
+"""Designing a study, and moving it through its life."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from crowdsite.studies import background, erasure, kinds, lifecycle, teams
+from crowdsite.studies.access import name_of, study_view, user_of
+from crowdsite.studies.forms import BasicsForm, ConsentForm, SettingsForm, WordingForm
+from crowdsite.studies.listing import page_of
+from crowdsite.studies.models import Link, Role, Study
+from crowdsite.studies.views.actions import back, posted, reporting
+from crowdsite.studies.views.joining import sample_forms, welcome
+from crowdsite.studies.wording import words_of
+
+
+def preview(study: Study) -> dict[str, Any]:
+    """The participant's pages, from the study as it is in memory."""
+    words = words_of(study)
+    return {
+        **welcome(study, words, study.questions),
+        **kinds.of(study).pages.design_facts(study, words),
+        "samples": sample_forms(study, words),
+        "background": background.BackgroundForm(study, words),
+    }
+
+
+@study_view()
+def design(request: HttpRequest, study: Study) -> HttpResponse:
+    context = {
+        **preview(study),
+        "obstacles": lifecycle.obstacles(study) if study.is_draft else [],
+        "cautions": kinds.of(study).materials.cautions(study),
+        "first_step": kinds.of(study).pages.DESIGN_TABS[0],
+    }
+    return render(request, "studies/design.html", context)
+
+
+def _section(
+    request: HttpRequest,
+    study: Study,
+    heading: str,
+    make: Callable[[QueryDict | None], SettingsForm | WordingForm],
+) -> HttpResponse:
+    form = make(posted(request))
+    # Checking a form puts its values on the study, unsaved, which is what a preview needs.
+    valid = form.is_valid()
+    if "preview" in request.POST:
+        if not valid:
+            return HttpResponse(status=204)
+        return render(request, "studies/preview.html", preview(study))
+    if valid:
+        with reporting(request, "Saved."):
+            if form.has_changed():
+                lifecycle.save_settings(study, form, name_of(request))
+        return redirect(request.path)
+    if form.is_bound:
+        study.refresh_from_db()
+    context = {**preview(study), "form": form, "heading": heading}
+    return render(request, "studies/section.html", context)
+
+
+@study_view()
+def basics(request: HttpRequest, study: Study) -> HttpResponse:
+    return _section(request, study, "Basics", partial(BasicsForm, study))
+
+
+@study_view()
+def settings(request: HttpRequest, study: Study) -> HttpResponse:
+    return _section(
+        request, study, "Settings", partial(kinds.of(study).materials.setup_form, study)
+    )
+
+
+@study_view()
+def consent(request: HttpRequest, study: Study) -> HttpResponse:
+    return _section(request, study, "Consent and background", partial(ConsentForm, study))
+
+
+@study_view()
+def wording(request: HttpRequest, study: Study) -> HttpResponse:
+    return _section(request, study, "Wording", partial(WordingForm, study))
+
+
+@study_view()
+@require_POST
+def move(request: HttpRequest, study: Study) -> HttpResponse:
+    if (state := request.POST.get("state", "")) not in Study.State.values:
+        raise Http404
+    was_draft = study.is_draft
+    with reporting(request, f"The study is {state}."):
+        lifecycle.move(study, Study.State(state), name_of(request))
+    if was_draft and not study.is_draft:
+        return redirect("recruit", study.slug)
+    return back(request, study.get_absolute_url())
+
+
+@study_view(see=Role.EDITOR)
+def try_it(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect(study.links.get(purpose=Link.Purpose.TEST))
+
+
+@study_view()
+@require_POST
+def clone(request: HttpRequest, study: Study) -> HttpResponse:
+    copy = lifecycle.clone(study)
+    teams.add_owner(copy, user_of(request))
+    messages.success(request, "This is your copy. It has no answers, and no exits to a platform.")
+    return redirect("design", copy.slug)
+
+
+@study_view(see=Role.OWNER)
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.POST.get("slug", "").strip() == study.slug:
+        erasure.delete_study(study)
+        messages.success(request, "The study is deleted.")
+        return redirect("home")
+    return render(request, "studies/delete.html", {"study": study})
+
+
+@study_view(see=Role.EDITOR)
+def history(request: HttpRequest, study: Study) -> HttpResponse:
+    page = page_of(request, study.changes.order_by("-pk"))
+    return render(request, "studies/history.html", {"study": study, "page": page})
+
+
+@study_view()
+def ethics(request: HttpRequest, study: Study) -> HttpResponse:
+    context = {**preview(study), "phrases": WordingForm(study, None).groups()}
+    return render(request, f"{study.kind}/ethics.html", context)

@@ -1,0 +1,90 @@
+"""Getting the study to its participants."""
+
+import io
+
+import segno
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from crowdsite.studies import kinds, lifecycle, platforms
+from crowdsite.studies.access import name_of, require, study_view
+from crowdsite.studies.addresses import absolute
+from crowdsite.studies.charts import TYPES
+from crowdsite.studies.fields import LinesField
+from crowdsite.studies.forms import RecruitingForm
+from crowdsite.studies.ledger import log_change, revising
+from crowdsite.studies.models import Link, Role, Study
+from crowdsite.studies.models.study import new_token
+from crowdsite.studies.views.actions import back, chosen, reporting
+
+LOOPBACK = ("//127.0.0.1", "//localhost", "//[::1]")
+
+
+class NamesForm(forms.Form):
+    names = LinesField(max_lines=500, max_line=100, label="Names, one to a line")
+
+
+@study_view(see=Role.EDITOR)
+def recruit(request: HttpRequest, study: Study) -> HttpResponse:
+    adding = "names" in request.POST
+    names = NamesForm(request.POST if adding else None)
+    form = RecruitingForm(study, request.POST if request.method == "POST" and not adding else None)
+    if names.is_valid():
+        require(study, Role.OWNER)
+        with revising(study):  # A team's size tells the engine when to stop waiting for votes.
+            for name in names.cleaned_data["names"]:
+                study.links.create(purpose=Link.Purpose.PERSONAL, name=name)
+        return redirect(request.path + "#personal")
+    if form.is_valid():
+        with reporting(request, "Saved."):
+            lifecycle.save_settings(study, form, name_of(request))
+        return redirect(request.path)
+    if form.is_bound:
+        study.refresh_from_db()
+    link = study.links.get(purpose=Link.Purpose.OPEN)
+    address = absolute(request, link.get_absolute_url())
+    personal = study.links.filter(purpose=Link.Purpose.PERSONAL).order_by("name")
+    context = {
+        "study": study,
+        "form": form,
+        "names": names,
+        "link": link,
+        "address": platforms.entry_address(study, address),
+        "only_here": any(host in address for host in LOOPBACK),
+        "cautions": kinds.of(study).materials.cautions(study),
+        "personal": [(each, absolute(request, each.get_absolute_url())) for each in personal],
+    }
+    return render(request, "studies/recruit.html", context)
+
+
+@study_view(see=Role.EDITOR)
+def qr_code(request: HttpRequest, study: Study, file_format: str) -> HttpResponse:
+    if file_format not in TYPES:
+        raise Http404
+    link, buffer = get_object_or_404(study.links, purpose=Link.Purpose.OPEN), io.BytesIO()
+    code = segno.make(absolute(request, link.get_absolute_url()))
+    code.save(buffer, kind=file_format, scale=8, light="white")
+    return HttpResponse(buffer.getvalue(), content_type=TYPES[file_format])
+
+
+@study_view()
+@require_POST
+def revoke(request: HttpRequest, study: Study) -> HttpResponse:
+    """Invitations, shared results and personal links go. The others get a new address."""
+    link = chosen(request, study.links.all(), "link")
+    renewed = link.purpose in (Link.Purpose.OPEN, Link.Purpose.TEST, Link.Purpose.CONFIRM)
+    with reporting(request, "The old link no longer works."), revising(study):
+        if renewed:
+            link.token = new_token()
+            link.save()
+            if link.purpose == Link.Purpose.OPEN:
+                study.links.filter(purpose=Link.Purpose.TEST).update(token=new_token())
+        else:
+            require(study, Role.OWNER)
+            # Their browser stays theirs, for withdrawing, but it gets no more questions.
+            study.participants.filter(link=link, exit="").update(exit="finished")
+            link.delete()
+        log_change(study, name_of(request), f"Revoked a link ({link.purpose}).")
+    return back(request, study.get_absolute_url())

@@ -1,0 +1,80 @@
+"""The site's addresses."""
+
+from django.contrib.auth.views import LogoutView, PasswordChangeView
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter, StringConverter
+
+from crowdsite.studies import kinds
+from crowdsite.studies.views import (
+    accounts,
+    design,
+    files,
+    findings,
+    health,
+    home,
+    joining,
+    people,
+    recruiting,
+    taking,
+)
+
+
+class Token(StringConverter):
+    regex = "[0-9a-f]{32,40}"
+
+
+class Number(IntConverter):
+    regex = "[0-9]{1,9}"
+
+
+register_converter(Token, "token")
+register_converter(Number, "number")
+
+study_patterns = [
+    path("", findings.findings, name="findings"),
+    path("pictures/", findings.pictures, name="pictures"),
+    path("pictures/<slug:name>.<slug:file_format>", findings.figure, name="figure"),
+    path("design/", design.design, name="design"),
+    path("design/basics/", design.basics, name="basics"),
+    path("design/settings/", design.settings, name="settings"),
+    path("design/consent/", design.consent, name="consent"),
+    path("design/wording/", design.wording, name="wording"),
+    path("move/", design.move, name="move"),
+    path("try/", design.try_it, name="try"),
+    path("clone/", design.clone, name="clone"),
+    path("delete/", design.delete, name="delete"),
+    path("history/", design.history, name="history"),
+    path("ethics/", design.ethics, name="ethics"),
+    path("import/", files.upload, name="upload"),
+    path("import/<token:token>/", files.import_preview, name="import-preview"),
+    path("import/progress/<number:job_id>/", files.import_progress, name="import-progress"),
+    path("export/", files.exports, name="exports"),
+    path("export/<str:name>", files.download, name="download"),
+    path("recruit/", recruiting.recruit, name="recruit"),
+    path("recruit/qr.<slug:file_format>", recruiting.qr_code, name="qr-code"),
+    path("revoke/", recruiting.revoke, name="revoke"),
+    path("participants/", people.participants, name="participants"),
+    path("participants/<number:number>/decide/", people.decide, name="decide"),
+    path("participants/<number:number>/erase/", people.erase, name="erase"),
+    path("team/", people.team, name="team"),
+]
+
+urlpatterns = [
+    path("take/<slug:scope>/", taking.take, name="take"),
+    path("join/<token:token>/", joining.join, name="join"),
+    path("withdraw/<token:key>/", joining.withdraw, name="withdraw"),
+    path("", home.home, name="home"),
+    path("new/", home.new, name="new"),
+    path("studies/<slug:slug>/", include(study_patterns)),
+    *(path("", include(f"{name}.urls")) for name in kinds.KINDS),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path(
+        "password/",
+        PasswordChangeView.as_view(template_name="accounts/password.html", success_url="/"),
+        name="password",
+    ),
+    path("first/<token:token>/", accounts.first, name="first"),
+    path("invite/<token:token>/", accounts.invite, name="invite"),
+    path("health/", health.health, name="health"),
+]

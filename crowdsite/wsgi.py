@@ -1,0 +1,12 @@
+"""The web application, with the background threads that each web process runs."""
+
+import os
+
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
+application = get_wsgi_application()
+
+from crowdsite.studies import dispatch  # noqa: E402
+
+dispatch.start_threads()

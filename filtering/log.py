@@ -1,0 +1,46 @@
+"""A filtering study's log and decisions, from the database. See `crowdsite.studies.kinds.Log`."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from crowdsite.analysis import Plain
+from crowdsite.studies.models import Answer, Link, Participant, Study
+from crowdsite.studies.strict import values_of
+from filtering.analysis import Entry, FilteringAnalysis
+from filtering.models import criteria_of, items_of, known_in
+from filtering.setup_form import SetupForm
+
+analysis = FilteringAnalysis
+
+
+def settings(study: Study) -> Plain:
+    return values_of(SetupForm(study, None, study.filtering))
+
+
+def decisions(study: Study) -> Plain:
+    overrides = items_of(study).exclude(override="")
+    return {
+        "items": study.filtering.items,
+        "criteria": list(criteria_of(study).values("number", "version", "text", "wanted")),
+        "known": list(known_in(study).values_list("item__number", "criterion__number", "answer")),
+        "overrides": list(overrides.values_list("number", "override", "override_reason")),
+        "team": team_size(study),
+    }
+
+
+def team_size(study: Study) -> int | None:
+    """How many people's votes can ever count, where that has a limit."""
+    people = study.participants.filter(cohort=Participant.Cohort.MAIN)
+    limits = [] if study.max_participants is None else [max(study.max_participants, people.count())]
+    if study.platform == Study.Platform.TEAM:
+        to_come = study.links.filter(purpose=Link.Purpose.PERSONAL, participant=None)
+        limits.append(people.count() + to_come.count())
+    # With nobody to ask yet, items wait for a team instead of all going to review.
+    return (min(limits) - people.filter(left_out=True).count() or None) if limits else None
+
+
+def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:
+    said = ("item__number", "criterion__number", "criterion__version", "value")
+    rows = answers.values_list("participant__number", *(f"vote__{name}" for name in said))
+    return map(Entry._make, rows.iterator())

@@ -1,0 +1,141 @@
+"""A filtering study's settings, criteria, items and votes."""
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from crowdsite.files import lists
+from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.models.study import between
+from filtering.engine.strategies import DEFAULT_STRATEGY
+
+
+def default_strategy() -> str:
+    return DEFAULT_STRATEGY
+
+
+class YesNo(models.TextChoices):
+    YES = "yes"
+    NO = "no"
+
+
+class Setup(models.Model):
+    class Sureness(models.TextChoices):
+        QUICK = "quick", "Quick: the fewest votes, and a few more mistakes"
+        STANDARD = "standard", "Standard: a good balance for most studies"
+        CAREFUL = "careful", "Careful: more votes, and the fewest mistakes"
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="filtering")
+    strategy = models.CharField(max_length=20, default=default_strategy)
+    sureness = models.CharField(max_length=10, choices=Sureness, default=Sureness.STANDARD)
+    rejection_is_worse = models.BooleanField(default=False)
+    known_percent = models.PositiveSmallIntegerField(default=5, validators=between(0, 50))
+    # Items with a higher number belong to an import that has not finished.
+    items = models.PositiveIntegerField(default=0)
+    # The names of the researcher's own columns, in order.
+    columns = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Settings of {self.study}"
+
+
+class Criterion(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="all_criteria", db_index=False)
+    # From 1. A reworded criterion keeps its number, and gets the next version.
+    number = models.PositiveSmallIntegerField()
+    version = models.PositiveSmallIntegerField(default=1)
+    retired = models.BooleanField(default=False)
+    text = models.CharField(max_length=300)
+    guidance = models.TextField(max_length=2000, blank=True)
+    wanted = models.CharField(max_length=3, choices=YesNo, default=YesNo.YES)
+
+    class Meta:
+        ordering = ["number", "version"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "number"], condition=Q(retired=False), name="one_criterion"
+            )
+        ]
+        indexes = [models.Index(fields=["study", "number"], name="criterion_number")]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Item(models.Model):
+    class Override(models.TextChoices):
+        KEPT = "kept"
+        REJECTED = "rejected"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="all_items", db_index=False)
+    # From 1, with no gaps.
+    number = models.PositiveIntegerField()
+    own_id = models.CharField(max_length=lists.MAX_ID, blank=True)
+    title = models.CharField(max_length=lists.MAX_TITLE, blank=True)
+    fingerprint = models.CharField(max_length=64)
+    override = models.CharField(max_length=10, choices=Override, blank=True)
+    override_reason = models.CharField(max_length=500, blank=True)
+    image = models.CharField(max_length=32, blank=True)
+    image_description = models.CharField(max_length=300, blank=True)
+    link = models.CharField(max_length=lists.MAX_LINK, blank=True)
+    text = models.TextField(max_length=lists.MAX_TEXT, blank=True)
+    # What else participants see, as pairs of name and value.
+    fields = models.JSONField(default=list, blank=True)
+    # The row or the RIS record as it was imported, for exports.
+    columns = models.JSONField(default=dict)
+    ris = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_item")]
+        indexes = [
+            models.Index(
+                fields=["study", "override"], name="item_override", condition=~Q(override="")
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title or Truncator(self.text).chars(120) or f"Item {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("filtering:item", args=[self.study.slug, self.number])
+
+
+class Known(models.Model):
+    """The right answer to one question, as the researcher knows it."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="known")
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="known")
+    answer = models.CharField(max_length=3, choices=YesNo)
+    practice = models.BooleanField(default=False)
+    explanation = models.TextField(max_length=1000, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "criterion"], name="one_known")]
+
+    def __str__(self) -> str:
+        return f"{self.item}: {self.answer}"
+
+
+class Vote(models.Model):
+    answer = models.OneToOneField(Answer, models.CASCADE, primary_key=True)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="votes")
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="votes")
+    # From -3 (no, totally sure) to 3 (yes, totally sure), whichever answer is wanted.
+    value = models.SmallIntegerField()
+    option = models.TextField()
+
+    def __str__(self) -> str:
+        return self.option
+
+
+def criteria_of(study: Study) -> models.QuerySet[Criterion]:
+    return study.all_criteria.filter(retired=False)
+
+
+def items_of(study: Study) -> models.QuerySet[Item]:
+    return study.all_items.filter(number__lte=study.filtering.items).order_by("number")
+
+
+def known_in(study: Study) -> models.QuerySet[Known]:
+    return Known.objects.filter(criterion__study=study, criterion__retired=False).order_by("pk")

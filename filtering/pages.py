@@ -1,0 +1,64 @@
+"""What filtering adds to the shared pages. See `crowdsite.studies.kinds.Pages`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpRequest
+
+from crowdsite.analysis import Plain, Results
+from crowdsite.studies.charts import Chart
+from crowdsite.studies.models import Study
+from crowdsite.studies.navigation import Tab
+from crowdsite.studies.wording import Words
+from filtering.item_lists import Items
+from filtering.models import criteria_of, known_in
+
+TABS = (Tab("Pictures", "pictures"), Tab("Review", "filtering:review"))
+DESIGN_TABS = (Tab("Criteria", "filtering:criteria"), Tab("Items", "filtering:items"))
+PEOPLE_COLUMN = "Estimated accuracy"
+
+
+def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
+    summary, start, bar = results.summary, 0, []
+    for state in ("kept", "rejected", "review", "pending"):
+        bar.append((state, start, summary[state]))
+        start += summary[state]
+    return {
+        **Items(study, results.columns).sections(request),
+        "criteria": criteria_summaries(study, summary),
+        "bar": bar,
+        "saved": summary["fixed_on_decided"]
+        and summary["votes_on_decided"] / summary["fixed_on_decided"],
+    }
+
+
+def criteria_summaries(study: Study, summary: Plain) -> list[dict[str, Any]]:
+    return [
+        {
+            **figures,
+            "criterion": criterion,
+            "cost": figures["votes"] / figures["rejected"] if figures["rejected"] else None,
+        }
+        for criterion, figures in zip(criteria_of(study), summary["criteria"], strict=False)
+    ]
+
+
+def headline(summary: Plain) -> str:
+    names = {"kept": "kept", "rejected": "rejected", "review": "to review", "pending": "pending"}
+    shown = (state for state in names if summary[state] or state in ("kept", "rejected"))
+    return ", ".join(f"{summary[state]:,} {names[state]}" for state in shown)
+
+
+def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]:
+    from filtering import pictures  # Matplotlib takes half a second to load.
+
+    return pictures.of_study(study, results.summary, public=public)
+
+
+def design_facts(study: Study, words: Words) -> Plain:
+    return {
+        "setup": study.filtering,
+        "criteria": criteria_of(study),
+        "practice": known_in(study).filter(practice=True).count(),
+        "hidden": known_in(study).filter(practice=False).count(),
+    }

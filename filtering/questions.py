@@ -1,0 +1,82 @@
+"""How a filtering study asks. See `crowdsite.studies.kinds.Questions`."""
+
+from django.db.models import CharField, Value
+from django.db.models.functions import Concat
+from django.http import QueryDict
+
+from crowdsite.engine.asking import Chooser
+from crowdsite.engine.seeds import uniform
+from crowdsite.studies.asking import had
+from crowdsite.studies.models import Lease, Participant, Study
+from crowdsite.studies.questions import Prompt
+from crowdsite.studies.wording import Words
+from filtering import keys
+from filtering.engine import strategies
+from filtering.engine.votes import Pair
+from filtering.models import Criterion, criteria_of, known_in
+from filtering.phrases import POINTS
+from filtering.vote_form import VoteForm
+
+KEY = Concat(
+    *("item__number", Value(":"), "criterion__number", Value(":"), "criterion__version"),
+    output_field=CharField(),
+)
+"""A known answer's question, as `keys.encode` writes it."""
+
+
+def decode(key: str) -> Pair:
+    item, criterion, _ = keys.decode(key)
+    return Pair(item - 1, criterion - 1)
+
+
+def chooser(study: Study) -> Chooser[Pair]:
+    return strategies.chooser(study.filtering.strategy)
+
+
+def set_question(participant: Participant, words: Words) -> Prompt | None:
+    """Practice comes first. Later, now and then, a question whose answer is known."""
+    study, seed = participant.study, (participant.study.seed, participant.number, participant.turns)
+    is_new = not participant.answered and not participant.sitting_began
+    is_due = 100 * uniform(*seed, "known") < study.filtering.known_percent
+    if not (is_new or is_due):
+        return None
+    known = known_in(study).annotate(key=KEY).exclude(key__in=had(participant))
+    left = known.values_list("key", flat=True)
+    if is_new and (key := left.filter(practice=True).first()):
+        return prompt(study, key, words)._replace(purpose=Lease.Purpose.PRACTICE)
+    if is_due and (hidden := list(left.filter(practice=False))):
+        return prompt(study, hidden[int(uniform(*seed, "which") * len(hidden))], words)
+    return None
+
+
+def confirmation_length(study: Study) -> int:
+    """A filtering study is confirmed by the researcher's own audit, and not by participants."""
+    return 0
+
+
+def prompt(study: Study, key: str, words: Words) -> Prompt:
+    item, number, version = keys.decode(key)
+    return about(item, study.all_criteria.get(number=number, version=version))
+
+
+def about(item: int, criterion: Criterion) -> Prompt:
+    lines = [[line] for line in (criterion.text, criterion.guidance) if line]
+    return Prompt(keys.encode(item, criterion.number, criterion.version), {"lines": lines})
+
+
+def form(lease: Lease, words: Words, data: QueryDict | None) -> VoteForm:
+    return VoteForm(lease, words, data)
+
+
+def options(study: Study, words: Words) -> list[str]:
+    return [words[key] for key in POINTS]
+
+
+def samples(study: Study, words: Words) -> list[Prompt]:
+    criterion = criteria_of(study).first() or Criterion(number=1, text=words["example_criterion"])
+    sample = about(1, criterion)
+    return [sample if study.filtering.items else sample._replace(key="")]
+
+
+def example(words: Words) -> list[str]:
+    return ["", words["example_item"], f". {words['example_criterion']} – ", words["yes_2"]]

@@ -1,0 +1,130 @@
+"""A mining study's answers and decisions, put to its engine. Free of Django."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from crowdsite.analysis import Plain, Results, Row
+from crowdsite.engine.asking import Offer
+from mining import keys, scales, table
+from mining.engine.design import Design
+from mining.engine.findings import Findings
+from mining.engine.rules import Report, Rule
+from mining.engine.strategies import miner
+from mining.vocabulary import Vocabulary
+
+TERM_COLUMNS = [[f"{side}_{number}" for number in (1, 2, 3)] for side in ("if", "then")]
+"""In answers.csv and results.csv."""
+
+
+class Entry(NamedTuple):
+    person: int
+    sides: keys.Sides
+    frequency: float
+    confidence: float | None
+    volunteered: bool
+
+
+def design_of(settings: Plain, decisions: Plain, vocabulary: Vocabulary) -> Design:
+    given = (vocabulary.rule(keys.decode(key)) for key in decisions["rules"])
+    often = scales.frequencies(
+        settings.get("frequencies", ()), settings["unit"], settings["period"]
+    )
+    return Design(
+        strategy=settings["strategy"],
+        support=settings["support"],
+        confidence=settings["confidence"],
+        max_size=settings["max_size"],
+        seed=settings["seed"],
+        terms=vocabulary.starting(),
+        rules=tuple(dict.fromkeys(filter(None, given))),
+        only_conditions=vocabulary.with_role("condition"),
+        only_outcomes=vocabulary.with_role("outcome"),
+        open_share=settings.get("open_share"),
+        open_decay=settings.get("open_decay"),
+        frequencies=tuple(option.value for option in often),
+        confidences=tuple(o.value for o in scales.confidences(settings.get("confidences", ()))),
+        screen=settings["screen"],
+        trusted=frozenset(decisions["trusted"]),
+    )
+
+
+class MiningAnalysis:
+    def __init__(self, settings: Plain, decisions: Plain) -> None:
+        self.vocabulary = Vocabulary(decisions["terms"])
+        self.design = design_of(settings, decisions, self.vocabulary)
+        self.miner = miner(self.design)
+        self._left_out = set(decisions["left_out"])
+        self._held_back = 0
+        self._holders: defaultdict[Rule, set[int]] = defaultdict(set)
+        self._first_steps: dict[tuple[int, tuple[str, ...]], int] = {}
+        self._repeats: Counter[int] = Counter()
+        self._agreements: Counter[int] = Counter()
+
+    def add(self, entry: Entry) -> None:
+        rule = self.vocabulary.rule(entry.sides)
+        if rule is None:
+            self._held_back += entry.person not in self._left_out
+            return
+        report = Report(entry.person, rule, entry.frequency, entry.confidence, entry.volunteered)
+        self._compare(report)
+        if entry.person not in self._left_out:
+            self.miner.add(report)
+            if report.support:
+                self._holders[rule].add(entry.person)
+
+    def _compare(self, report: Report) -> None:
+        """Someone who is asked about a condition again should be at most one option away."""
+        step = sum(option < report.frequency for option in self.design.frequencies)
+        about = (report.person, report.rule.condition or report.rule.outcome)
+        if about in self._first_steps:
+            self._repeats[report.person] += 1
+            self._agreements[report.person] += abs(step - self._first_steps[about]) <= 1
+        else:
+            self._first_steps[about] = step
+
+    def entry(self, row: Mapping[str, str]) -> Entry:
+        condition, outcome = (
+            tuple(self.vocabulary.ids[row[column]] for column in side if row[column])
+            for side in TERM_COLUMNS
+        )
+        return Entry(
+            int(row["participant"]),
+            (condition, outcome),
+            float(row["frequency"]),
+            float(row["confidence"]) if row["confidence"] else None,
+            row["question"] == "open",
+        )
+
+    def offers(self) -> Iterator[Offer[str]]:
+        for rule, rank, quota, grade in self.miner.offers():
+            key = keys.encode(*self.vocabulary.sides(rule))
+            yield Offer(key, int(rank), int(quota), float(grade))
+
+    def odds(self) -> Sequence[float]:
+        return self.miner.odds()
+
+    def results(self) -> Results:
+        findings = self.miner.findings()
+        screened = {doubt.person for doubt in findings.doubts} - self.design.trusted
+        holders = {rule: len(people - screened) for rule, people in self._holders.items()}
+        columns = table.columns(findings, self.vocabulary, holders)
+        summary = {
+            **table.summary(columns),
+            "respondents": findings.respondents,
+            "screened": len(screened),
+            "held_back": self._held_back,
+        }
+        return Results(summary, columns, self._people(findings))
+
+    def _people(self, findings: Findings) -> Plain:
+        notes: dict[str, dict[str, object]] = {
+            str(person): {"measure": self._agreements[person] / repeats}
+            for person, repeats in self._repeats.items()
+        }
+        for doubt in findings.doubts:
+            notes.setdefault(str(doubt.person), {})["doubt"] = doubt.reason
+        return notes
+
+    def rows(self) -> Iterator[Row]:
+        return table.rows(self.results().columns, self.vocabulary.texts)

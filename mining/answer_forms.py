@@ -1,0 +1,130 @@
+"""The forms of the closed and the open question."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from crowdsite.files.lists import MAX_TERM, folded, spaced
+from crowdsite.studies.models import Answer, Lease
+from crowdsite.studies.phrases import PLACEHOLDER
+from crowdsite.studies.questions import QuestionForm
+from crowdsite.studies.wording import Words
+from mining import keys, moderation, sentences
+from mining.models import Report, Term
+
+SIDES = ("condition", "outcome")
+MAX_SUGGESTIONS = 300
+"""They travel with the page, which has to stay small."""
+INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
+
+
+class ReportForm(QuestionForm):
+    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+        super().__init__(lease, words, data)
+        self.setup = lease.study.mining
+        self.frequencies = sentences.frequency_options(words, self.setup)
+        self.confidences = sentences.confidence_options(words, self.setup)
+        self.fields["frequency"] = self.choice(enumerate(o.label for o in self.frequencies))
+        self.fields["confidence"] = self.choice(enumerate(o.label for o in self.confidences))
+
+    def store_report(self, answer: Answer, key: str, *, volunteered: bool) -> None:
+        frequency = self.frequencies[self.cleaned_data["frequency"]]
+        report = Report(answer=answer, rule=key, volunteered=volunteered)
+        report.frequency_option, report.frequency = frequency
+        if frequency.value and "confidence" in self.fields:
+            chosen = self.confidences[self.cleaned_data["confidence"]]
+            report.confidence_option, report.confidence = chosen
+        report.save(force_insert=True)
+        report.terms.add(*keys.ids(key))
+
+
+class ClosedForm(ReportForm):
+    template_name = "mining/closed.html"
+
+    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+        super().__init__(lease, words, data)
+        if lease.question.startswith(">"):
+            del self.fields["confidence"]
+        elif data and data.get("frequency") == "0":
+            self.fields["confidence"].required = False
+
+    def store(self, answer: Answer) -> None:
+        self.store_report(answer, self.lease.question, volunteered=False)
+
+
+class TermField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return spaced(INVISIBLE.sub(" ", value or ""))
+
+
+class OpenForm(ReportForm):
+    template_name = "mining/open.html"
+
+    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+        super().__init__(lease, words, data)
+        # Nobody has a habit whose condition never holds.
+        self.fields["frequency"] = self.choice(
+            list(enumerate(o.label for o in self.frequencies))[1:]
+        )
+        messages = {
+            "required": words["term_missing"],
+            "max_length": words.fill("too_long", limit=MAX_TERM).replace("%", "%%"),
+        }
+        for side in SIDES:
+            for number, name in enumerate(self._names(side)):
+                self.fields[name] = TermField(
+                    max_length=MAX_TERM, required=not number, error_messages=messages
+                )
+
+    def _names(self, side: str) -> list[str]:
+        return [f"{side}_{number}" for number in range(1, self.setup.max_size)]
+
+    def _typed(self, side: str) -> list[str]:
+        texts = filter(None, map(self.cleaned_data.get, self._names(side)))
+        return list({folded(text): text for text in texts}.values())
+
+    def get_context(self) -> dict[str, Any]:
+        terms = self.lease.study.terms.filter(status=Term.Status.APPROVED)
+        offered = list(terms.order_by("pk").values_list("text", "role")[:MAX_SUGGESTIONS])
+        *pieces, ending = PLACEHOLDER.split(self.words["rule"])
+        blanks = [
+            {
+                "side": side,
+                "lead": lead.strip(" ,"),
+                "label": self.words["first_part" if side == "condition" else "second_part"],
+                "fields": [self[name] for name in self._names(side)],
+                "suggestions": sorted(text for text, role in offered if role in (side, "either")),
+            }
+            for lead, side in zip(pieces[::2], pieces[1::2], strict=True)
+        ]
+        return {**super().get_context(), "blanks": blanks, "ending": ending.strip(" .")}
+
+    def clean(self) -> None:
+        condition, outcome = map(self._typed, SIDES)
+        if len(condition + outcome) > self.setup.max_size:
+            self.add_error(None, self.words.fill("too_many_terms", limit=self.setup.max_size))
+        elif self._meanings(condition) & self._meanings(outcome):
+            self.add_error(None, self.words["term_twice"])
+
+    def _meanings(self, texts: Sequence[str]) -> set[str]:
+        typed = set(map(folded, texts))
+        known = self.lease.study.terms.filter(folded__in=typed, status=Term.Status.MERGED)
+        return typed | {term.root().folded for term in known}
+
+    def store(self, answer: Answer) -> None:
+        study = self.lease.study
+        condition, outcome = (
+            [moderation.term_for(study, text) for text in self._typed(side)] for side in SIDES
+        )
+        self.store_report(answer, _key(condition, outcome), volunteered=True)
+        about = _key(map(Term.root, condition), map(Term.root, outcome))
+        Lease.objects.filter(pk=self.lease.pk).update(about=about)
+        if self.setup.approve_after:
+            moderation.approve_if_common(study, condition + outcome, self.setup.approve_after)
+
+
+def _key(condition: Iterable[Term], outcome: Iterable[Term]) -> str:
+    return keys.encode((term.pk for term in condition), (term.pk for term in outcome))

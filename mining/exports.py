@@ -1,0 +1,97 @@
+"""A mining study's columns in exports. See `crowdsite.studies.kinds.Exports`."""
+
+from collections.abc import Iterator, Mapping
+
+from django.db.models import QuerySet
+
+from crowdsite.analysis import Cell, Results
+from crowdsite.studies.exports import Download, Sheet
+from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.wording import words_of
+from mining import keys, sentences, table
+from mining.analysis import TERM_COLUMNS
+from mining.log import vocabulary_of
+
+TERMS = {
+    column: f"A term of the {side}."
+    for side, columns in zip(("condition", "outcome"), TERM_COLUMNS, strict=True)
+    for column in columns
+}
+RESULTS = {
+    "rule": "The condition's terms, an arrow, and the outcome's terms.",
+    "state": "significant (probability of 0.9 or more), not significant (0.1 or less) or undecided.",
+    "probability": "That both the support and the confidence reach their thresholds.",
+    "support": "The share of occasions with both condition and outcome, averaged over everyone.",
+    "support_low": "The lower end of its 90% interval.",
+    "support_high": "The upper end of its 90% interval.",
+    "confidence": "How often the outcome follows, averaged over those who ever meet the condition.",
+    "confidence_low": "The lower end of its 90% interval.",
+    "confidence_high": "The upper end of its 90% interval.",
+    "reach": "The share of those asked who ever meet the condition.",
+    "lift": "The confidence divided by how often the outcome holds anyway.",
+    "people": "People whose answer about this very rule counts.",
+    "mentions": "People who named it as a habit of their own.",
+    "inferred": "Whether nobody was asked about it, so that it rests on related rules.",
+    "folds_under": "A simpler rule to which this one adds nothing.",
+}
+
+
+def answers(study: Study, answers: QuerySet[Answer]) -> Sheet:
+    vocabulary = vocabulary_of(study)
+    said = (
+        "rule",
+        "volunteered",
+        "frequency",
+        "frequency_option",
+        "confidence",
+        "confidence_option",
+    )
+    columns = {
+        "question": "open where the participant named the rule, and otherwise closed.",
+        **{
+            column: f"{meaning} As asked or typed, before any merge."
+            for column, meaning in TERMS.items()
+        },
+        "frequency": "How often the condition holds. With no condition, how often the outcome does.",
+        "frequency_option": "The option chosen for it.",
+        "confidence": "How often the outcome follows. Empty after never.",
+        "confidence_option": "The option chosen for it.",
+        "approved": "Whether all of its terms are approved. If not, it does not count.",
+    }
+
+    def rows() -> Iterator[list[Cell]]:
+        for key, volunteered, *cells in answers.values_list(
+            *(f"report__{c}" for c in said)
+        ).iterator():
+            if key is None:
+                yield [None] * len(columns)
+                continue
+            terms = _term_cells(keys.decode(key), vocabulary.texts)
+            approved = vocabulary.approved.issuperset(keys.ids(key))
+            yield ["open" if volunteered else "closed", *terms, *cells, approved]
+
+    return Sheet(columns, rows())
+
+
+def results(study: Study, results: Results) -> Sheet:
+    texts, words = vocabulary_of(study).texts, words_of(study)
+
+    def rows() -> Iterator[list[Cell]]:
+        for row, cells in enumerate(table.rows(results.columns, texts)):
+            sides = table.sides(results.columns, row)
+            sentence = "".join(sentences.rule_parts(words, texts, sides))
+            yield [sentence, *(cells[column] for column in RESULTS), *_term_cells(sides, texts)]
+
+    return Sheet({"sentence": "The rule in the study's wording.", **RESULTS, **TERMS}, rows())
+
+
+def downloads() -> list[Download]:
+    return []
+
+
+def _term_cells(sides: keys.Sides, texts: Mapping[int, str]) -> list[Cell]:
+    return [
+        texts[side[place]] if place < len(side) else None
+        for side in sides
+        for place in range(table.SIDE_WIDTH)
+    ]

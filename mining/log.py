@@ -1,0 +1,41 @@
+"""A mining study's log and decisions, from the database. See `crowdsite.studies.kinds.Log`."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from crowdsite.analysis import Plain
+from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.strict import values_of
+from mining import keys
+from mining.analysis import Entry, MiningAnalysis
+from mining.models import ListedRule
+from mining.setup_form import SetupForm
+from mining.vocabulary import Vocabulary
+
+analysis = MiningAnalysis
+
+
+def settings(study: Study) -> Plain:
+    return values_of(SetupForm(study, None, study.mining))
+
+
+def decisions(study: Study) -> Plain:
+    # Rules first: a term is always older than a rule that names it.
+    given = study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN)
+    return {"rules": list(given.values_list("key", flat=True)), "terms": _terms(study)}
+
+
+def vocabulary_of(study: Study) -> Vocabulary:
+    return Vocabulary(_terms(study))
+
+
+def _terms(study: Study) -> list[Plain]:
+    terms = study.terms.order_by("pk")
+    return list(terms.values("id", "text", "status", "merged_into", "role", "starting"))
+
+
+def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:
+    said = (f"report__{name}" for name in ("rule", "frequency", "confidence", "volunteered"))
+    for person, key, *rest in answers.values_list("participant__number", *said).iterator():
+        yield Entry(person, keys.decode(key), *rest)

@@ -1,0 +1,118 @@
+"""A mining study's settings, its terms, and what people say about rules."""
+
+from django.db import models
+
+from crowdsite.files.lists import MAX_TERM
+from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.models.study import between
+from mining import keys
+from mining.engine.strategies import DEFAULT_STRATEGY
+from mining.scales import DAYS
+
+
+def default_strategy() -> str:
+    return DEFAULT_STRATEGY
+
+
+class Setup(models.Model):
+    class Period(models.TextChoices):
+        WEEK = "week", "The past week"
+        MONTH = "month", "The past month"
+        YEAR = "year", "The past year"
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="mining")
+    strategy = models.CharField(max_length=20, default=default_strategy)
+    support = models.FloatField(default=0.03, validators=between(0.0001, 0.99))
+    confidence = models.FloatField(default=0.3, validators=between(0.01, 0.99))
+    max_size = models.PositiveSmallIntegerField(default=3, validators=between(2, 4))
+    unit = models.CharField(max_length=40, default=DAYS)
+    period = models.CharField(max_length=10, choices=Period, default=Period.YEAR)
+    # Lines of "label = value". Empty means the standard scale.
+    frequencies = models.JSONField(default=list, blank=True)
+    confidences = models.JSONField(default=list, blank=True)
+    screen = models.BooleanField(default=True)
+    approve_after = models.PositiveSmallIntegerField(
+        null=True, blank=True, validators=between(2, 1000)
+    )
+    open_share = models.FloatField(null=True, blank=True, validators=between(0, 1))
+    open_decay = models.FloatField(null=True, blank=True, validators=between(1, 10**6))
+
+    def __str__(self) -> str:
+        return f"Settings of {self.study}"
+
+
+class Term(models.Model):
+    """A wording as it was given. Merging and rewording only point it at another term."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        APPROVED = "approved"
+        MERGED = "merged"
+        REJECTED = "rejected"
+
+    class Role(models.TextChoices):
+        EITHER = "either"
+        CONDITION = "condition"
+        OUTCOME = "outcome"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="terms", db_index=False)
+    text = models.CharField(max_length=MAX_TERM)
+    # The text without its case, which is what makes two terms one.
+    folded = models.TextField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
+    merged_into = models.ForeignKey("self", models.RESTRICT, null=True, related_name="synonyms")
+    role = models.CharField(max_length=10, choices=Role, default=Role.EITHER)
+    # Whether the researcher listed it, so that it is asked about before anyone mentions it.
+    starting = models.BooleanField(default=False)
+    # When it was last moderated, and the fields as they were before, for undoing.
+    decided = models.DateTimeField(null=True)
+    before = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "folded"], name="one_term")]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def tag(self) -> str:
+        return keys.tag(self.pk)
+
+    def root(self) -> "Term":
+        """The term that this one counts as."""
+        return self.merged_into.root() if self.merged_into else self
+
+
+class ListedRule(models.Model):
+    """A rule that the researcher has named."""
+
+    class Purpose(models.TextChoices):
+        GIVEN = "given", "To be asked from the start"
+        FROZEN = "frozen", "To be confirmed"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="listed_rules")
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    key = models.CharField(max_length=100)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "purpose", "key"], name="one_rule")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Report(models.Model):
+    """What one answer says. Its rule has the terms as they were asked or typed."""
+
+    answer = models.OneToOneField(Answer, models.CASCADE, primary_key=True)
+    rule = models.CharField(max_length=100)
+    terms = models.ManyToManyField(Term, related_name="reports")
+    volunteered = models.BooleanField()
+    frequency = models.FloatField()
+    frequency_option = models.TextField()
+    confidence = models.FloatField(null=True)
+    confidence_option = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.rule

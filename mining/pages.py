@@ -1,0 +1,66 @@
+"""What mining adds to the shared pages. See `crowdsite.studies.kinds.Pages`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpRequest
+
+from crowdsite.analysis import Plain, Results
+from crowdsite.phrasing import counted
+from crowdsite.studies.charts import Chart
+from crowdsite.studies.models import Role, Study
+from crowdsite.studies.navigation import Tab
+from crowdsite.studies.wording import Words
+from mining import keys, moderation, scales, sentences
+from mining.engine.findings import MIN_RESPONDENTS
+from mining.models import Term
+from mining.rule_lists import Rules
+
+TABS = (Tab("Pictures", "pictures"), Tab("New terms", "mining:queue", Role.EDITOR))
+DESIGN_TABS = (Tab("Terms", "mining:terms"),)
+PEOPLE_COLUMN = "Consistency"
+NEXT_RULES = 8
+WAITING_TERMS = 5
+
+
+def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
+    rules = Rules(study, results.columns)
+    offers = study.offers.order_by("rank").values_list("question", "weight")[:NEXT_RULES]
+    context: dict[str, Any] = {
+        **rules.sections(request),
+        "often": scales.in_words(study.mining.support, study.mining.unit),
+        "needed": MIN_RESPONDENTS,
+        "next": [(rules.parts(keys.decode(key)), grade) for key, grade in offers],
+    }
+    if study.can_edit:
+        queue = moderation.queue(study)
+        context.update(waiting=suggested(study, queue[:WAITING_TERMS]), waiting_count=queue.count())
+    return context
+
+
+def suggested(study: Study, terms: Any) -> list[tuple[Term, list[str]]]:
+    """Waiting terms, each with the approved ones that it resembles."""
+    approved = dict(study.terms.filter(status=Term.Status.APPROVED).values_list("pk", "text"))
+    return [(term, moderation.near_duplicates(term, approved)) for term in terms]
+
+
+def headline(summary: Plain) -> str:
+    found = counted(summary["significant"], "significant rule")
+    return f"{found}, {summary['undecided']:,} undecided"
+
+
+def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]:
+    from mining import pictures  # Matplotlib takes half a second to load.
+
+    return pictures.of_study(study, results, public=public)
+
+
+def design_facts(study: Study, words: Words) -> Plain:
+    setup = study.mining
+    return {
+        "setup": setup,
+        "often": scales.in_words(setup.support, setup.unit),
+        "frequencies": sentences.frequency_options(words, setup),
+        "confidences": sentences.confidence_options(words, setup),
+        "terms": study.terms.filter(status=Term.Status.APPROVED).order_by("folded"),
+    }
