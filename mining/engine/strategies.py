@@ -7,15 +7,17 @@ from mining.engine.choosing import OpenOrClosed
 from mining.engine.design import Design
 from mining.engine.findings import Miner
 from mining.engine.paper import CrowdMiner, Greedy, Random
+from mining.engine.pooled.miner import Pooled
 from mining.engine.rules import Rule
 
 _MINERS: dict[str, Callable[[Design], Miner]] = {
+    "pooled": Pooled,
     "crowdminer": CrowdMiner,
     "greedy": Greedy,
     "random": Random,
 }
 STRATEGIES = tuple(_MINERS)
-DEFAULT_STRATEGY = "crowdminer"
+DEFAULT_STRATEGY = "pooled"
 
 
 def miner(design: Design) -> Miner:

@@ -1,0 +1,102 @@
+"""What the answers say about each condition, rule and itemset, before any model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mining.engine.pooled import itemsets
+from mining.engine.pooled.itemsets import Floats, Ints, groups, look_up, totals
+from mining.engine.pooled.log import Answers
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Shares between 0 and 1, each one person's answer to one of some questions."""
+
+    question: Ints
+    person: Ints
+    values: Floats
+    count: Floats
+    total: Floats
+    scatter: Floats
+    """For each question, the sum of squares around its mean."""
+
+    @classmethod
+    def of(cls, question: Ints, person: Ints, values: Floats, questions: int) -> "Samples":
+        count, total = totals(question, None, questions), totals(question, values, questions)
+        away = values - (total / np.maximum(count, 1))[question]
+        scatter = totals(question, away**2, questions)
+        return cls(question, person, values, count, total.clip(0), scatter)
+
+    @property
+    def mean(self) -> Floats:
+        return self.total / np.maximum(self.count, 1)
+
+    def shifted(self, change: Floats) -> "Samples":
+        return Samples.of(self.question, self.person, self.values + change, len(self.count))
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Rules as the keys of their two sides, with a number of people for each."""
+
+    condition: Ints
+    outcome: Ints
+    people: Floats
+
+    @classmethod
+    def of(cls, condition: Ints, outcome: Ints) -> tuple["Rules", Ints]:
+        """The distinct rules with their counts, and the place of each given one among them."""
+        first, place = groups(condition, outcome)
+        return cls(condition[first], outcome[first], totals(place)), place
+
+    @property
+    def itemset(self) -> Ints:
+        return itemsets.union(self.condition, self.outcome)
+
+    def find(self, condition: Ints, outcome: Ints) -> Ints:
+        """The place of each rule here, or -1."""
+        _, group = groups(np.r_[self.condition, condition], np.r_[self.outcome, outcome])
+        return itemsets.find(group[: len(self.condition)], group[len(self.condition) :])
+
+    def people_at(self, places: Ints) -> Floats:
+        return np.append(self.people, 0)[places]
+
+
+class Evidence:
+    """Closed answers as samples, and open answers as mentions.
+
+    People volunteer their own strongest habits, so the numbers in an open answer are no sample.
+    """
+
+    def __init__(self, answers: Answers) -> None:
+        closed = answers.where(~answers.volunteered)
+        self.respondents = len(itemsets.distinct(closed.person))
+        # A person who is asked about one condition twice is still one sample.
+        first, repeat = groups(closed.condition, closed.person)
+        frequency = totals(repeat, closed.frequency) / totals(repeat)
+        head, condition = groups(closed.condition[first])
+        self.conditions = closed.condition[first][head]
+        self.frequencies = Samples.of(condition, closed.person[first], frequency, len(head))
+        self.meeting = totals(condition, frequency > 0)
+        """For each condition, how many people ever meet it."""
+
+        whole = closed.outcome > 0
+        frequency, closed = frequency[repeat][whole], closed.where(whole)
+        self.asked, rule = Rules.of(closed.condition, closed.outcome)
+        met, rules = ~np.isnan(closed.confidence), len(self.asked.people)
+        self.confidences = Samples.of(rule[met], closed.person[met], closed.confidence[met], rules)
+        away = self.confidences.values - self.confidences.mean[rule[met]]
+        self.co_scatter = totals(rule[met], frequency[met] * away, rules)
+        """For each rule, the sum of products of frequency and confidence around their means."""
+
+        told = answers.where(answers.volunteered & (answers.outcome > 0))
+        self.volunteered, _ = Rules.of(told.condition, told.outcome)
+        parts, source = itemsets.all_subsets(itemsets.union(told.condition, told.outcome))
+        parts = parts[groups(parts, told.person[source])[0]]
+        head, part = groups(parts)
+        self._mentioned, self._mentions = parts[head], totals(part)
+
+    def mentions(self, keys: Ints) -> Floats:
+        """How many people volunteered each itemset, alone or within a larger one."""
+        return look_up(self._mentioned, self._mentions, keys)

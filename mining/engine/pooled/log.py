@@ -1,0 +1,104 @@
+"""The answer log as columns of numbers."""
+
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from mining.engine.design import Design
+from mining.engine.pooled.itemsets import BITS, MAX_TERMS, SLOTS, Bools, Floats, Ints, key_of
+from mining.engine.rules import Itemset, Report, Rule
+
+
+class Answers(NamedTuple):
+    """A row for each answer. People are numbered as they first appear."""
+
+    person: Ints
+    condition: Ints
+    outcome: Ints
+    """0 where only a frequency was asked."""
+    frequency: Floats
+    confidence: Floats
+    """NaN where there is none."""
+    volunteered: Bools
+
+    def where(self, chosen: Bools) -> "Answers":
+        return Answers._make(column[chosen] for column in self)
+
+
+class Extent(NamedTuple):
+    """How far the log had grown at some moment."""
+
+    answers: int
+    rows: int
+    terms: int
+
+
+class Log:
+    """Keeps a person's first closed answer about a rule, and their first mention of it."""
+
+    def __init__(self, design: Design) -> None:
+        self.terms = [""]
+        self.people: dict[int, int] = {}
+        self._numbers: dict[str, int] = {}
+        self._keys: dict[Itemset, int | None] = {}
+        self._max_size = min(design.max_size, SLOTS)
+        self._seen: set[tuple[int, int, int, bool]] = set()
+        self._whole, self._real = array("q"), array("d")
+        self.count = 0
+        given = map(self.keys, filter(design.allows, design.rules))
+        self.given = np.array([keys for keys in given if keys], np.int64).reshape(-1, 2)
+        self._learn(design.terms[: MAX_TERMS // 2])
+
+    def _learn(self, terms: Iterable[str]) -> None:
+        for term in terms:
+            if term not in self._numbers and len(self.terms) <= MAX_TERMS:
+                self._numbers[term] = len(self.terms)
+                self.terms.append(term)
+
+    def _key(self, itemset: Itemset) -> int | None:
+        if itemset not in self._keys:
+            self._learn(itemset)
+            known = all(term in self._numbers for term in itemset)
+            self._keys[itemset] = key_of(map(self._numbers.__getitem__, itemset)) if known else None
+        return self._keys[itemset]
+
+    def keys(self, rule: Rule) -> tuple[int, int] | None:
+        """None for a rule that the model cannot hold. Its terms are known from now on."""
+        condition, outcome = self._key(rule.condition), self._key(rule.outcome)
+        size = len(rule.condition) + len(rule.outcome)
+        if condition is None or outcome is None or not 0 < size <= self._max_size:
+            return None
+        if not set(rule.condition).isdisjoint(rule.outcome):
+            return None
+        return (condition, outcome) if condition else (outcome, 0)
+
+    def itemset(self, key: int) -> Itemset:
+        terms = []
+        while key:
+            terms.append(self.terms[key & MAX_TERMS])
+            key >>= BITS
+        return tuple(sorted(terms))
+
+    def add(self, answer: Report) -> None:
+        self.count += 1
+        if (keys := self.keys(answer.rule)) is None:
+            return
+        person = self.people.setdefault(answer.person, len(self.people))
+        row = (person, *keys, answer.volunteered)
+        if row not in self._seen:
+            self._seen.add(row)
+            self._whole.extend(row)
+            confidence = answer.confidence if answer.frequency and keys[1] else None
+            self._real.extend((answer.frequency, np.nan if confidence is None else confidence))
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.count, len(self._seen), len(self.terms) - 1)
+
+    def answers(self, extent: Extent) -> Answers:
+        whole = np.array(self._whole[: 4 * extent.rows], np.int64).reshape(-1, 4)
+        person, condition, outcome, volunteered = whole.T
+        frequency, confidence = np.array(self._real[: 2 * extent.rows]).reshape(-1, 2).T
+        return Answers(person, condition, outcome, frequency, confidence, volunteered > 0)

@@ -1,0 +1,161 @@
+"""The `pooled` strategy as a fold over the answer log."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdsite.engine.asking import Offer
+from mining.engine.choosing import QUOTA, Odds
+from mining.engine.design import Design
+from mining.engine.findings import INTERVAL, Doubt, Estimate, Findings, Mean
+from mining.engine.pooled import itemsets, planning
+from mining.engine.pooled.candidates import Roles
+from mining.engine.pooled.evidence import Evidence, Rules
+from mining.engine.pooled.itemsets import Floats, Ints, best, look_up
+from mining.engine.pooled.log import Answers, Extent, Log
+from mining.engine.pooled.model import Model
+from mining.engine.pooled.screen import suspects
+from mining.engine.pooled.verdicts import Verdicts
+from mining.engine.rules import Report, Rule
+
+OPEN_SHARE = 0.08
+OPEN_AT_FIRST = 50
+"""Open questions find the terms, so they come first. By this answer, half of the excess is gone."""
+PLANNING_ROUNDS = 2
+FINDING_ROUNDS = 5
+"""Rounds of the fit. Choosing questions needs less polish than reporting does."""
+WORTH_LISTING = 0.02
+"""A rule that nobody named is listed from this probability."""
+
+
+class _Plan(NamedTuple):
+    rules: list[Rule]
+    places: dict[Rule, int]
+    grades: Floats
+
+
+def plan_interval(answers: int) -> int:
+    """How many answers a plan serves. They grow, since each answer changes less."""
+    return max(1, min(answers // 5, 80), answers // 50)
+
+
+class Pooled:
+    """Plans at fixed places in the log, from the answers up to there and from nothing else."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._log = Log(design)
+        self._given, _ = Rules.of(self._log.given[:, 0], self._log.given[:, 1])
+        self._planned_at = self._log.extent
+        self._plan: _Plan | None = None
+        self._since: Counter[Rule] = Counter()
+        self._itemset = cache(self._log.itemset)
+
+    def add(self, answer: Report) -> None:
+        self._log.add(answer)
+        if not answer.volunteered:
+            self._since[answer.rule] += 1
+        planned = self._planned_at.answers
+        if self._log.count >= planned + plan_interval(planned):
+            self._planned_at, self._plan = self._log.extent, None
+            self._since.clear()
+
+    def odds(self) -> Sequence[float]:
+        early = OPEN_AT_FIRST / (OPEN_AT_FIRST + self._log.count)
+        return Odds(self._log.count, OPEN_SHARE + (1 - OPEN_SHARE) * early)
+
+    def offers(self) -> Iterator[Offer[Rule]]:
+        if self._plan is None:
+            self._plan = self._make_plan()
+        rules, places, grades = self._plan
+        grades = grades.copy()
+        for rule, answers in self._since.items():
+            if rule in places:
+                grades[places[rule]] /= 1 + answers / planning.BATCH
+        for rank, place in enumerate(best(grades, len(grades)).tolist()):
+            yield Offer(rules[place], rank, QUOTA, float(grades[place]))
+
+    def _make_plan(self) -> _Plan:
+        if self._planned_at.terms < 2:
+            return _Plan([], {}, np.zeros(0))
+        evidence, _ = self._screened(self._log.answers(self._planned_at))
+        verdicts = self._judge(evidence, self._planned_at, PLANNING_ROUNDS)
+        chosen, grades = planning.grades(verdicts)
+        rules = self._rules(verdicts, chosen)
+        return _Plan(rules, {rule: place for place, rule in enumerate(rules)}, grades)
+
+    def _screened(self, answers: Answers) -> tuple[Evidence, list[Doubt]]:
+        people = list(self._log.people)
+        found = suspects(answers, self._design) if self._design.screen else []
+        left_out = [
+            each.person for each in found if people[each.person] not in self._design.trusted
+        ]
+        doubts = [Doubt(people[person], chance, reason) for person, chance, reason in found]
+        return Evidence(answers.where(~np.isin(answers.person, left_out))), doubts
+
+    def _judge(self, evidence: Evidence, extent: Extent, rounds: int) -> Verdicts:
+        design, terms = self._design, self._log.terms[1 : extent.terms + 1]
+        roles = Roles(
+            np.array([True, *(term not in design.only_outcomes for term in terms)]),
+            np.array([True, *(term not in design.only_conditions for term in terms)]),
+        )
+        return Verdicts(
+            design, Model(design, evidence, roles, self._given, rounds), roles, self._given
+        )
+
+    def _rules(self, verdicts: Verdicts, rows: Ints) -> list[Rule]:
+        sides = (verdicts.condition[rows].tolist(), verdicts.outcome[rows].tolist())
+        return list(map(Rule, *(map(self._itemset, side) for side in sides)))
+
+    def findings(self) -> Findings:
+        extent = self._log.extent
+        evidence, doubts = self._screened(self._log.answers(extent))
+        if not len(evidence.asked.people) + len(evidence.volunteered.people):
+            return Findings([], evidence.respondents, doubts)
+        verdicts = self._judge(evidence, extent, FINDING_ROUNDS)
+        return Findings(self._estimates(verdicts), evidence.respondents, doubts)
+
+    def _estimates(self, verdicts: Verdicts) -> list[Estimate]:
+        evidence = verdicts.model.evidence
+        volunteered, conditions = evidence.volunteered, evidence.conditions
+        mentions = volunteered.people_at(volunteered.find(verdicts.condition, verdicts.outcome))
+        heard = itemsets.members(np.r_[evidence.asked.itemset, volunteered.itemset, conditions, 0])
+        terms = itemsets.members(itemsets.union(verdicts.condition, verdicts.outcome))
+        inferred = np.isin(terms, heard).all(axis=1)
+        inferred &= verdicts.given | (verdicts.probability >= WORTH_LISTING)
+        rows = np.flatnonzero((verdicts.answers + mentions > 0) | inferred)
+        rows = rows[best(verdicts.probability[rows], len(rows))]
+
+        shares = evidence.meeting / evidence.frequencies.count
+        reaches = look_up(conditions, shares, verdicts.condition[rows], np.nan)
+        rates = np.exp(verdicts.model.values[verdicts.outcome_at[rows]])
+        rates[itemsets.find(conditions, verdicts.outcome[rows]) < 0] = np.nan
+        confidences = _means(verdicts.confidence[rows], verdicts.confidence_variance[rows])
+        return list(
+            map(
+                Estimate,
+                self._rules(verdicts, rows),
+                verdicts.probability[rows].tolist(),
+                _means(verdicts.support[rows], verdicts.support_variance[rows]),
+                [
+                    None if reach == 0 else mean
+                    for mean, reach in zip(confidences, reaches, strict=True)
+                ],
+                verdicts.answers[rows].astype(int).tolist(),
+                mentions[rows].astype(int).tolist(),
+                _or_none(reaches),
+                _or_none(rates),
+            )
+        )
+
+
+def _means(logs: Floats, variances: Floats) -> list[Mean]:
+    bounds = np.minimum(logs, 0)[:, None] + np.outer(np.sqrt(variances), [0, -INTERVAL, INTERVAL])
+    return list(map(Mean._make, np.exp(np.minimum(bounds, 0)).tolist()))
+
+
+def _or_none(values: Floats) -> list[float | None]:
+    return [None if value != value else value for value in values.tolist()]

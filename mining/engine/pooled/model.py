@@ -1,0 +1,270 @@
+"""One joint estimate of the log mean support of every itemset held.
+
+Three kinds of equation tie the unknowns together: each itemset lies near its expectation, a
+frequency measures its condition, and a confidence measures a rule's itemset against its condition.
+The fit starts afresh each time, so it depends on nothing but the answers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+from scipy.special import wrightomega
+
+from mining.engine.design import Design
+from mining.engine.pooled import candidates, itemsets, priors
+from mining.engine.pooled.candidates import Roles
+from mining.engine.pooled.evidence import Evidence, Rules, Samples
+from mining.engine.pooled.gaussian import solve, weighted_sums
+from mining.engine.pooled.itemsets import Floats, Ints, best, find, look_up, totals
+from mining.engine.pooled.priors import COEFFICIENTS, HUBS, SHARED, SPREADS
+from mining.engine.pooled.variation import ALMOST_ALWAYS, Gaps, Variation, dispersions, leanings
+
+LOWEST = -14.0
+"""Log supports stop here, at about one in a million."""
+MAX_STEP = 1.5
+NEW_VARIANCE = 0.3
+"""Of a log support that has not been fitted yet."""
+ROUGH_DISPERSION = 0.25
+NOISE_MARGIN = 1.15
+"""Answers count as a little noisier than measured, since the same people give many of them."""
+ROUNDING = 0.03
+"""However many people answer, a dropdown leaves about this relative error in a mean frequency."""
+SPREAD_WEIGHT = 4
+"""The well-measured itemsets that it takes to move a spread half-way from its start."""
+WITHIN_REACH = 1.5
+"""A guess is held if its expected log support is no further than this below the threshold."""
+
+
+class Equations(NamedTuple):
+    """Each row says that a weighted sum of the unknowns is `residual` away from where it is."""
+
+    sums: csr_array
+    residual: Floats
+    variance: Floats
+
+
+class OwnAnswers(NamedTuple):
+    """For each asked rule, on the log scale."""
+
+    gap: Floats
+    gap_variance: Floats
+    confidence: Floats
+    """What its own answers say."""
+    noise: Floats
+
+
+def core_size(answers: int) -> int:
+    """The itemsets with a full covariance, whose cost grows with the cube of their number."""
+    return min(200 + answers // 40, 800)
+
+
+def linearised(
+    guess: Floats, variance: Floats | float, total: Floats, exposure: Floats
+) -> tuple[Floats, Floats]:
+    """The log-likelihood total × x − exposure × exp(x), as a normal measurement and its noise.
+
+    It is expanded where it balances the guess, so that far-off answers cannot throw the fit.
+    """
+    pulled = guess + variance * total
+    excess = wrightomega(np.log(variance * exposure + 1e-300) + pulled)
+    rate = np.maximum(excess / variance, 1e-9)
+    return pulled - excess + total / rate - 1, 1 / rate
+
+
+class Model:
+    def __init__(
+        self, design: Design, evidence: Evidence, roles: Roles, given: Rules, rounds: int
+    ) -> None:
+        self.evidence = evidence
+        self._answers = int(evidence.asked.people.sum() + evidence.volunteered.people.sum())
+        self._threshold = float(np.log(max(design.support, np.exp(LOWEST))))
+        self._spreads = SPREADS.copy()
+        self._start(len(roles.condition) - 1)
+        self._hold(np.r_[candidates.named(evidence, given), evidence.conditions])
+        for size in range(2, design.max_size + 1):
+            if size > 2:
+                self._refine(learn=False)
+            if not design.closed_world:
+                self._hold(self._guesses(size, roles), guessed=True)
+        if design.max_size == 2:
+            self._refine(learn=False)
+        for _ in range(rounds):
+            self._refine(learn=True)
+
+    def places(self, keys: Ints) -> Ints:
+        """Where the log support of each held itemset is among the unknowns."""
+        return COEFFICIENTS + find(self.keys, keys)
+
+    def difference(self, first: Ints, second: Ints, weight: Floats | float = 1.0) -> csr_array:
+        weights = np.outer(np.broadcast_to(weight, len(first)), [1, -1])
+        return weighted_sums(np.column_stack([first, second]), weights, len(self.values))
+
+    def each(self, places: Ints) -> csr_array:
+        return weighted_sums(places[:, None], np.ones(len(places)), len(self.values))
+
+    def _start(self, terms: int) -> None:
+        """Place each term roughly, from its own mentions and frequencies."""
+        evidence, samples = self.evidence, self.evidence.frequencies
+        self.keys = np.arange(1, terms + 1)
+        self._guessed = self.keys[:0]
+        self._surplus = priors.mention_surplus(evidence, self.keys, 1, self.keys)
+        guess = SHARED["level 1"][0] + SHARED["mentions 1"][0] * self._surplus
+        total, count = (
+            look_up(evidence.conditions, each, self.keys) / ROUGH_DISPERSION
+            for each in (samples.total, samples.count)
+        )
+        measured, noise = linearised(guess, NEW_VARIANCE, total, count)
+        trust = NEW_VARIANCE / (NEW_VARIANCE + noise)
+        logs = np.minimum(guess + trust * (measured - guess), 0)
+        self._hubs = np.minimum(best(logs, terms).argsort(), HUBS)
+        self.values = np.r_[[mean for mean, _ in SHARED.values()], np.zeros(HUBS + 1), logs]
+        self.variances = np.r_[np.zeros(COEFFICIENTS), NEW_VARIANCE * (1 - trust)]
+
+    def _hold(self, keys: Ints, *, guessed: bool = False) -> None:
+        """Add these itemsets and their subsets, each at its expectation."""
+        if guessed:
+            self._guessed = np.r_[self._guessed, keys]
+        old = self.keys
+        self.keys = itemsets.distinct(np.r_[old, itemsets.all_subsets(keys)[0]])
+        self.values, self.variances = (
+            np.r_[each[:COEFFICIENTS], look_up(old, each[COEFFICIENTS:], self.keys, default)]
+            for each, default in ((self.values, np.nan), (self.variances, NEW_VARIANCE))
+        )
+        self._surplus = look_up(old, self._surplus, self.keys)
+        self.sizes = itemsets.sizes(self.keys)
+        for size in range(2, int(self.sizes[-1]) + 1):
+            level = np.flatnonzero(self.sizes == size)
+            unselected = self._guessed[itemsets.sizes(self._guessed) == size]
+            self._surplus[level] = priors.mention_surplus(
+                self.evidence, self.keys[level], size, unselected
+            )
+            new = level[np.isnan(self.values[COEFFICIENTS + level])]
+            self.values[COEFFICIENTS + new] = self._expect(new, size).value.clip(LOWEST, 0)
+        asked = self.evidence.asked
+        self._asked = tuple(map(self.places, (asked.itemset, asked.condition, asked.outcome)))
+        self._conditions = self.places(self.evidence.conditions)
+
+    def _expect(self, rows: Ints, size: int) -> priors.Expectation:
+        keys, surplus = self.keys[rows], self._surplus[rows]
+        return priors.expectation(keys, size, surplus, self.keys, self.values, self._hubs)
+
+    def _guesses(self, size: int, roles: Roles) -> Ints:
+        """The itemsets of this size that are likeliest to be frequent, named or not."""
+        count = candidates.guesses_per_size(self._answers)
+        hope = (self.values + np.sqrt(self.variances) / 2)[COEFFICIENTS:]
+        smaller = self.sizes == size - 1
+        if size == 2:
+            return candidates.likely_pairs(hope[smaller], roles, count)
+        promising = np.flatnonzero(smaller & (hope > self._threshold - WITHIN_REACH / 2))
+        promising = promising[best(hope[promising], len(promising))]
+        keys = candidates.extensions(self.keys, self.keys[promising], size)
+        expected = priors.expectation(
+            keys, size, np.zeros(len(keys)), self.keys, self.values, self._hubs
+        ).value
+        chosen = best(expected, count)
+        return keys[chosen[expected[chosen] > self._threshold - WITHIN_REACH]]
+
+    def _refine(self, *, learn: bool) -> None:
+        """One Gauss–Newton step. With `learn`, also people's leanings and the priors' spreads."""
+        prior, kinds = self._prior_equations()
+        blocks = (prior, *self._answer_equations(learn=learn))
+        sums = csr_array(vstack([block.sums for block in blocks], format="csr"))
+        residual = np.concatenate([block.residual for block in blocks])
+        variance = np.concatenate([block.variance for block in blocks])
+        step, self.posterior = solve(sums, residual, variance, self._core(sums), self.variances)
+        step = step.clip(-MAX_STEP, MAX_STEP)
+        self.values = self.values + step
+        self.values[COEFFICIENTS:] = self.values[COEFFICIENTS:].clip(LOWEST, 0)
+        self.variances = self.posterior.marginals()
+        if learn:
+            rows = np.flatnonzero((kinds >= 0) & self.posterior.exact[: len(kinds)])
+            kinds, variance, sums = kinds[rows], variance[rows], sums[rows]
+            squares = (residual[rows] - sums @ step) ** 2 / variance * self._spreads[kinds] ** 2
+            measured = (1 - self.posterior.variances(sums) / variance).clip(0, 1)
+            # MacKay's update: an itemset counts as far as answers, not its prior, have placed it.
+            self._spreads = np.sqrt(
+                (totals(kinds, squares, len(SPREADS)) + SPREAD_WEIGHT * SPREADS**2)
+                / (totals(kinds, measured, len(SPREADS)) + SPREAD_WEIGHT)
+            )
+
+    def _core(self, sums: csr_array) -> Ints:
+        """The coefficients, and the most frequent of the itemsets that others lean on."""
+        leaned_on = np.delete(sums.indices, sums.indptr[:-1]).astype(np.int64)
+        wanted = itemsets.distinct(leaned_on[leaned_on >= COEFFICIENTS])
+        is_term = self.sizes[wanted - COEFFICIENTS] == 1
+        claims = self.values[wanted] + 2 * is_term + 2 * (find(self._conditions, wanted) >= 0)
+        return np.r_[np.arange(COEFFICIENTS), wanted[best(claims, core_size(self._answers))]]
+
+    def _prior_equations(self) -> tuple[Equations, Ints]:
+        """One for each unknown, and which of the spreads it has, or -1 for a fixed one."""
+        means, deviations = np.array([*SHARED.values(), *[(0, self._spreads[0])] * (HUBS + 1)]).T
+        sums = [self.each(np.arange(COEFFICIENTS))]
+        expected, variances = [means], [deviations**2]
+        for size in range(1, int(self.sizes[-1]) + 1):
+            level = np.flatnonzero(self.sizes == size)
+            value, columns, weights, looseness = self._expect(level, size)
+            columns = np.column_stack([COEFFICIENTS + level, columns])
+            weights = np.column_stack([np.ones(len(level)), -weights])
+            sums.append(weighted_sums(columns, weights, len(self.values)))
+            expected.append(value)
+            variances.append(self._spreads[size] ** 2 * looseness)
+        residual = np.concatenate(expected) - self.values
+        kinds = np.r_[np.full(len(SHARED), -1), np.zeros(HUBS + 1, np.int64), self.sizes]
+        stacked = csr_array(vstack(sums, format="csr"))
+        return Equations(stacked, residual, np.concatenate(variances)), kinds
+
+    def _answer_equations(self, *, learn: bool) -> tuple[Equations, Equations]:
+        evidence, (whole, condition, outcome) = self.evidence, self._asked
+        frequency = self.values[self._conditions]
+        supports = self.values[whole], self.values[condition], self.values[outcome]
+        self.variation = Variation.of(evidence, frequency, supports[1])
+        self.gaps, gap, gap_variance = Gaps.of(self.variation, evidence, supports)
+        confidence = supports[0] - supports[1] + gap
+        frequencies, confidences = evidence.frequencies, evidence.confidences
+        if learn:
+            frequencies, confidences = self._without_leanings(frequency, confidence)
+
+        measured, noise = _measure(
+            frequencies, frequency, self.variances[self._conditions], frequency
+        )
+        of_conditions = Equations(
+            self.each(self._conditions), measured - frequency, noise + ROUNDING**2
+        )
+        doubt = np.minimum(self.variances[whole] + self.variances[condition], NEW_VARIANCE)
+        measured, noise = _measure(confidences, confidence, doubt + gap_variance, supports[1])
+        self.own = OwnAnswers(gap, gap_variance, measured, noise)
+        held = whole >= COEFFICIENTS
+        of_rules = Equations(
+            self.difference(whole[held], condition[held]),
+            (measured - confidence)[held],
+            (noise + gap_variance)[held],
+        )
+        return of_conditions, of_rules
+
+    def _without_leanings(self, frequency: Floats, confidence: Floats) -> tuple[Samples, Samples]:
+        evidence, variation = self.evidence, self.variation
+        first, second = evidence.frequencies, evidence.confidences
+        confidence = confidence.clip(-4, 0)
+        relative = np.r_[
+            variation.of_frequency(frequency)[first.question],
+            variation.of_confidence(self.values[self._asked[1]], confidence)[second.question],
+        ]
+        mean = np.exp(np.r_[frequency.clip(-8)[first.question], confidence[second.question]])
+        deviation = mean * np.sqrt(relative)
+        surprise = ((np.r_[first.values, second.values] - mean) / deviation).clip(-4, 4)
+        about = np.r_[evidence.conditions[first.question], evidence.asked.outcome[second.question]]
+        change = -deviation * leanings(np.r_[first.person, second.person], about, surprise)
+        return first.shifted(change[: len(first.values)]), second.shifted(
+            change[len(first.values) :]
+        )
+
+
+def _measure(
+    samples: Samples, guess: Floats, doubt: Floats, log_frequency: Floats
+) -> tuple[Floats, Floats]:
+    """What each question's answers say about its log mean, and with how much noise."""
+    mean = (samples.total + 3 * np.exp(np.minimum(guess, 0))) / (samples.count + 3)
+    dispersion, _ = dispersions(samples, log_frequency)
+    scale = NOISE_MARGIN * dispersion * (1 - np.minimum(mean, ALMOST_ALWAYS))
+    return linearised(guess, doubt, samples.total / scale, samples.count / scale)

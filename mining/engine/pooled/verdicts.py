@@ -1,0 +1,89 @@
+"""From the model's itemsets to rules: each one's confidence, and its chance of significance."""
+
+import numpy as np
+
+from mining.engine.design import Design
+from mining.engine.moments import upper_orthant
+from mining.engine.pooled import itemsets
+from mining.engine.pooled.candidates import Roles
+from mining.engine.pooled.evidence import Rules
+from mining.engine.pooled.itemsets import Ints, best, find
+from mining.engine.pooled.model import LOWEST, ROUNDING, Model
+from mining.engine.pooled.priors import COEFFICIENTS
+
+HOPELESS = 3
+"""An itemset this many standard deviations below the support threshold gets no further thought."""
+MAX_HOPEFUL = 5000
+SAME_PEOPLE = 0.3
+"""Every estimate rests on the same few people, who differ from everyone else by chance. The model
+treats their answers as independent, so this share of that sampling variance is added back."""
+
+
+class Verdicts:
+    """Arrays with a row for each rule that was named or may be significant. Means are logs."""
+
+    def __init__(self, design: Design, model: Model, roles: Roles, given: Rules) -> None:
+        self.model = model
+        evidence = model.evidence
+        threshold, confidence_threshold = np.log(
+            np.maximum([design.support, design.confidence], np.exp(LOWEST - 1))
+        )
+        sides = [
+            (each.condition, each.outcome) for each in (given, evidence.asked, evidence.volunteered)
+        ]
+        if not design.closed_world:
+            sides += _hopeful(model, threshold)
+        rules, _ = Rules.of(*map(np.concatenate, zip(*sides, strict=True)))
+        kept = roles.allow(rules.condition, rules.outcome) & (find(model.keys, rules.itemset) >= 0)
+        self.condition, self.outcome = rules.condition[kept], rules.outcome[kept]
+        self.whole_at = whole = model.places(rules.itemset[kept])
+        self.condition_at = condition = model.places(self.condition)
+        self.outcome_at = model.places(self.outcome)
+        asked = evidence.asked.find(self.condition, self.outcome)
+        self.answers = evidence.asked.people_at(asked)
+        self.given = given.find(self.condition, self.outcome) >= 0
+
+        self.support, frequency = model.values[whole], model.values[condition]
+        gap, gap_variance = model.gaps.usual(
+            (self.support, frequency, model.values[self.outcome_at])
+        )
+        measured, trust = np.zeros((2, len(whole)))
+        own = asked >= 0
+        gap[own], gap_variance[own], measured[own], noise = (each[asked[own]] for each in model.own)
+        trust[own] = gap_variance[own] / (gap_variance[own] + noise)
+        self.borrowed = 1 - trust
+        """How far the confidence follows the model's ratio, rather than the rule's own answers."""
+        self.confidence = self.borrowed * (self.support - frequency + gap) + trust * measured
+        self.private_variance = self.borrowed * gap_variance
+
+        ratio_variance = model.posterior.variances(model.difference(whole, condition))
+        sampling = (
+            SAME_PEOPLE * model.variation.of_frequency(self.support) / (evidence.respondents + 10)
+        )
+        self.support_variance = model.variances[whole] + sampling + ROUNDING**2
+        self.confidence_variance = (
+            self.borrowed**2 * ratio_variance + self.private_variance + ROUNDING**2
+        )
+        covariance = (
+            self.borrowed
+            * (model.variances[whole] + ratio_variance - model.variances[condition])
+            / 2
+        )
+        support_sd, confidence_sd = np.sqrt([self.support_variance, self.confidence_variance])
+        self.support_margin = (self.support - threshold) / support_sd
+        self.confidence_margin = (self.confidence - confidence_threshold) / confidence_sd
+        correlation = (covariance / support_sd / confidence_sd).clip(-0.99, 0.99)
+        self.probability = upper_orthant(self.support_margin, self.confidence_margin, correlation)
+
+
+def _hopeful(model: Model, threshold: float) -> list[tuple[Ints, Ints]]:
+    """The two sides of every rule over the itemsets that may reach the support threshold."""
+    margin = ((model.values - threshold) / np.sqrt(model.variances + ROUNDING**2))[COEFFICIENTS:]
+    hopeful = np.flatnonzero((margin > -HOPELESS) & (model.sizes > 1))
+    hopeful = hopeful[best(margin[hopeful], MAX_HOPEFUL)]
+    sides = []
+    for size in range(2, itemsets.SLOTS + 1):
+        keys = model.keys[hopeful[model.sizes[hopeful] == size]]
+        parts = itemsets.subsets(keys, size)[:, 1:-1]
+        sides.append((parts.ravel(), parts[:, ::-1].ravel()))
+    return sides
