@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from crowdsite.engine.asking import Chooser
+from filtering.engine.bayes import Bayes
 from filtering.engine.choosing import Draw, by_selectivity, by_weight
 from filtering.engine.design import MAX_CRITERIA, Design
 from filtering.engine.findings import Filter
@@ -10,13 +11,14 @@ from filtering.engine.lottery import Fixed, Lottery, RandomOrder
 from filtering.engine.votes import Pair
 
 _PARTS: dict[str, tuple[Callable[[Design], Filter], Chooser[Pair]]] = {
+    "bayes": (Bayes, Draw(by_weight)),
     "lottery": (Lottery, Draw(by_selectivity)),
     "random": (RandomOrder, Draw(by_weight)),
     "fixed": (Fixed, Draw(by_weight, exits_early=False)),
 }
 
 STRATEGIES = tuple(_PARTS)
-DEFAULT_STRATEGY = "lottery"
+DEFAULT_STRATEGY = "bayes"
 
 
 def filterer(design: Design) -> Filter:

@@ -1,0 +1,277 @@
+"""The strategy `bayes`: ask about an item for as long as a vote is worth more than it costs."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from math import prod, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from filtering.engine.board import MAX_VOTES, Board, Standing, Want
+from filtering.engine.contradictions import agreements
+from filtering.engine.design import Design, Sureness
+from filtering.engine.findings import Findings, State, Verdict, VoterSummary
+from filtering.engine.model import PASSING, RATES, Log, exp_shares, fit
+from filtering.engine.planning import Plan, Planner
+from filtering.engine.votes import Pair, Vote
+
+
+class Bars(NamedTuple):
+    price: float
+    """The errors that one vote must be expected to prevent, at one criterion that half meet."""
+    odds: float
+    """An item that stops with lower odds of being decided rightly goes to review."""
+
+
+BARS = {
+    Sureness.QUICK: Bars(price=0.08, odds=2),
+    Sureness.STANDARD: Bars(price=0.032, odds=4),
+    Sureness.CAREFUL: Bars(price=0.008, odds=9),
+}
+WORSE = 3
+"""How many wrong keeps a wrong rejection counts for, where the researcher says that it is worse."""
+RARITY_POWER = 1.5
+"""Where few items pass, each matters more, and votes get cheaper by this power of their share.
+
+A power of 1 would be the exchange rate of F1. The rest guards against a low estimate of the share
+that confirms itself by early rejections.
+"""
+RARITY_WORTH = 30
+"""Until about this many items have votes, the share that passes is taken to be near one half."""
+PLAN_DISCOUNT = 0.5
+"""An item's plan is charged this share of its price. It takes the criteria one after another, and
+so overstates the cost of the real course, which turns to whichever is then weakest."""
+
+WITNESSES = 2
+"""An item is rejected on no fewer no votes, and kept on no fewer yes votes for each criterion."""
+BAFFLED = 5
+"""A pair closes when this many people cannot tell, and they outnumber those who can."""
+NEAR_BEST = 0.9
+"""Criteria with this share of the best one's tickets take part in an item's lottery."""
+
+REFIT_GROWTH = 0.1
+REFIT_GAP = 5
+REFIT_ITEMS = 100
+"""The model is fitted again when the log has grown by a tenth, by five votes, and by a vote for
+every hundred items, since each fit may change every item's verdict."""
+CHUNK = 512
+"""Pairs or votes handled at once, to keep the arrays small."""
+
+
+class Bayes(Board):
+    """Votes are only noted as they come, and weighed when something is asked.
+
+    The model in force is fitted afresh to the log up to the last of some fixed positions. A rebuild
+    therefore needs one fit, and arrives at the same state as a filter that followed every vote.
+    """
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self._bars = BARS[design.sureness]
+        self._columns = (array("q"), array("q"), array("q"))
+        self._people: dict[int, int] = {}
+        self._votes_on_known: list[tuple[int, Vote]] = []
+        self._limited = {pair.item for pair in design.voters}
+        self._fitted_at, self._due_at, self._next_due = -1, 0, self._after(0)
+        self._weighed = 0
+
+    def odds(self) -> Sequence[float]:
+        """Each criterion's tickets on an item that has no votes yet."""
+        self._refresh()
+        return [plan.tickets for plan in self._blank_plans]
+
+    def findings(self) -> Findings:
+        verdicts = self._verdicts()
+        selectivities = [1 - plan.chance for plan in self._blank_plans]
+        *fitted, newcomer = self._model.accuracies().tolist()
+        voters = [
+            VoterSummary(person, *(fitted[number] if number < len(fitted) else newcomer))
+            for person, number in self._people.items()
+        ]
+        return Findings(verdicts, self._summaries(selectivities, self.odds()), voters)
+
+    def _after(self, position: int) -> int:
+        gaps = (REFIT_GAP, int(position * REFIT_GROWTH), self._design.items // REFIT_ITEMS)
+        return position + max(gaps)
+
+    def _take(self, vote: Vote, index: int) -> None:
+        pairs, people, values = self._columns
+        if vote.pair in self._design.known:
+            self._votes_on_known.append((len(pairs), vote))
+        pairs.append(index)
+        people.append(self._people.setdefault(vote.person, len(self._people)))
+        values.append(vote.value)
+        if len(pairs) == self._next_due:
+            self._due_at, self._next_due = self._next_due, self._after(self._next_due)
+
+    def _log(self, start: int, stop: int) -> Log:
+        return Log(*(np.array(column[start:stop], np.int64) for column in self._columns))
+
+    def _refresh(self) -> None:
+        if self._fitted_at != self._due_at:
+            self._refit()
+        while self._weighed < len(self._columns[0]):
+            log = self._log(self._weighed, self._weighed + CHUNK)
+            np.add.at(self._evidence, log.pairs, self._model.weigh(log))
+            self._weighed += len(log.pairs)
+        super()._refresh()
+
+    def _refit(self) -> None:
+        design = self._design
+        self._fitted_at = self._weighed = self._due_at
+        log = self._log(0, self._due_at)
+        self._check_criteria()
+        known = {
+            pair.item * design.criteria + pair.criterion: passes
+            for pair, passes in sorted(design.known.items())
+            if pair.criterion not in self._misleading
+        }
+        model = self._model = fit(log, design.criteria, known)
+        self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
+        self._evidence[model.pairs] = model.evidence
+
+        passing = (model.rates * self._truths).sum(axis=1).prod()
+        seen = len(np.unique(log.pairs // max(design.criteria, 1)))
+        passing = (seen * passing + RARITY_WORTH / 2) / (seen + RARITY_WORTH)
+        price = self._bars.price * min(1, 2 * passing) ** RARITY_POWER
+        self._planner = Planner(
+            model.next_vote(),
+            price=price / sqrt(max(design.criteria, 1)),
+            stake=WORSE if design.rejection_is_worse else 1,
+        )
+        most = MAX_VOTES if design.team is None else design.team
+        self._blank_plans = self._planner.plans(
+            model.rates, self._truths, np.full(design.criteria, most)
+        )
+        self._stale.update(range(design.items))
+
+    def _check_criteria(self) -> None:
+        """Where known answers show that the crowd misreads a criterion, go by what they show."""
+        design = self._design
+        self._truths = np.tile(PASSING * 1.0, (design.criteria, 1))
+        self._misleading = set()
+        votes = (vote for position, vote in self._votes_on_known if position < self._due_at)
+        for criterion, each in enumerate(agreements(design.known, votes, design.criteria)):
+            if each.flagged:
+                self._misleading.add(criterion)
+                after_yes = (each.both_pass + 1) / (each.both_pass + each.wrongly_passed + 2)
+                after_no = (each.wrongly_failed + 1) / (each.wrongly_failed + each.both_fail + 2)
+                self._truths[criterion] = np.where(PASSING, after_yes, after_no)
+
+    def _assess(self, items: list[int]) -> Iterator[Standing]:
+        untouched = None
+        for start in range(0, len(items), CHUNK):
+            chunk = items[start : start + CHUNK]
+            plans = self._plans(chunk)
+            for item in chunk:
+                if item in plans:
+                    yield self._standing(item, plans[item])
+                else:
+                    untouched = untouched or self._standing(item, self._blank_plans)
+                    yield untouched
+
+    def _plans(self, items: list[int]) -> dict[int, list[Plan]]:
+        """Each criterion's plan, for those of the items that have anything of their own."""
+        width = self._design.criteria
+        pairs = [
+            Pair(item, criterion)
+            for item in items
+            for criterion in range(width)
+            if self._votes[item * width + criterion] or item in self._limited
+        ]
+        plans = {item: self._blank_plans.copy() for item, _ in pairs}
+        if pairs:
+            rows, columns = np.array(pairs).T
+            logs = self._evidence[rows * width + columns] + np.log(self._model.rates)[columns]
+            left = np.array([self._left(pair) for pair in pairs])
+            made = self._planner.plans(exp_shares(logs), self._truths[columns], left)
+            for (item, criterion), plan in zip(pairs, made, strict=True):
+                plans[item][criterion] = plan
+        for item in self._known.keys() & items:
+            own = plans.setdefault(item, self._blank_plans.copy())
+            for criterion, passes in self._known[item].items():
+                own[criterion] = Plan(float(passes), passes, passes, votes=0)
+        return plans
+
+    def _left(self, pair: Pair) -> int:
+        """How many more votes the pair can get."""
+        index = pair.item * self._design.criteria + pair.criterion
+        votes, sided = self._votes[index], self._yes[index] + self._no[index]
+        if votes - sided >= max(BAFFLED, sided + 1):
+            return 0
+        return self._design.limit(pair, MAX_VOTES) - votes
+
+    def _standing(self, item: int, plans: list[Plan]) -> Standing:
+        span = slice(item * len(plans), (item + 1) * len(plans))
+        yes, no = self._yes[span], self._no[span]
+        for criterion, known in self._known.get(item, {}).items():
+            (yes if known else no)[criterion] = WITNESSES
+        chances = tuple(plan.chance for plan in plans)
+        probability = prod(chances)
+        passes = self._planner.gain(probability, 1) > 0
+        weakest = sorted(range(len(plans)), key=chances.__getitem__)
+        failed = next((c for c in weakest if no[c] >= WITNESSES and chances[c] < 0.5), None)
+
+        first = self._worth_asking(plans, probability)
+        if not first and passes:
+            first = [c for c in weakest if yes[c] < WITNESSES and self._can_ask(item, c)][:1]
+        elif not first and failed is None:
+            first = [c for c in weakest[:1] if no[c] < WITNESSES and self._can_ask(item, c)]
+
+        # Both sides are in wrong keeps: what rejecting the item would risk, and what keeping would.
+        if_rejected, if_kept = self._planner.stake * probability, 1 - probability
+        if first:
+            state = State.PENDING
+        elif if_rejected >= self._bars.odds * if_kept and all(each >= WITNESSES for each in yes):
+            state = State.KEPT
+        elif if_kept >= self._bars.odds * if_rejected and failed is not None:
+            state = State.REJECTED
+        else:
+            state = State.REVIEW
+        verdict = Verdict(
+            state=state,
+            passes=passes,
+            failed=failed if state is State.REJECTED else None,
+            probability=probability,
+            chances=chances,
+            votes=tuple(self._votes[span]),
+        )
+        return Standing(verdict, self._wants(item, plans, first) if first else ())
+
+    def _worth_asking(self, plans: list[Plan], probability: float) -> list[int]:
+        """The criteria to ask next, or none if the item's plans together do not pay."""
+        asked = [criterion for criterion, plan in enumerate(plans) if plan.votes]
+        if not asked:
+            return []
+        votes, accepted, rightly_accepted = 0.0, 1.0, 1.0
+        for plan in sorted(plans, key=lambda plan: -plan.tickets):
+            votes += accepted * plan.votes
+            accepted *= plan.accepted
+            rightly_accepted *= plan.rightly_accepted
+        planner = self._planner
+        worth = planner.gain(rightly_accepted, accepted) - PLAN_DISCOUNT * planner.price * votes
+        if worth <= max(0, planner.gain(probability, 1)):
+            return []
+        best = max(plans[criterion].tickets for criterion in asked)
+        return [criterion for criterion in asked if plans[criterion].tickets >= NEAR_BEST * best]
+
+    def _can_ask(self, item: int, criterion: int) -> bool:
+        """Whether a vote could help to make up the witnesses."""
+        pair = Pair(item, criterion)
+        useless = criterion in self._misleading or pair in self._design.known
+        return not useless and self._left(pair) > 0
+
+    def _wants(self, item: int, plans: list[Plan], first: list[int]) -> list[Want]:
+        best = max(plans[criterion].tickets for criterion in first)
+        wants = []
+        for criterion, plan in enumerate(plans):
+            index = item * len(plans) + criterion
+            short = self._yes[index] < WITNESSES and self._can_ask(item, criterion)
+            if criterion in first or plan.votes or short:
+                # No more at once than it is sure to need, whatever they say.
+                quota = max(1, WITNESSES - max(self._yes[index], self._no[index]))
+                quota = min(quota, self._left(Pair(item, criterion)))
+                # Rounded, so that a fit leaves most offers as they were.
+                weight = 1.0 if plan.tickets >= best else max(0.1, round(plan.tickets / best, 1))
+                wants.append(Want(criterion, quota, weight, reserve=criterion not in first))
+        return wants
