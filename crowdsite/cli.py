@@ -26,9 +26,12 @@ def _test() -> None:
     """Run the tests where they cannot reach the data or services that the environment names."""
     if not (CHECKOUT / "manage.py").exists():
         sys.exit("The tests come with the source: run `python3 manage.py test` in a checkout.")
+    postgres = os.environ.get("CROWDSITE_TEST_POSTGRES")
     for name in list(os.environ):
         if name in ("DATABASE_URL", "REDIS_URL") or name.startswith(("CROWDSITE_", "CELERY_")):
             del os.environ[name]
+    if postgres:  # Django makes a database of its own on that server, and drops it afterwards.
+        os.environ["DATABASE_URL"] = postgres
     os.chdir(CHECKOUT)
     with tempfile.TemporaryDirectory(prefix="crowdsite-", ignore_cleanup_errors=True) as folder:
         os.environ["CROWDSITE_DATA"] = folder

@@ -29,8 +29,10 @@ class Simulator(Protocol):
     """A module with these names. The command adds the flags that all kinds share."""
 
     HELP: str
-    STRATEGIES: Sequence[str]
     DEFAULT_STRATEGY: str
+
+    @property
+    def STRATEGIES(self) -> Sequence[str]: ...
 
     def add_arguments(self, parser: ArgumentParser) -> None: ...
 

@@ -114,7 +114,7 @@ def crowd_kit(study: Study) -> Iterator[bytes]:
     names = ("item__number", "criterion__number", "answer__participant__number", "value")
     worker = "simulated-{}" if study.simulated else "{}"
     rows = (
-        [f"{item}:{criterion}", worker.format(person), int(value > 0)]
+        (f"{item}:{criterion}", worker.format(person), int(value > 0))
         for item, criterion, person, value in votes.order_by("answer__seq")
         .values_list(*names)
         .iterator()

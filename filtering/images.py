@@ -1,5 +1,7 @@
 """Items' images. Each is decoded and saved anew, so nothing but its pixels is kept."""
 
+from __future__ import annotations
+
 import io
 from pathlib import Path
 
@@ -16,7 +18,7 @@ MAX_MEGAPIXELS = 50
 LONGEST_SIDE = 1400
 
 
-def checked(file: UploadedFile) -> bytes:
+def checked(file: UploadedFile[bytes]) -> bytes:
     """The upload as a JPEG that suits a phone."""
     if (file.size or 0) > MAX_MEGABYTES * 2**20:
         raise BadInput(f"The image is larger than the limit of {MAX_MEGABYTES} MB.")

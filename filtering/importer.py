@@ -1,6 +1,6 @@
 """Importing items. See `crowdsite.studies.importing.Importer`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
@@ -14,7 +14,7 @@ from filtering.models import Item, items_of
 
 NOUN = "item"
 PAGE = "filtering:items"
-ROLES = lists.ITEM_ROLES
+ROLES: Mapping[str, str] = lists.ITEM_ROLES
 BATCH = 1000
 
 read = lists.read_items

@@ -1,7 +1,7 @@
 """A filtering study's criteria and items. See `crowdsite.studies.kinds.Materials`."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -21,7 +21,7 @@ from filtering.log import team_size
 from filtering.models import Item, Setup, YesNo, criteria_of, items_of, known_in
 from filtering.setup_form import SetupForm
 
-LISTS = ("criteria", "items", "known")
+LISTS: Sequence[str] = ("criteria", "items", "known")
 MAX_KNOWN = 10_000
 ITEM_TEXTS = {
     "id": lists.MAX_ID,

@@ -1,6 +1,6 @@
 """What filtering adds to the shared pages. See `crowdsite.studies.kinds.Pages`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.http import HttpRequest
@@ -13,8 +13,11 @@ from crowdsite.studies.wording import Words
 from filtering.item_lists import Items
 from filtering.models import criteria_of, known_in
 
-TABS = (Tab("Pictures", "pictures"), Tab("Review", "filtering:review"))
-DESIGN_TABS = (Tab("Criteria", "filtering:criteria"), Tab("Items", "filtering:items"))
+TABS: Sequence[Tab] = (Tab("Pictures", "pictures"), Tab("Review", "filtering:review"))
+DESIGN_TABS: Sequence[Tab] = (
+    Tab("Criteria", "filtering:criteria"),
+    Tab("Items", "filtering:items"),
+)
 PEOPLE_COLUMN = "Estimated accuracy"
 
 

@@ -109,7 +109,7 @@ def _tickets(names: Sequence[str], past: Sequence[tuple[int, Plain]]) -> Chart:
 
     return Chart(
         "Tickets over time",
-        "A criterion with more tickets is asked about earlier, since it rejects items more cheaply.",
+        "A criterion with more tickets is asked earlier, since it rejects items more cheaply.",
         ("Answers", *names),
         [(n, *(percent(c["tickets"]) for c in then["criteria"])) for n, then in thinned(past)],
         draw,

@@ -29,5 +29,5 @@ class SetupForm(SettingsForm):
         }
         help_texts = {
             "rejection_is_worse": "Usual in a literature review, where you read what is kept.",
-            "known_percent": "Questions whose answer you know. They show how accurate each person is.",
+            "known_percent": "Questions whose answer you know. They show who is accurate.",
         }

@@ -19,7 +19,7 @@ TERMS = {
 }
 RESULTS = {
     "rule": "The condition's terms, an arrow, and the outcome's terms.",
-    "state": "significant (probability of 0.9 or more), not significant (0.1 or less) or undecided.",
+    "state": "significant (probability from 0.9), not significant (up to 0.1) or undecided.",
     "probability": "That both the support and the confidence reach their thresholds.",
     "support": "The share of occasions with both condition and outcome, averaged over everyone.",
     "support_low": "The lower end of its 90% interval.",
@@ -52,7 +52,7 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Sheet:
             column: f"{meaning} As asked or typed, before any merge."
             for column, meaning in TERMS.items()
         },
-        "frequency": "How often the condition holds. With no condition, how often the outcome does.",
+        "frequency": "How often the condition holds, or with no condition, the outcome.",
         "frequency_option": "The option chosen for it.",
         "confidence": "How often the outcome follows. Empty after never.",
         "confidence_option": "The option chosen for it.",

@@ -1,6 +1,6 @@
 """Importing starting terms. See `crowdsite.studies.importing.Importer`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
@@ -12,7 +12,7 @@ from mining.materials import MAX_TERMS, add_term
 
 NOUN = "term"
 PAGE = "mining:terms"
-ROLES = lists.TERM_ROLES
+ROLES: Mapping[str, str] = lists.TERM_ROLES
 
 read = lists.read_terms
 

@@ -19,7 +19,7 @@ from mining.log import vocabulary_of
 from mining.models import ListedRule, Setup, Term
 from mining.setup_form import SetupForm
 
-LISTS = ("terms", "rules")
+LISTS: Sequence[str] = ("terms", "rules")
 MAX_TERMS = MAX_RULES = 5000
 Status = Term.Status
 

@@ -1,6 +1,6 @@
 """What mining adds to the shared pages. See `crowdsite.studies.kinds.Pages`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.http import HttpRequest
@@ -16,8 +16,8 @@ from mining.engine.findings import MIN_RESPONDENTS
 from mining.models import Term
 from mining.rule_lists import Rules
 
-TABS = (Tab("Pictures", "pictures"), Tab("New terms", "mining:queue", Role.EDITOR))
-DESIGN_TABS = (Tab("Terms", "mining:terms"),)
+TABS: Sequence[Tab] = (Tab("Pictures", "pictures"), Tab("New terms", "mining:queue", Role.EDITOR))
+DESIGN_TABS: Sequence[Tab] = (Tab("Terms", "mining:terms"),)
 PEOPLE_COLUMN = "Consistency"
 NEXT_RULES = 8
 WAITING_TERMS = 5

@@ -20,7 +20,7 @@ from mining.engine.findings import State
 from mining.models import Setup
 from mining.rule_lists import Rules
 
-STYLES = {
+STYLES: dict[State, dict[str, Any]] = {
     State.NOT_SIGNIFICANT: {"color": "#a9b2bd", "marker": "x", "s": 12, "linewidths": 0.8},
     State.UNDECIDED: {"color": figures.COLOURS[4], "marker": "^", "s": 20, "linewidths": 0},
     State.SIGNIFICANT: {"color": figures.COLOURS[0], "marker": "o", "s": 28, "linewidths": 0},
@@ -87,12 +87,12 @@ def _network(rules: Rules) -> Chart:
     rows = np.flatnonzero(rules.in_state(State.SIGNIFICANT) & is_pair)
     rows = rows[np.argsort(-rules.columns["confidence"][rows], kind="stable")][:MAX_ARROWS]
     texts = rules.vocabulary.texts
-    arrows = [
+    arrows: list[tuple[Any, ...]] = [
         (
             *(texts[side[0]] for side in table.sides(rules.columns, row)),
             rules.columns["confidence"][row],
         )
-        for row in rows
+        for row in rows.tolist()
     ]
 
     def draw() -> Figure:

@@ -29,7 +29,8 @@ class Rules:
         self.study, self.words, self.vocabulary = study, words_of(study), vocabulary_of(study)
         self.columns = columns
         # Between a rejection and the next recompute, the stored results still name the term.
-        self.showable = np.isin(columns["terms"], [0, *self.vocabulary.approved]).all(axis=(1, 2))
+        approved = np.isin(columns["terms"], [0, *self.vocabulary.approved])
+        self.showable: NDArray[np.bool_] = np.asarray(approved.all(axis=(1, 2)))
         if public:
             self.showable &= columns["holders"] >= FEWEST_HOLDERS
 
@@ -66,7 +67,7 @@ class Rules:
 
     def matching(self, search: str) -> NDArray[np.bool_]:
         """The rules in whose terms every word of the search occurs."""
-        found = np.ones(len(self.showable), bool)
+        found = np.ones_like(self.showable)
         texts = {id_: folded(text) for id_, text in self.vocabulary.texts.items()}
         for word in folded(search).split():
             ids = [id_ for id_, text in texts.items() if word in text]

@@ -117,7 +117,7 @@ def thresholds(request: HttpRequest, study: Study) -> HttpResponse:
     results = stored_results(study)
     if form.is_valid():
         other = form.cleaned_data
-        key = f"thresholds:{study.key}:{study.ledger.version}:{other['support']}:{other['confidence']}"
+        key = f"{study.key}:{study.ledger.version}:{other['support']}:{other['confidence']}"
         results = cache.get_or_set(
             key, lambda: from_scratch(study, **other).results(), CACHE_SECONDS
         )

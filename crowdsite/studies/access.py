@@ -28,7 +28,8 @@ def studies_of(user: User) -> QuerySet[Study]:
             default=role,
             output_field=role.output_field,
         )
-    return Study.objects.annotate(role=role).filter(role__isnull=False)
+    studies: QuerySet[Any] = Study.objects.all()
+    return studies.annotate(role=role).filter(role__isnull=False)  # type: ignore[no-any-return]
 
 
 def study_view(

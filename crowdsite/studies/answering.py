@@ -8,7 +8,7 @@ from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant
 from crowdsite.studies.questions import Prompt, QuestionForm
 
 FAILURES_TO_STOP = 2
-"""One failed attention check can be a slip. Prolific, too, asks for two in all but short studies."""
+"""One failed check can be a slip. Prolific, too, asks for two in all but short studies."""
 UNDOABLE = (Lease.Purpose.QUESTION, Lease.Purpose.CONFIRM)
 
 

@@ -120,9 +120,9 @@ def _offers(
 ) -> Generator[Offer[Hashable], None, None]:
     decode = kinds.of(participant.study).questions.decode
     rows = participant.study.offers.exclude(question__in=had(participant)).order_by("rank")
-    for key, *rest in rows.values_list("question", "rank", "quota", "weight").iterator(100):
+    for key, rank, quota, weight in rows.values_list(*Offer._fields).iterator(100):
         keys[question := decode(key)] = key
-        yield Offer(question, *rest)
+        yield Offer(question, rank, quota, weight)
 
 
 def _recent(participant: Participant) -> Iterator[str]:

@@ -8,6 +8,7 @@ import logging
 import threading
 import time
 from functools import cache
+from typing import Any
 
 import redis
 from django.conf import settings
@@ -26,6 +27,7 @@ GUARD_SECONDS = 15
 """If a worker dies with a task, the task can be sent again after this long."""
 REDIS_TIMEOUT = 0.2
 REDIS_RETRY_SECONDS = 5
+FIRE_AND_FORGET: dict[str, Any] = {"retry": False, "ignore_result": True}
 
 
 class Lane:
@@ -117,8 +119,8 @@ def _publish(task: str, pk: int) -> bool:
     try:
         if broker().set(_guard(task, pk), 1, nx=True, ex=GUARD_SECONDS):
             with app.connection_for_write(transport_options=impatient) as connection:
-                app.tasks[task].apply_async(
-                    (pk,), connection=connection, retry=False, countdown=GATHER_SECONDS
+                app.send_task(
+                    task, (pk,), connection=connection, countdown=GATHER_SECONDS, **FIRE_AND_FORGET
                 )
     except (redis.RedisError, KombuError, OSError):
         _note_redis_down()

@@ -119,7 +119,7 @@ class RecruitingForm(SettingsForm):
             "max_participants": "Later arrivals are told that the study is full.",
             "exit_finished": "Paste the platform’s whole completion address, or a code to show.",
             "exit_no_work": "These people are paid as finished. If empty, they get the exit above.",
-            "exit_failed": "Crowdsite never refuses pay. That is for you to decide on the platform.",
+            "exit_failed": "Crowdsite never refuses pay. You decide that on the platform.",
             "id_parameter": "Only if you changed the platform’s standard name.",
         }
 

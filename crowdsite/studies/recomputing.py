@@ -161,7 +161,9 @@ def _store(
             unique_fields=["study", "question"],
             update_fields=["rank", "quota", "weight"],
         )
-        StoredResults(study.pk, results.summary, results.people, columns).save()
+        StoredResults(
+            study=study, summary=results.summary, people=results.people, columns=columns
+        ).save()
         ledger.cursor, ledger.computed_epoch = seen.head, seen.epoch
         ledger.version += 1
         ledger.odds, ledger.error = [float(each) for each in odds], ""

@@ -25,10 +25,11 @@ def validated(make: Callable[[Plain | None], Form], table: object, place: str) -
     form = make({**{field.name: field.initial for field in blank}, **table})
     if not form.is_valid():
         key, errors = next(iter(form.errors.items()))
-        if isinstance(field := form.fields.get(key), forms.ChoiceField) and key in table:
+        field, message = form.fields.get(key), errors[0]
+        if isinstance(field, forms.ChoiceField) and not field.valid_value(table.get(key)):
             choices = ", ".join(str(value) for value, _ in field.widget.choices if value != "")
-            errors = errors if field.valid_value(table[key]) else [f"Choose from {choices}."]
-        raise BadInput(f"{place}: {errors[0]}" if field is None else f"{place}, {key}: {errors[0]}")
+            message = f"Choose from {choices}."
+        raise BadInput(f"{place}, {key}: {message}" if field else f"{place}: {message}")
     return form
 
 

@@ -52,7 +52,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             return redirect(browser.participant)
         if "decline" in request.POST:
             return _decline(request, arrival)
-        if request.method == "POST":
+        # If the text has changed while they read it, they are shown the new one.
+        consent = enrolment.digest(enrolment.consent_text(study))
+        if request.method == "POST" and request.POST.get("consent", consent) == consent:
             return _agree(request, arrival)
         enrolment.check_door(arrival)
     except Refused as refusal:
@@ -62,6 +64,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         "has_id": bool(identity.platform_id),
         "is_test": arrival.cohort == Cohort.TEST,
         "visit": new_token(),
+        "consent_digest": consent,
     }
     return render(request, "participants/welcome.html", context)
 

@@ -30,7 +30,7 @@ NOISE_MARGIN = 1.15
 """Answers count as a little noisier than measured, since the same people give many of them."""
 ROUNDING = 0.03
 """However many people answer, a dropdown leaves about this relative error in a mean frequency."""
-SPREAD_WEIGHT = 4
+SPREAD_WEIGHT = 2
 """The well-measured itemsets that it takes to move a spread half-way from its start."""
 WITHIN_REACH = 1.5
 """A guess is held if its expected log support is no further than this below the threshold."""

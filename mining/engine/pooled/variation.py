@@ -15,15 +15,15 @@ SMOOTHING = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.6) ** 2) + 0.01
 DISPERSION_AT_FIRST = 0.3, 0.5
 REACH_AT_FIRST = 0.8, 2.0
 """A starting value, and the weight that it keeps against the answers."""
-TREND_WEIGHT = 6.0
-"""A question's own dispersion counts as much as the trend after about 30 answers."""
+TREND_WEIGHT = 20.0
+"""A question's own dispersion counts as much as the trend after about 100 answers."""
 MIN_DISPERSION = 0.02
 """Identical picks from a dropdown still stand for a range of values."""
 ALMOST_ALWAYS = 0.9
 """A share above this is treated as no easier to measure."""
 CORRELATION_WEIGHTS = np.diag([30.0, 50.0])
 """The answers that it takes to move the correlation, and its slope on the lift, half-way from 0."""
-CORRELATION_VARIANCE = 0.02, 0.1
+CORRELATION_VARIANCE = 0.01, 0.1
 """The bounds on how much the correlation differs between rules."""
 HABIT_WEIGHT = 1.0
 PERSON_WEIGHT = 10.0

@@ -8,15 +8,17 @@ from mining.engine.pooled import itemsets
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.evidence import Rules
 from mining.engine.pooled.itemsets import Ints, best, find
-from mining.engine.pooled.model import LOWEST, ROUNDING, Model
+from mining.engine.pooled.model import LOWEST, Model
 from mining.engine.pooled.priors import COEFFICIENTS
 
 HOPELESS = 3
 """An itemset this many standard deviations below the support threshold gets no further thought."""
 MAX_HOPEFUL = 5000
-SAME_PEOPLE = 0.3
-"""Every estimate rests on the same few people, who differ from everyone else by chance. The model
-treats their answers as independent, so this share of that sampling variance is added back."""
+FEW_HOLDERS = 0.1
+"""Where few people hold a habit, all its answers and mentions come from the same few, and the fit
+takes them for independent. This much of (variance / mean²)² / people is added to its variance."""
+SYSTEMATIC = 0.05
+"""The relative error that no number of answers removes, since dropdowns round."""
 
 
 class Verdicts:
@@ -57,12 +59,11 @@ class Verdicts:
         self.private_variance = self.borrowed * gap_variance
 
         ratio_variance = model.posterior.variances(model.difference(whole, condition))
-        sampling = (
-            SAME_PEOPLE * model.variation.of_frequency(self.support) / (evidence.respondents + 10)
-        )
-        self.support_variance = model.variances[whole] + sampling + ROUNDING**2
+        unevenness = model.variation.of_frequency(self.support)
+        sampling = np.minimum(FEW_HOLDERS * unevenness**2 / (evidence.respondents + 10), 0.25)
+        self.support_variance = model.variances[whole] + sampling + SYSTEMATIC**2
         self.confidence_variance = (
-            self.borrowed**2 * ratio_variance + self.private_variance + ROUNDING**2
+            self.borrowed**2 * ratio_variance + self.private_variance + SYSTEMATIC**2
         )
         covariance = (
             self.borrowed
@@ -78,7 +79,7 @@ class Verdicts:
 
 def _hopeful(model: Model, threshold: float) -> list[tuple[Ints, Ints]]:
     """The two sides of every rule over the itemsets that may reach the support threshold."""
-    margin = ((model.values - threshold) / np.sqrt(model.variances + ROUNDING**2))[COEFFICIENTS:]
+    margin = ((model.values - threshold) / np.sqrt(model.variances + SYSTEMATIC**2))[COEFFICIENTS:]
     hopeful = np.flatnonzero((margin > -HOPELESS) & (model.sizes > 1))
     hopeful = hopeful[best(margin[hopeful], MAX_HOPEFUL)]
     sides = []

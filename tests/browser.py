@@ -1,0 +1,84 @@
+"""Driving the site in Chromium."""
+
+import os
+from unittest import mock
+
+from django.test import LiveServerTestCase, tag
+
+from tests.needs import need_package, need_program
+from tests.site import PASSWORD, SiteChecks
+
+PHONE, DESKTOP = 390, 1280
+
+
+@tag("browser")
+class BrowserTest(SiteChecks, LiveServerTestCase):
+    host = "127.0.0.1"
+
+    @classmethod
+    def setUpClass(cls):
+        need_package("playwright")
+        chromium = need_program("chromium", "chromium-browser", "google-chrome")
+        from playwright.sync_api import expect, sync_playwright
+
+        # Playwright keeps an event loop on this thread, which Django would take for async code.
+        cls.enterClassContext(mock.patch.dict(os.environ, DJANGO_ALLOW_ASYNC_UNSAFE="1"))
+        playwright = cls.enterClassContext(sync_playwright())
+        cls.browser = playwright.chromium.launch(executable_path=chromium)
+        cls.addClassCleanup(cls.browser.close)
+        expect.set_options(timeout=30_000)
+        cls.expect = staticmethod(expect)
+        super().setUpClass()
+
+    @classmethod
+    def static_handler(cls, application):
+        """The site serves its own static files."""
+        return application
+
+    def new_page(self, address="", width=DESKTOP, **options):
+        """A page on which any script error, policy violation or outside request fails the test."""
+        context = self.browser.new_context(
+            viewport={"width": width, "height": 800}, base_url=self.live_server_url, **options
+        )
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        page.on(
+            "request",
+            lambda sent: (
+                sent.url.startswith((self.live_server_url, "data:")) or faults.append(sent.url)
+            ),
+        )
+        self.addCleanup(lambda: self.assertEqual(faults, []))
+        self.addCleanup(context.close)
+        if address:
+            page.goto(address)
+        return page
+
+    def signed_in(self, user, **options):
+        page = self.new_page("/sign-in/", **options)
+        page.get_by_label("Username").fill(user.username)
+        page.get_by_label("Password").fill(PASSWORD)
+        press(page, "Sign in")
+        return page
+
+    def participant(self, address, **options):
+        page = self.new_page(address, **{"width": PHONE, **options})
+        page.locator("button.primary").click()
+        page.wait_for_url("**/take/**")
+        return page
+
+    def advance(self, page, action):
+        """Do something on a question, and wait for what follows it."""
+        lease = page.locator(f"[name=lease][value='{page.input_value('[name=lease]')}']")
+        action()
+        self.expect(lease).to_have_count(0)
+        self.expect(page.locator(".htmx-settling, .htmx-added")).to_have_count(0)
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(scope, name):
+    scope.get_by_role("link", name=name, exact=True).first.click()

@@ -1,0 +1,102 @@
+"""Reading a mining study's results."""
+
+from unittest import TestCase
+
+from crowdsite.phrasing import chance
+from crowdsite.studies.models import Study
+from mining import demo, table
+from mining.engine.findings import Estimate, Findings, Mean
+from mining.engine.rules import Report, Rule
+from mining.vocabulary import Vocabulary
+from tests.site import Researcher, SiteTest, mining_study
+
+COMMON = Rule.of(["pay $5 or $6"], ["drink <tea>"])
+RARE = Rule.of(["run"], ["sing"])
+
+
+def answered_study(people):
+    """Everyone follows one rule, and nobody ever meets the other's condition."""
+    rules = [{"if": list(rule.condition), "then": list(rule.outcome)} for rule in (COMMON, RARE)]
+    study = mining_study(terms=[], rules=rules, mining={"screen": False})
+    Study.objects.update(simulated=True)
+    study.refresh_from_db()
+    reports = [
+        Report(n, COMMON, (2.5 / 7, 5 / 7)[n % 2], (0.5, 0.75, 0.9)[n % 3]) for n in range(people)
+    ]
+    reports += [Report(n, RARE, 0.0, None) for n in range(people)]
+    demo.store(study, reports, {n: n + 1 for n in range(people)})
+    return study
+
+
+class Dashboard(SiteTest):
+    def section(self, researcher, state):
+        return researcher.page.find(rf'data-state="{state}">(.*?)</section>') or ""
+
+    def test_nothing_is_significant_before_ten_people(self):
+        self.assertEqual(self.summary(answered_study(9))["significant"], 0)
+
+    def test_rules_are_listed_under_their_states_and_can_be_searched(self):
+        researcher = Researcher(answered_study(20)).open("findings")
+        self.assertIn("pay $5 or $6", self.section(researcher, "significant"))
+        self.assertIn("drink &lt;tea&gt;", researcher.page.source)
+        researcher.open("findings", query="?q=SING+run&state=not+significant&sort=-people&page=9")
+        self.assertIn("When I run, I sing", researcher.page.text)
+        self.assertNotIn("tea", self.section(researcher, "not significant"))
+
+    def test_other_thresholds_can_be_tried_without_changing_the_study(self):
+        study = answered_study(20)
+        researcher = Researcher(study).open(
+            "mining:thresholds", query="?support=0.03&confidence=0.95"
+        )
+        self.assertIn("0 significant rules", researcher.page.text)
+        self.assertGreater(self.summary(study)["significant"], 0)
+
+    def test_a_rule_has_a_page_and_each_figure_downloads(self):
+        researcher = Researcher(answered_study(20)).open("findings", query="?sort=-people")
+        researcher.visit(researcher.page.find(r'href="([^"]*/rules/[^"]*)"'))
+        self.assertIn("20 answered about it", researcher.page.text)
+        figures = [
+            researcher.address + "answers",
+            *(researcher.url("pictures") + name for name in ("rules", "network", "progress")),
+        ]
+        for figure in figures:
+            self.assertTrue(researcher.client.get(figure + ".png").content.startswith(b"\x89PNG"))
+            self.assertIn(
+                "attachment", researcher.client.get(figure + ".svg?download")["Content-Disposition"]
+            )
+        self.assertIn("pay $5 or $6", researcher.client.get(figures[2] + ".svg").text)
+
+
+class Table(TestCase):
+    def folded(self, *rules):
+        terms = [
+            {"id": n, "text": t, "status": "approved", "merged_into": None}
+            for n, t in enumerate("abcd", 1)
+        ]
+        estimates = [
+            Estimate(
+                Rule.of(*sides.split(">")),
+                0.99,
+                Mean(0.2, 0.1, 0.3),
+                Mean(c, c - 0.05, c + 0.05),
+                9,
+                0,
+                1,
+                0.5,
+            )
+            for sides, c in rules
+        ]
+        return table.columns(Findings(estimates, 10), Vocabulary(terms), {})["folds_under"].tolist()
+
+    def test_a_longer_condition_folds_unless_it_raises_the_confidence(self):
+        self.assertEqual(self.folded(("a>b", 0.6), ("ac>b", 0.62), ("ad>b", 0.8)), [-1, 0, -1])
+
+    def test_outcomes_fold_unless_they_go_together(self):
+        singles = [("a>b", 0.7), ("a>c", 0.7), ("a>d", 0.7)]
+        self.assertEqual(self.folded(*singles, ("a>bc", 0.5), ("a>bd", 0.7))[3:], [0, -1])
+
+    def test_a_shown_probability_never_contradicts_its_state(self):
+        self.assertEqual(
+            [chance(p) for p in (0.8996, 0.9, 0.1004, 0.1, 1.0)],
+            ["89%", "90%", "11%", "10%", ">99%"],
+        )
