@@ -2,8 +2,9 @@
 
 import django.core.validators
 import django.db.models.deletion
-import filtering.models
 from django.db import migrations, models
+
+import filtering.models
 
 
 class Migration(migrations.Migration):

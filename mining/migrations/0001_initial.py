@@ -2,8 +2,9 @@
 
 import django.core.validators
 import django.db.models.deletion
-import mining.models
 from django.db import migrations, models
+
+import mining.models
 
 
 class Migration(migrations.Migration):

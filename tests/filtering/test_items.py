@@ -13,7 +13,10 @@ from filtering import importer
 from filtering.models import Item, items_of
 from tests.site import Researcher, SiteTest, Visitor, filtering_study
 
-TABLE = "My list\r\n\r\nID;Title;Abstract;decision\r\n007;Café;First;mine\r\n008;Tea;Second;=1+1\r\n009;tea;second;x\r\n"
+TABLE = (
+    "My list\r\n\r\nID;Title;Abstract;decision\r\n"
+    "007;Café;First;mine\r\n008;Tea;Second;=1+1\r\n009;tea;second;x\r\n"
+)
 
 
 def png(size=(40, 30)):

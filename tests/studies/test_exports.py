@@ -18,7 +18,7 @@ from tests.site import (
     rows_of,
 )
 
-AWKWARD = ["=1+1", 'a, "b"\nשורה שנייה', "'quoted", "-3", "<b>$x$</b>"]
+AWKWARD = ["=1+1", 'a, "b"\n第二行', "'quoted", "-3", "<b>$x$</b>"]
 
 
 class Exports(SiteTest):

@@ -1,0 +1,37 @@
+"""The participants' pages in each language that ships."""
+
+from django.conf import settings
+
+from crowdsite.studies import kinds
+from crowdsite.studies.phrases import PLACEHOLDER
+from crowdsite.studies.wording import phrases_of, standard
+from tests.site import SiteTest, Visitor, filtering_study, mining_study
+
+
+class Languages(SiteTest):
+    def test_every_phrase_is_translated_and_keeps_its_blanks(self):
+        for kind in kinds.KINDS:
+            for language, _ in settings.LANGUAGES[1:]:
+                words = standard(kind, language)
+                for phrase in phrases_of(kind):
+                    with self.subTest(language=language, key=phrase.key):
+                        self.assertNotEqual(words[phrase.key], phrase.standard)
+                        self.assertEqual(
+                            PLACEHOLDER.findall(words[phrase.key]), phrase.placeholders
+                        )
+
+    def test_the_study_sets_the_language_and_hebrew_runs_right_to_left(self):
+        visitor = Visitor(filtering_study(language="he", questions=1))
+        self.assertRegex(visitor.page.source, r'<html lang="he" dir="rtl"')
+        self.assertIn("אי אפשר לדעת", visitor.page.text)
+        self.assertIn("תודה", visitor.finish().page.text)
+
+    def test_a_rule_is_a_sentence_in_the_studys_language(self):
+        terms = [
+            {"text": "bin müde", "role": "condition"},
+            {"text": "trinke Kaffee", "role": "outcome"},
+        ]
+        visitor = Visitor(mining_study(language="de", terms=terms))
+        visitor.until(lambda _: not visitor.is_open_question)
+        self.assertIn("Angenommen, ich bin müde. Ich trinke Kaffee: wie oft?", visitor.page.text)
+        self.assertIn("einmal pro Woche", visitor.page.text)
