@@ -90,7 +90,9 @@ def settings_of(study: Study) -> dict[str, object]:
 def chunks(study: Study) -> Iterator[bytes]:
     yield tomli_w.dumps(settings_of(study)).encode()
     for name, entry in kinds.of(study).materials.write(study):
-        yield f"\n[[{name}]]\n{tomli_w.dumps(entry)}".encode()
+        # Written as a table of that name, so that its own tables are nested under the entry.
+        table = tomli_w.dumps({name: entry}).removeprefix(f"[{name}]")
+        yield f"\n[[{name}]]{table}".encode()
 
 
 def _part(document: Plain, form: type[forms.Form | forms.ModelForm]) -> Plain:  # type: ignore[type-arg]

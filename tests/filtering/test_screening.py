@@ -23,7 +23,7 @@ class Voting(SiteTest):
             items=1, criteria=[{"text": "Meat?", "wanted": "no"}, "Quick?"], filtering=LOTTERY
         )
         while (visitor := Visitor(study)).page.question:
-            visitor.answer(vote="3")
+            visitor.finish(vote="3")
         researcher = Researcher(study).open("filtering:item", 1)
         self.assertIn("rejected After 5 votes on “Meat?”", researcher.page.text)
         self.assertIn("Failed: Meat?", researcher.open("findings").page.text)

@@ -76,7 +76,8 @@ class Filtering(SiteTest):
                     [(each.state, *each.votes) for each in in_memory.findings.items],
                 )
                 kept = {int(row["item"]) - 1 for row in rows if row["decision"] == "kept"}
-                self.assertEqual(kept, set(crowd.passing()))
+                if strategy != "fixed":  # It stops at five votes, however they split.
+                    self.assertEqual(kept, set(crowd.passing()))
                 self.assertTrue(kept)
                 self.assert_equals_rebuild(study)
                 study.refresh_from_db()

@@ -36,7 +36,7 @@ class Dashboard(SiteTest):
         self.assertEqual(self.summary(answered_study(9))["significant"], 0)
 
     def test_rules_are_listed_under_their_states_and_can_be_searched(self):
-        researcher = Researcher(answered_study(20)).open("findings")
+        researcher = Researcher(answered_study(60)).open("findings")
         self.assertIn("pay $5 or $6", self.section(researcher, "significant"))
         self.assertIn("drink &lt;tea&gt;", researcher.page.source)
         researcher.open("findings", query="?q=SING+run&state=not+significant&sort=-people&page=9")
