@@ -6,12 +6,15 @@ import tempfile
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
+from django.core.management import execute_from_command_line, load_command_class
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["replay"]:  # With no settings, so that it needs no data folder.
+        load_command_class("crowdsite.studies", "replay").run_from_argv(sys.argv)
+        return
     os.environ["DJANGO_SETTINGS_MODULE"] = "crowdsite.settings"
     try:
         if sys.argv[1:2] == ["test"]:
