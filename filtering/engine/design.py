@@ -1,5 +1,6 @@
 """Everything that a filtering engine is told before the first vote."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -38,3 +39,10 @@ class Design:
     def limit(self, pair: Pair, cap: int) -> int:
         """The most votes that a pair can get, under a strategy that stops at `cap`."""
         return min(cap, self.voters.get(pair, cap), cap if self.team is None else self.team)
+
+    def open_items(self) -> list[int]:
+        """The items that neither the researcher nor the known answers have decided."""
+        met = Counter(pair.item for pair, passes in self.known.items() if passes)
+        closed = {pair.item for pair, passes in self.known.items() if not passes}
+        closed |= self.settled | {item for item, count in met.items() if count == self.criteria}
+        return [item for item in range(self.items) if item not in closed]

@@ -42,6 +42,8 @@ class PlantedCrowd:
     """In log odds. At 1, a toss-up gets a no from three people in four."""
     spammers: float = 0.0
     """The share who ignore the item: half of them vote at random, half always the same."""
+    misread: float = 0.0
+    """The share of pairs on which most people are wrong, so that more votes do not help."""
 
     def visitors(self) -> Iterator[int]:
         if self.people is None:
@@ -58,8 +60,9 @@ class PlantedCrowd:
             return Vote(person, question, 3 if luck < 0.5 else -3)
         clarity = CLEAREST * (1 - self.difficulty) * self._factor(PAIR_SPREAD, "pair", *question)
         signal = clarity * self._factor(SKILL_SPREAD, "skill", person)
-        centre = signal if self.truth[question.item][question.criterion] else -signal
-        centre -= self.lean_to_no
+        misread = uniform(self.seed, "misread", *question) < self.misread
+        seems_to_pass = self.truth[question.item][question.criterion] != misread
+        centre = (signal if seems_to_pass else -signal) - self.lean_to_no
         luck = uniform(self.seed, "vote", person, *question)
         steps = (*(-step for step in SURENESS_STEPS), *SURENESS_STEPS)
         return Vote(person, question, sum(luck < 1 / (1 + exp(s - centre)) for s in steps) - 3)

@@ -1,0 +1,164 @@
+"""A blind check of a study's decisions: a random sample, and what the researcher's judgements show.
+
+The intervals rest on the random draw alone. They hold however wrong the crowd or the model was.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from math import ceil, floor
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaln
+
+from crowdsite.engine.seeds import uniform
+from filtering.engine.model import Floats, exp_shares
+
+TAIL = 0.025
+"""What a 95% interval leaves out at each end."""
+GOAL = 0.9
+"""A sample of the suggested size, with no error in it, shows precision and recall this high."""
+FEWEST, MOST = 30, 300
+"""Bounds on a suggested size. Fewer say too little, and more take over a day to judge."""
+STEPS = 200
+"""Quantiles of each count that are combined for recall."""
+
+
+class Sizes(NamedTuple):
+    kept: int
+    rejected: int
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    totals: Sizes
+    """How many items it was drawn from."""
+    order: tuple[int, ...]
+    """The items to judge. An item's place says nothing of its decision."""
+    kept: frozenset[int]
+    """Those of them that the study kept. Do not show this to the judge."""
+
+
+class Interval(NamedTuple):
+    value: float | None
+    """None where nothing that bears on it has been judged."""
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    judged: Sizes
+    errors: Sizes
+    """How many of the judged items the study had wrong."""
+    wrongly_kept: Interval
+    wrongly_rejected: Interval
+    precision: Interval | None
+    """None where nothing was kept."""
+    recall: Interval | None
+    """None where it is certain that no item passes."""
+
+
+def suggested_sizes(totals: Sizes) -> Sizes:
+    tolerable = Sizes(floor(totals.kept * (1 - GOAL)), floor(totals.kept * (1 - GOAL) / GOAL))
+    # A sample of a share s misses each of m errors with probability at most (1 - s)^m.
+    needed = (
+        ceil(total * (1 - TAIL ** (1 / (errors + 1))))
+        for total, errors in zip(totals, tolerable, strict=True)
+    )
+    return Sizes._make(
+        min(total, max(size, FEWEST), MOST) for total, size in zip(totals, needed, strict=True)
+    )
+
+
+def draw_sample(
+    kept: Collection[int], rejected: Collection[int], seed: int, sizes: Sizes | None = None
+) -> Sample:
+    """A simple random sample of each kind, mixed. A larger size only adds items to a smaller."""
+    totals = Sizes(len(kept), len(rejected))
+    if len({*kept, *rejected}) != sum(totals):
+        raise ValueError("An item is listed twice")
+    sizes = sizes or suggested_sizes(totals)
+    if min(sizes) < 0:
+        raise ValueError("A sample cannot have fewer than no items")
+    of_kept, of_rejected = (
+        sorted(items, key=lambda item: uniform(seed, "audit", item))[:size]
+        for items, size in zip((kept, rejected), sizes, strict=True)
+    )
+    order = sorted(of_kept + of_rejected, key=lambda item: uniform(seed, "audit order", item))
+    return Sample(totals, tuple(order), frozenset(of_kept))
+
+
+def estimate(sample: Sample, judgements: Mapping[int, bool]) -> Audit:
+    """What the judgements so far show. Each says whether an item truly meets every criterion.
+
+    Judgements of items outside the sample are ignored, since those were not drawn at random.
+    """
+    judged = [item for item in sample.order if item in judgements]
+    of_kept = [not judgements[item] for item in judged if item in sample.kept]
+    of_rejected = [judgements[item] for item in judged if item not in sample.kept]
+    kept = _Stratum(sample.totals.kept, len(of_kept), sum(of_kept))
+    rejected = _Stratum(sample.totals.rejected, len(of_rejected), sum(of_rejected))
+    wrongly_kept = kept.interval()
+    precision = None
+    if kept.total:
+        value, low, high = wrongly_kept
+        share = None if value is None else 1 - value / kept.total
+        precision = Interval(share, 1 - high / kept.total, 1 - low / kept.total)
+    return Audit(
+        judged=Sizes(kept.judged, rejected.judged),
+        errors=Sizes(kept.errors, rejected.errors),
+        wrongly_kept=wrongly_kept,
+        wrongly_rejected=rejected.interval(),
+        precision=precision,
+        recall=_recall(kept, rejected),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Stratum:
+    total: int
+    judged: int
+    errors: int
+
+    @property
+    def expected(self) -> float | None:
+        if not self.total:
+            return 0.0
+        return self.total * self.errors / self.judged if self.judged else None
+
+    def interval(self) -> Interval:
+        """The exact hypergeometric interval for the number of errors among all the items."""
+        (low,) = self.bounds(np.array([TAIL]), upper=False)
+        (high,) = self.bounds(np.array([1 - TAIL]), upper=True)
+        return Interval(self.expected, float(low), float(high))
+
+    def bounds(self, levels: Floats, *, upper: bool) -> Floats:
+        """One-sided confidence bounds: quantiles of a beta-binomial over the items not judged,
+        as if one more judgement had gone the way of the bound."""
+        rest = self.total - self.judged
+        wrong, right = self.errors + upper, self.judged - self.errors + (not upper)
+        if not wrong or not right:
+            return np.full(len(levels), float(self.errors + (rest if wrong else 0)))
+        more = np.arange(rest + 1)
+        logs = betaln(more + wrong, rest - more + right) - betaln(more + 1, rest - more + 1)
+        return self.errors + np.searchsorted(exp_shares(logs).cumsum(), levels).astype(float)
+
+
+def _recall(kept: _Stratum, rejected: _Stratum) -> Interval | None:
+    """The two strata's bounds, melded: each limit is a quantile over all their combinations."""
+    levels = (np.arange(STEPS) + 0.5) / STEPS
+    limits = []
+    for upper, level in ((False, TAIL), (True, 1 - TAIL)):
+        found = kept.total - kept.bounds(levels, upper=not upper)[:, None]
+        passing = found + rejected.bounds(levels, upper=not upper)
+        # Where no item would pass, recall could be anything.
+        recalls = np.where(passing, found / np.maximum(passing, 1), float(upper))
+        limits.append(float(np.quantile(recalls, level, method="higher" if upper else "lower")))
+    if (kept.errors, rejected.judged, rejected.errors) == (kept.total, rejected.total, 0):
+        return None
+    value = None
+    if kept.expected is not None and rejected.expected is not None:
+        hits = kept.total - kept.expected
+        value = hits / (hits + rejected.expected) if hits + rejected.expected else None
+    return Interval(value, *limits)
