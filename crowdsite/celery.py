@@ -1,8 +1,9 @@
 """The Celery app: `celery -A crowdsite worker` and `celery -A crowdsite beat` find it here."""
 
 import os
+from logging.config import dictConfig
 
-from celery import Celery
+from celery import Celery, signals
 from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
@@ -14,7 +15,11 @@ app.conf.update(
     broker_connection_max_retries=None,
     task_ignore_result=True,
     worker_prefetch_multiplier=1,
-    worker_hijack_root_logger=False,
+    # A plain worker serves both queues. With one for each, an import never holds up the scores.
+    task_queues={name: {"routing_key": name} for name in ("scores", "jobs")},
+    task_default_queue="scores",
+    task_routes={"studies.run_job": {"queue": "jobs"}},
+    worker_enable_remote_control=False,
     beat_schedule={
         "sweep": {
             "task": "studies.sweep",
@@ -25,3 +30,9 @@ app.conf.update(
     beat_schedule_filename=str(settings.DATA / "beat-schedule"),
 )
 app.autodiscover_tasks()
+
+
+@signals.setup_logging.connect
+def log_discreetly(**_: object) -> None:
+    """With this connected, Celery adds no handlers of its own."""
+    dictConfig(settings.LOGGING)

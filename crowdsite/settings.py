@@ -1,6 +1,7 @@
 """Django's settings, from the environment. docs/deployment.md lists the variables."""
 
 import secrets
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,9 +24,11 @@ def _secret_key() -> str:
     try:
         DATA.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not (path.exists() and path.stat().st_size):
+            # Processes that start together each add a line, and all go by the first.
             path.touch(mode=0o600)
-            path.write_text(secrets.token_urlsafe(50))
-        return path.read_text()
+            with path.open("a") as file:
+                print(secrets.token_urlsafe(50), file=file)
+        return path.read_text().partition("\n")[0]
     except OSError as error:
         raise ImproperlyConfigured(
             f"The data folder {DATA} cannot be used: {error.strerror}. "
@@ -47,6 +50,7 @@ if PUBLIC_URL:
             f"CROWDSITE_URL is {PUBLIC_URL!r}. Give an address with no path, "
             "such as https://studies.example.org."
         )
+    PUBLIC_URL = PUBLIC_URL.lower()  # As browsers send it.
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 HTTPS = PUBLIC_URL.startswith("https:")
@@ -60,12 +64,26 @@ if HTTPS:
 
 # Database
 
+# How long a request waits for its turn to write, before it says that nothing was saved.
+LOCK_SECONDS = 20
 DATABASES: dict[str, dict[str, Any]]
 if _database_url := env("DATABASE_URL", default=""):
     if not _database_url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("DATABASE_URL must start with postgres://, or be unset.")
     DATABASES = {"default": env.db_url_config(_database_url)}
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    if not find_spec("psycopg"):
+        raise ImproperlyConfigured(
+            'DATABASE_URL needs PostgreSQL\'s driver. In a checkout: pip install ".[production]"'
+        )
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        # Within a minute, either end gives up on a machine that has vanished, and so its locks.
+        "keepalives_idle": 20,
+        "tcp_user_timeout": 30_000,
+        "options": f"-c lock_timeout={LOCK_SECONDS}s -c tcp_keepalives_idle=20 "
+        "-c tcp_keepalives_interval=10 -c tcp_keepalives_count=3",
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 else:
     DATABASES = {
@@ -75,7 +93,7 @@ else:
             "OPTIONS": {
                 # Writers queue up instead of failing, and a commit survives a power cut.
                 "transaction_mode": "IMMEDIATE",
-                "timeout": 20,
+                "timeout": LOCK_SECONDS,
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
             },
         }

@@ -1,7 +1,8 @@
 """Getting Celery tasks run: by a worker through Redis, or else on threads of this process.
 
 A burst of requests for one task and id collapses into one run. No failure here reaches the caller:
-the sweep finds whatever work is left over.
+the sweep finds whatever work is left over. A request only leaves a note for a thread, so it never
+waits for Redis.
 """
 
 import logging
@@ -23,15 +24,15 @@ SWEEP, JOB = "studies.sweep", "studies.run_job"
 GATHER_SECONDS = 0.3
 """Between runs for one study, answers gather for at least this long."""
 LONGEST_REST = 2.0
-GUARD_SECONDS = 15
+GUARD_SECONDS = 5
 """If a worker dies with a task, the task can be sent again after this long."""
-REDIS_TIMEOUT = 0.2
+REDIS_TIMEOUT = 1.0
 REDIS_RETRY_SECONDS = 5
 FIRE_AND_FORGET: dict[str, Any] = {"retry": False, "ignore_result": True}
 
 
 class Lane:
-    """Threads that take turns among tasks, and never run one task and id twice at once."""
+    """Threads that pass tasks on to Redis or else run them, in turn, and no task twice at once."""
 
     def __init__(self, threads: int) -> None:
         self._change = threading.Condition()
@@ -62,7 +63,8 @@ class Lane:
         while True:
             key = self._take()
             began = time.monotonic()
-            _run_here(*key)
+            if not _publish(*key):
+                _run_here(*key)
             # Resting in proportion leaves most of the process to the participants' requests.
             rest = min(max(GATHER_SECONDS, 2 * (time.monotonic() - began)), LONGEST_REST)
             with self._change:
@@ -102,15 +104,18 @@ def broker() -> redis.Redis:
 
 
 def _send(task: str, pk: int) -> None:
-    if _redis_is_up() and _publish(task, pk):
-        return
     if _lanes:
         _lanes[task == JOB].put(task, pk)
-    elif not settings.REDIS_URL:
+    elif settings.REDIS_URL:
+        _publish(task, pk)
+    else:
         app.tasks[task].apply((pk,))
 
 
 def _publish(task: str, pk: int) -> bool:
+    """Whether Redis has the task now, or had it already."""
+    if not _redis_is_up():
+        return False
     impatient = {
         "max_retries": 0,
         "socket_timeout": REDIS_TIMEOUT,

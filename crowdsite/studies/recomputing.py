@@ -5,11 +5,13 @@ So a task may crash, or run twice, without harm.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
+from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import Max
 from django.utils import timezone
 
@@ -52,14 +54,36 @@ def run_task(study_id: int) -> None:
     if study is None:
         return
     try:
-        recompute(study)
+        with _claim(study) as mine:
+            if not mine:
+                return
+            recompute(study)
     except Exception as error:
-        Ledger.objects.filter(study=study).update(error=describe(error)[:200])
+        with suppress(DatabaseError, InterfaceError):
+            Ledger.objects.filter(study=study).update(error=describe(error)[:200])
         raise
     finally:
         dispatch.release(task_of(study), study_id)
     if Ledger.objects.filter(Ledger.BEHIND, study=study).exists():
         wake(study)
+
+
+@contextmanager
+def _claim(study: Study) -> Iterator[bool]:
+    """Whether no other process is at it, so that one slow study cannot occupy every worker.
+
+    PostgreSQL lets go of the lock when its holder dies. SQLite's tasks run in one process.
+    """
+    if connection.vendor != "postgresql":
+        yield True
+        return
+    with connection.cursor() as cursor:
+        mine = cursor.execute("SELECT pg_try_advisory_lock(%s)", [study.pk]).fetchone()[0]
+        try:
+            yield mine
+        finally:
+            if mine:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [study.pk])
 
 
 def wake_laggards() -> None:

@@ -9,13 +9,9 @@ import waitress
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
-from django.db import OperationalError
-from django.urls import reverse
 
 from crowdsite.files.text import MAX_MEGABYTES
 from crowdsite.simulator import whole_number
-from crowdsite.studies import demos, first_account
-from crowdsite.studies.models import Link, Study
 
 THREADS = 6
 CONNECTIONS = 1000
@@ -31,19 +27,13 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
         listener = listen(host, port)
-        try:
-            call_command("migrate", verbosity=0, interactive=False)
-        except OperationalError as error:
-            raise CommandError(f"The database cannot be used: {error}") from error
-        if demo:
-            demos.add_demos()
+        call_command("upgrade", demo=demo)
         address, port = listener.getsockname()[:2]
         if ipaddress.ip_address(address).is_loopback:
             settings.ALLOWED_HOSTS.append(host)
         elif not settings.PUBLIC_URL:
-            settings.ALLOWED_HOSTS.append(
-                "*"
-            )  # Phones on the network reach it by any of its names.
+            # Phones on the network reach it by any of its names.
+            settings.ALLOWED_HOSTS.append("*")
         self.announce(
             settings.PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
         )
@@ -62,13 +52,9 @@ class Command(BaseCommand):
         )
 
     def announce(self, site: str) -> None:
-        lines = [f"Crowdsite is running, with its data in {settings.DATA}", f"Researchers: {site}/"]
-        if token := first_account.token():
-            lines.append(f"Create the first account: {site}{reverse('first', args=[token])}")
-        links = Link.objects.filter(purpose=Link.Purpose.OPEN, study__state=Study.State.OPEN)
-        for link in links.select_related("study").order_by("study"):
-            lines.append(f"  {link.study.slug}  {site}{link.get_absolute_url()}")
-        self.stdout.write("\n".join([*lines, "Press Ctrl+C to stop."]))
+        self.stdout.write(f"Crowdsite is running, with its data in {settings.DATA}")
+        call_command("links", site=site, stdout=self.stdout)
+        self.stdout.write("Press Ctrl+C to stop.")
         self.stdout.flush()
 
 

@@ -36,7 +36,7 @@ class Command(BaseCommand):
         export.add_argument("out", type=Path, metavar="OUT.zip")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        call_command("migrate", verbosity=0, interactive=False)
+        call_command("upgrade")
         try:
             getattr(self, f"do_{action}")(**options)
         except BadInput as error:

@@ -1,0 +1,1 @@
+"""The site under load, as real processes on loopback: `python -m benchmarks.load`."""

@@ -1,0 +1,55 @@
+"""Bringing the database up to this version of Crowdsite, with a copy to fall back on."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+
+from crowdsite.files.errors import BadInput
+from crowdsite.studies import backups
+
+COPY = "before-upgrade-{}.zip"
+IRREPLACEABLE = ("auth.user", "studies.study", "studies.participant", backups.ANSWERS)
+"""No migration may lose a row of these."""
+
+
+def upgrade() -> None:
+    """The copy goes once the data is checked, so that erased people do not live on in it."""
+    try:
+        applied = backups.applied_migrations()
+        present = backups.tables_at(applied)
+        executor = MigrationExecutor(connection)
+        pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    except DatabaseError as error:
+        raise BadInput(f"The database cannot be used: {error}") from error
+    if pending and present:
+        backups.write(settings.DATA / COPY.format(f"{timezone.now():%Y%m%d-%H%M%S-%f}"))
+    # Earlier copies are from attempts that failed, or were cut off.
+    copies = sorted(settings.DATA.glob(COPY.format("*")))
+    try:
+        if pending:
+            call_command("migrate", verbosity=0, interactive=False)
+        for copy in copies:
+            _check(copy)
+    except Exception as error:
+        if not copies:
+            raise
+        raise BadInput(
+            f"The upgrade failed: {error}\nThe data as it was is in {copies[0]}. Go back to the "
+            "earlier Crowdsite, and `restore` that file into an empty data folder or database."
+        ) from error
+    for copy in copies:
+        copy.unlink()
+
+
+def _check(copy: Path) -> None:
+    before, tables = backups.rows_in(copy), backups.tables_at(backups.applied_migrations())
+    connection.check_constraints()
+    for table in tables.values():
+        table._base_manager.first()  # Fails unless the table has the columns that it should.
+    for name in IRREPLACEABLE:
+        if (now := tables[name]._base_manager.count()) < before.get(name, 0):
+            raise BadInput(f"{name} had {before[name]:,} rows, and now has {now:,}.")

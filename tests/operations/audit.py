@@ -1,0 +1,50 @@
+"""Run beside a real site: `python -m tests.operations.audit SLUG...` prints what it has stored."""
+
+import json
+import os
+import sys
+from collections import defaultdict
+from itertools import accumulate
+from unittest import TestCase
+
+import django
+
+
+def audit(slug):
+    from crowdsite.studies.models import Study
+    from tests.site import SiteChecks
+
+    class Checks(SiteChecks, TestCase):
+        pass
+
+    study = Study.objects.get(slug=slug)
+    Checks().assert_equals_rebuild(study)
+    said = "vote__value" if study.kind == "filtering" else "report__frequency_option"
+    return {
+        "answers": list(study.answers.order_by("seq").values_list("seq", "lease__token", said)),
+        "head": study.ledger.head,
+        "spent": study.ledger.spent,
+        "error": study.ledger.error,
+        "ended_leases": study.leases.exclude(outcome="").count(),
+        "most_held": most_held(study),
+    }
+
+
+def most_held(study):
+    """The most live leases that a closed rule has had at once, or leases that a pair has had."""
+    changes = defaultdict(list)
+    leases = study.leases.exclude(question="")
+    for question, issued, expires, at in leases.values_list(
+        "question", "issued", "expires", "answer__at"
+    ):
+        changes[question].append((issued, 1))
+        if at is None or study.kind == "mining":
+            changes[question].append((min(at or expires, expires), -1))
+    held = (accumulate(step for _, step in sorted(each)) for each in changes.values())
+    return max(map(max, held), default=0)
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "crowdsite.settings"
+    django.setup()
+    print(json.dumps({slug: audit(slug) for slug in sys.argv[1:]}))

@@ -1,0 +1,49 @@
+"""The processes of deploy/compose.yaml, with a real PostgreSQL and a real Redis."""
+
+import socket
+
+from django.test import tag
+
+from tests.operations.live import PLATFORM_ID, LiveTest
+
+# isort: split
+from benchmarks.load.processes import HOST, compose_command, wait_for
+
+
+@tag("services")
+class Services(LiveTest):
+    def setUp(self):
+        self.addCleanup(self.site.stop)
+
+    def test_with_redis_the_tasks_wait_for_a_worker_and_run_there(self):
+        self.site.start("web")
+        with self.answering():
+            self.assertEqual(self.sql("SELECT max(cursor) FROM studies_ledger"), [(0,)])
+            health = self.site.health()
+            self.assertEqual((health["database"], health["broker"]), ("ok", "ok"))
+            self.assertGreater(health["lag_seconds"], 0)
+            self.site.start("scores")
+            self.wait_for_recomputes()
+        self.assertEqual(self.errors(), set())
+        self.assertEqual(self.site.health()["lag_seconds"], 0)
+
+    def test_beat_alone_has_a_forgotten_study_recomputed_and_a_forgotten_job_run(self):
+        self.site.run(*compose_command("upgrade")[1:])
+        self.sql("UPDATE studies_ledger SET epoch = epoch + 1")
+        self.sql(
+            "INSERT INTO studies_job (name, arguments, state, attempt, heartbeat, progress, result,"
+            """ error) VALUES ('scrub', '{"folder": ""}', 'waiting', 0, now(), 0, '{}', '')"""
+        )
+        self.site.start("scores", "jobs", "beat")
+        self.wait_for_scores()
+        wait_for(lambda: self.sql("SELECT state FROM studies_job") == [("done",)], "the job")
+
+    def test_gunicorn_logs_a_bad_request_without_its_sender_or_its_text(self):
+        self.site.start("web")
+        with socket.create_connection((HOST, self.site.port)) as connection:
+            connection.sendall(f"GET {self.links['habits']} {PLATFORM_ID}\r\n\r\n".encode())
+            self.assertIn(b"400", connection.recv(100))
+        log = self.site.processes["web"].log.read_text()
+        self.assertIn("Invalid request", log)
+        self.assertNotIn(HOST, log)
+        self.assert_discreet()
