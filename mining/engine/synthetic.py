@@ -1,10 +1,11 @@
 """Made-up populations, for demos, rehearsals, tests and benchmarks."""
 
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
@@ -15,6 +16,10 @@ DAYS = 120
 """Transactions a person: enough that a monthly habit occurs a few times."""
 TERMS_PER_HABIT = 3
 """Without given rules, one is planted for every so many terms."""
+PERSONS = 200
+LEEWAY = 0.1
+OVERSHOOTS = 8
+"""How near the wanted number of true rules is near enough, and how often to step back from more."""
 
 
 def planted(
@@ -22,7 +27,7 @@ def planted(
     terms: Sequence[str] = (),
     rules: Sequence[Rule] = (),
     *,
-    persons: int = 200,
+    persons: int = PERSONS,
     seed: int = 0,
     holders: float = 0.9,
 ) -> Population:
@@ -64,6 +69,69 @@ def _some_pairs(design: Design, terms: Sequence[str], rng: np.random.Generator) 
 
 def _both_ways(first: str, second: str) -> tuple[Rule, Rule]:
     return Rule((first,), (second,)), Rule((second,), (first,))
+
+
+def lifelike(
+    design: Design, terms: Sequence[str], true_rules: int, *, holders: float, seed: int
+) -> tuple[Population, set[Rule]]:
+    """People with overlapping habits of all strengths, and the rules that are true of them.
+
+    Real rules crowd around the thresholds, which is what makes a study expensive, so here they do
+    too. Habits are added, the design's own rules first, until about `true_rules` rules are true.
+    """
+    rng = generator(seed, "lifelike")
+    chance = min(design.confidence / 2, design.support**0.5 / 2)
+    rates = chance * rng.uniform(0.2, 1, len(terms)) * rng.gamma(2, 1 / 2, (PERSONS, 1, len(terms)))
+    days = rng.random((PERSONS, DAYS, len(terms))) < rates
+    places = {term: place for place, term in enumerate(terms)}
+    habits = islice(_habits(design, terms, rng), 4 * true_rules + 20)
+    population = _population(terms, days)
+    truth, overshoots = population.true_rules(design), 0
+    while (missing := true_rules - len(truth)) > LEEWAY * true_rules and overshoots < OVERSHOOTS:
+        # One habit can make many rules true, so only a part of what is missing is added at a time.
+        if not (more := list(islice(habits, missing // (6 * 2**overshoots) + 1))):
+            break
+        fuller = days.copy()
+        for rule in more:
+            _add_habit(
+                fuller, [[places[term] for term in side] for side in rule], design, holders, rng
+            )
+        tried = _population(terms, fuller)
+        if len(found := tried.true_rules(design)) <= (1 + LEEWAY) * true_rules + 1:
+            days, population, truth = fuller, tried, found
+        else:
+            overshoots += 1
+    return population, truth
+
+
+def _add_habit(
+    days: NDArray[np.bool_],
+    sides: Sequence[list[int]],
+    design: Design,
+    holders: float,
+    rng: np.random.Generator,
+) -> None:
+    """With a confidence and a support that may well miss the thresholds."""
+    condition, outcome = sides
+    usual = logit(np.clip(design.confidence, 0.05, 0.95)) + rng.normal(0, 0.7)
+    frequency = design.support * rng.lognormal(0.2, 0.6) / expit(usual)
+    lacking = frequency - days[:, :, condition].all(axis=2).mean()
+    holds = rng.random((PERSONS, 1)) < holders
+    own = holds * lacking / holders * rng.gamma(2, 1 / 2, (PERSONS, 1))
+    days[:, :, condition] |= (rng.random((PERSONS, DAYS)) < own)[:, :, None]
+    follows = rng.random((PERSONS, DAYS)) < holds * expit(rng.normal(usual, 1, (PERSONS, 1)))
+    days[:, :, outcome] |= (follows & days[:, :, condition].all(axis=2))[:, :, None]
+
+
+def _habits(design: Design, terms: Sequence[str], rng: np.random.Generator) -> Iterator[Rule]:
+    """The given rules, and then pairs of terms, among which a few terms are popular."""
+    given = [rule for rule in design.rules if design.allows(rule) and set(rule.terms) <= set(terms)]
+    yield from (given[place] for place in rng.permutation(len(given)))
+    popularity = rng.gamma(2, 1, len(terms))
+    waits = rng.exponential(1 / np.outer(popularity, popularity))
+    for first, second in zip(*np.unravel_index(waits.argsort(axis=None), waits.shape), strict=True):
+        if first != second and design.allows(rule := Rule((terms[first],), (terms[second],))):
+            yield rule
 
 
 def quest(
