@@ -5,7 +5,7 @@ feeds it from a bundle, so the two cannot drift apart.
 """
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
@@ -54,7 +54,7 @@ class Analysis(Protocol):
     def add(self, entry: Any) -> None:
         """Take in the log's next answer."""
 
-    def entry(self, row: Mapping[str, str]) -> Any:
+    def entry(self, row: Plain) -> Any:
         """What `add` takes, from a row of answers.csv."""
 
     def offers(self) -> Iterator[Offer[str]]:
@@ -66,6 +66,9 @@ class Analysis(Protocol):
 
     def rows(self) -> Iterator[Row]:
         """The computed cells of results.csv. The first cell tells the rows apart."""
+
+    def confirmation(self, entries: Iterable[Any]) -> list[Row]:
+        """The computed cells of confirmation.csv, from the answers given in a confirmation."""
 
 
 def rounded(value: float) -> float | None:

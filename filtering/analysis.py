@@ -1,6 +1,6 @@
 """A filtering study's votes and decisions, put to its engine. Free of Django."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from crowdsite.analysis import Plain, Results, Row, rounded
 from crowdsite.engine.asking import Offer
 from filtering import keys
+from filtering.engine.audit import Sample, Sizes, estimate
 from filtering.engine.contradictions import agreements
 from filtering.engine.design import Design, Sureness
 from filtering.engine.findings import Findings, State
@@ -57,6 +58,7 @@ class FilteringAnalysis:
         self.filter = filterer(self.design)
         self._criteria = decisions["criteria"]
         self._overrides = {item - 1: State(state) for item, state, _ in decisions["overrides"]}
+        self._audits = decisions["audits"]
         self._left_out = set(decisions["left_out"])
         self._on_known: list[Vote] = []
 
@@ -69,7 +71,7 @@ class FilteringAnalysis:
             if vote.pair in self.design.known:
                 self._on_known.append(vote)
 
-    def entry(self, row: Mapping[str, str]) -> Entry:
+    def entry(self, row: Plain) -> Entry:
         names = ("participant", "item", "criterion_number", "criterion_version", "vote")
         return Entry._make(int(row[name]) for name in names)
 
@@ -140,6 +142,30 @@ class FilteringAnalysis:
     def rows(self) -> Iterator[Row]:
         columns = self.results().columns
         return (row(columns, index) for index in range(self.design.items))
+
+    def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
+        """The researchers' own audit confirms a screening, and participants have no part in it."""
+        return audit_rows(self._audits[-1])
+
+
+def audit_rows(audit: Plain) -> list[Row]:
+    totals = Sizes(audit["kept"], audit["rejected"])
+    sample = Sample(totals, tuple(audit["sample"]), frozenset(audit["sample_kept"]))
+    found = estimate(sample, dict(zip(sample.order, audit["judgements"], strict=False)))
+    rows: list[Row] = []
+    for measure in ("wrongly_rejected", "wrongly_kept", "recall", "precision"):
+        interval = getattr(found, measure) or (None,) * 3
+        figures = (None if each is None else rounded(each) for each in interval)
+        rows.append(
+            {
+                "measure": measure,
+                **dict(zip(("estimate", "low", "high"), figures, strict=True)),
+                **totals._asdict(),
+                "kept_judged": found.judged.kept,
+                "rejected_judged": found.judged.rejected,
+            }
+        )
+    return rows
 
 
 def row(columns: Columns, index: int) -> Row:

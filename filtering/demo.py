@@ -6,14 +6,13 @@ from django.db import transaction
 
 from crowdsite.studies import simulated
 from crowdsite.studies.models import Study
-from crowdsite.studies.recomputing import decisions, recompute
+from crowdsite.studies.recomputing import recompute
 from crowdsite.studies.wording import words_of
-from filtering import log, questions
-from filtering.analysis import design_of
+from filtering import questions
 from filtering.engine import votes
-from filtering.engine.design import Design
 from filtering.engine.planted import PlantedCrowd
 from filtering.engine.runs import run_planted
+from filtering.log import study_design
 from filtering.models import Vote, criteria_of, items_of
 from filtering.phrases import POINTS
 
@@ -35,10 +34,6 @@ def simulate(study: Study) -> None:
     for start in range(0, len(cast), step):
         store(study, cast[start : start + step], numbers)
         recompute(study)
-
-
-def study_design(study: Study) -> Design:
-    return design_of({**log.settings(study), "seed": study.seed}, decisions(study))
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ from crowdsite.studies.models import Answer, Lease, Role, Study
 from crowdsite.studies.recomputing import current_results
 from filtering import analysis
 from filtering.engine.findings import State
+from filtering.log import audits
 from filtering.models import Item, Vote, criteria_of, items_of
 
 ITEM = {"item": "The item's number in this study.", "id": "Your own id for it."}
@@ -20,6 +21,16 @@ VERDICT = {
     "overridden": "Whether a researcher made the decision.",
     "failed_criterion": "The number of the criterion that rejected it.",
     "probability": "That the crowd would find it to meet every criterion.",
+}
+AUDIT = {
+    "measure": "wrongly_rejected and wrongly_kept count items. recall and precision are shares.",
+    "estimate": "From the latest blind audit, whose judgements are in decisions.json.",
+    "low": "The lower end of its 95% interval.",
+    "high": "The upper end of its 95% interval.",
+    "kept": "The items that were kept when the sample was drawn.",
+    "rejected": "The items that were rejected when the sample was drawn.",
+    "kept_judged": "How many of the kept items a researcher judged.",
+    "rejected_judged": "How many of the rejected items a researcher judged.",
 }
 
 
@@ -92,6 +103,12 @@ def _own_columns(study: Study) -> list[str]:
         if name in names and all(columns.get(name, ours) == ours for ours, columns in pairs):
             del names[name]
     return list(names)
+
+
+def confirmation(study: Study) -> Sheet | None:
+    if not (ended := audits(study)):
+        return None
+    return Sheet(AUDIT, [[row[name] for name in AUDIT] for row in analysis.audit_rows(ended[-1])])
 
 
 def kept_ris(study: Study) -> Iterator[bytes]:

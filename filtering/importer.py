@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from django.db.models import F
+
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import counted
@@ -10,7 +12,7 @@ from crowdsite.studies import jobs
 from crowdsite.studies.ledger import locked, log_change, revising
 from crowdsite.studies.models import Job, Study
 from filtering import items
-from filtering.models import Item, items_of
+from filtering.models import Item, Setup, items_of
 
 NOUN = "item"
 PAGE = "filtering:items"
@@ -26,7 +28,10 @@ def present(study: Study, entries: Sequence[lists.ItemRow]) -> set[int]:
 
 
 def store(
-    job: Job, columns: Sequence[str], entries: Sequence[lists.ItemRow], progress: Progress
+    job: Job,
+    reading: lists.Reading[lists.ItemRow],
+    entries: Sequence[lists.ItemRow],
+    progress: Progress,
 ) -> int:
     """Short transactions leave room for answers. The items count only once all are in."""
     study = job.study
@@ -40,8 +45,10 @@ def store(
         Item.objects.bulk_create([items.from_row(study, number, row) for number, row in rows])
         progress(start, len(entries))
     with revising(study):
-        kept = [name for name in columns if entries and name in entries[0].columns]
+        kept = [name for name in reading.columns if entries and name in entries[0].columns]
         items.publish(study, before + len(entries), kept)
+        repeats = len(reading.entries) - len(entries)
+        Setup.objects.filter(study=study).update(repeats=F("repeats") + repeats)
         log_change(study, job.arguments["by"], f"Added {counted(len(entries), 'item')}.")
         jobs.finish(job, {"added": len(entries)})
     return len(entries)

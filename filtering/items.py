@@ -126,7 +126,7 @@ def remove(study: Study, number: int | None) -> None:
             study.all_items.filter(number__gt=far).update(number=F("number") - far - 1)
         publish(study, count)
         if not count:
-            Setup.objects.filter(study=study).update(columns=[])
+            Setup.objects.filter(study=study).update(columns=[], repeats=0)
     for name in pictures:
         images.path(study, name).unlink(missing_ok=True)
 

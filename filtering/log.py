@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Plain
+from crowdsite.studies import recomputing
 from crowdsite.studies.models import Answer, Link, Participant, Study
 from crowdsite.studies.strict import values_of
-from filtering.analysis import Entry, FilteringAnalysis
+from filtering.analysis import Entry, FilteringAnalysis, design_of
+from filtering.engine.design import Design
 from filtering.models import criteria_of, items_of, known_in
 from filtering.setup_form import SetupForm
 
@@ -26,7 +28,17 @@ def decisions(study: Study) -> Plain:
         "known": list(known_in(study).values_list("item__number", "criterion__number", "answer")),
         "overrides": list(overrides.values_list("number", "override", "override_reason")),
         "team": team_size(study),
+        "audits": audits(study),
     }
+
+
+def study_design(study: Study) -> Design:
+    return design_of({**settings(study), "seed": study.seed}, recomputing.decisions(study))
+
+
+def audits(study: Study) -> list[Plain]:
+    ended = study.audits.filter(ended=True)
+    return list(ended.values("kept", "rejected", "sample", "sample_kept", "judgements"))
 
 
 def team_size(study: Study) -> int | None:

@@ -111,7 +111,9 @@ def copy_extras(source: Study, clone: Study) -> None:
     original = source.all_items.filter(number=OuterRef("number"))
     extras = ("columns", "ris", "image", "image_description")
     clone.all_items.update(**{name: Subquery(original.values(name)) for name in extras})
-    Setup.objects.filter(study=clone).update(columns=source.filtering.columns)
+    Setup.objects.filter(study=clone).update(
+        columns=source.filtering.columns, repeats=source.filtering.repeats
+    )
     if (source.uploads / "images").is_dir():
         shutil.copytree(source.uploads / "images", clone.uploads / "images")
 

@@ -33,6 +33,8 @@ class Setup(models.Model):
     known_percent = models.PositiveSmallIntegerField(default=5, validators=between(0, 50))
     # Items with a higher number belong to an import that has not finished.
     items = models.PositiveIntegerField(default=0)
+    # The rows that imports left out as repeats.
+    repeats = models.PositiveIntegerField(default=0)
     # The names of the researcher's own columns, in order.
     columns = models.JSONField(default=list)
 
@@ -127,6 +129,29 @@ class Vote(models.Model):
 
     def __str__(self) -> str:
         return self.option
+
+
+class Audit(models.Model):
+    """A random sample of decided items, and a researcher's blind judgements of them."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="audits")
+    drawn = models.DateTimeField(auto_now_add=True)
+    # The decisions that it was drawn from: their numbers, and a hash that tells if they changed.
+    kept = models.PositiveIntegerField()
+    rejected = models.PositiveIntegerField()
+    fingerprint = models.CharField(max_length=64)
+    # Item numbers in the order of judging, and those of them that had been kept.
+    sample = models.JSONField()
+    sample_kept = models.JSONField()
+    # For the first so many, whether the item truly meets every criterion.
+    judgements = models.JSONField(default=list)
+    ended = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Audit of {len(self.sample)} items"
 
 
 def criteria_of(study: Study) -> models.QuerySet[Criterion]:

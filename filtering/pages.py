@@ -10,15 +10,22 @@ from crowdsite.studies.charts import Chart
 from crowdsite.studies.models import Study
 from crowdsite.studies.navigation import Tab
 from crowdsite.studies.wording import Words
+from filtering import audits
+from filtering.engine.findings import State
 from filtering.item_lists import Items
 from filtering.models import criteria_of, known_in
 
-TABS: Sequence[Tab] = (Tab("Pictures", "pictures"), Tab("Review", "filtering:review"))
+TABS: Sequence[Tab] = (
+    Tab("Pictures", "pictures"),
+    Tab("Review", "filtering:review"),
+    Tab("Confirm", "filtering:confirm"),
+)
 DESIGN_TABS: Sequence[Tab] = (
     Tab("Criteria", "filtering:criteria"),
     Tab("Items", "filtering:items"),
 )
 PEOPLE_COLUMN = "Estimated accuracy"
+REPORTED_ITEMS = 500
 
 
 def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
@@ -56,6 +63,23 @@ def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Char
     from filtering import pictures  # Matplotlib takes half a second to load.
 
     return pictures.of_study(study, results.summary, public=public)
+
+
+def report(study: Study, results: Results, *, public: bool) -> Plain:
+    summary, setup, items = results.summary, study.filtering, Items(study, results.columns)
+    return {
+        "setup": setup,
+        "headline": headline(summary),
+        "criteria": criteria_summaries(study, summary),
+        "kept": items.verdicts(items.in_state(State.KEPT)[:REPORTED_ITEMS]),
+        "identified": summary["imported"] + setup.repeats,
+        "screened": summary["kept"] + summary["rejected"],
+        "undecided": summary["pending"] + summary["review"],
+        "overridden": int(results.columns["overridden"].sum()),
+        "known": known_in(study).count(),
+        "reworded": study.all_criteria.filter(retired=True).count(),
+        "audit": audits.outcome(study, results.columns),
+    }
 
 
 def design_facts(study: Study, words: Words) -> Plain:

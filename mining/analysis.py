@@ -1,12 +1,14 @@
 """A mining study's answers and decisions, put to its engine. Free of Django."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from crowdsite.analysis import Plain, Results, Row
+from crowdsite.analysis import Plain, Results, Row, rounded
 from crowdsite.engine.asking import Offer
 from mining import keys, scales, table
+from mining.engine.confirmation import confirm
 from mining.engine.design import Design
 from mining.engine.findings import Findings
 from mining.engine.rules import Report, Rule
@@ -23,6 +25,10 @@ class Entry(NamedTuple):
     frequency: float
     confidence: float | None
     volunteered: bool
+
+    @property
+    def key(self) -> str:
+        return keys.encode(*self.sides)
 
 
 def design_of(settings: Plain, decisions: Plain, vocabulary: Vocabulary) -> Design:
@@ -55,7 +61,8 @@ class MiningAnalysis:
         self.design = design_of(settings, decisions, self.vocabulary)
         self.miner = miner(self.design)
         self._left_out = set(decisions["left_out"])
-        self._held_back = 0
+        self._decisions = decisions
+        self._counted = self._held_back = 0
         self._holders: defaultdict[Rule, set[int]] = defaultdict(set)
         self._first_steps: dict[tuple[int, tuple[str, ...]], int] = {}
         self._repeats: Counter[int] = Counter()
@@ -70,6 +77,7 @@ class MiningAnalysis:
         self._compare(report)
         if entry.person not in self._left_out:
             self.miner.add(report)
+            self._counted += 1
             if report.support:
                 self._holders[rule].add(entry.person)
 
@@ -83,18 +91,13 @@ class MiningAnalysis:
         else:
             self._first_steps[about] = step
 
-    def entry(self, row: Mapping[str, str]) -> Entry:
+    def entry(self, row: Plain) -> Entry:
         condition, outcome = (
             tuple(self.vocabulary.ids[row[column]] for column in side if row[column])
             for side in TERM_COLUMNS
         )
-        return Entry(
-            int(row["participant"]),
-            (condition, outcome),
-            float(row["frequency"]),
-            float(row["confidence"]) if row["confidence"] else None,
-            row["question"] == "open",
-        )
+        said = (float(row["frequency"]), row["confidence"], row["question"] == "open")
+        return Entry(row["participant"], (condition, outcome), *said)
 
     def offers(self) -> Iterator[Offer[str]]:
         for rule, rank, quota, grade in self.miner.offers():
@@ -113,6 +116,7 @@ class MiningAnalysis:
             **table.summary(columns),
             "respondents": findings.respondents,
             "screened": len(screened),
+            "counted": self._counted,
             "held_back": self._held_back,
         }
         return Results(summary, columns, self._people(findings))
@@ -128,3 +132,32 @@ class MiningAnalysis:
 
     def rows(self) -> Iterator[Row]:
         return table.rows(self.results().columns, self.vocabulary.texts)
+
+    def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
+        return confirmation_rows(self.design, self._decisions, entries)
+
+
+def confirmation_rows(design: Design, decisions: Plain, entries: Iterable[Entry]) -> list[Row]:
+    """Frozen rules stay as they were worded, whatever is merged later."""
+    frozen, left_out = decisions["confirmation"], set(decisions["left_out"])
+    texts = Vocabulary(decisions["terms"]).texts
+    sides = {
+        key: [[texts[id_] for id_ in side] for side in keys.decode(key)] for key in frozen["rules"]
+    }
+    rules = {key: Rule.of(*terms) for key, terms in sides.items()}
+    reports = [
+        Report(entry.person, rules[entry.key], entry.frequency, entry.confidence)
+        for entry in entries
+        if entry.key in rules and entry.person not in left_out
+    ]
+    holders = Counter(report.rule for report in reports if report.support)
+    design = replace(design, support=frozen["support"], confidence=frozen["confidence"])
+    rows: list[Row] = []
+    for key, result in zip(rules, confirm(design, list(rules.values()), reports), strict=True):
+        row: Row = {"rule": table.name(*sides[key]), "verdict": result.verdict.value}
+        for name, mean in (("support", result.support), ("confidence", result.confidence)):
+            figures = map(rounded, mean or table.UNKNOWN)
+            row |= zip((name, f"{name}_low", f"{name}_high"), figures, strict=True)
+        counts = {"people": result.people, "meeting": result.meeting}
+        rows.append({**row, **counts, "holders": holders[result.rule]})
+    return rows

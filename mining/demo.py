@@ -6,15 +6,14 @@ from django.db import transaction
 
 from crowdsite.studies import simulated
 from crowdsite.studies.models import Study
-from crowdsite.studies.recomputing import decisions, recompute
+from crowdsite.studies.recomputing import recompute
 from crowdsite.studies.wording import words_of
 from mining import keys, log, questions, sentences
-from mining.analysis import design_of
 from mining.engine import rules
 from mining.engine.crowds import DropdownCrowd
-from mining.engine.design import Design
 from mining.engine.synthetic import planted
 from mining.engine.trials import run_trial
+from mining.log import study_design
 from mining.models import Report
 
 HABITS = (
@@ -46,11 +45,6 @@ def simulate(study: Study) -> None:
     for start in range(0, ANSWERS, ANSWERS // STEPS):
         store(study, trial.answers[start : start + ANSWERS // STEPS], numbers)
         recompute(study)
-
-
-def study_design(study: Study) -> Design:
-    settings = {**log.settings(study), "seed": study.seed}
-    return design_of(settings, decisions(study), log.vocabulary_of(study))
 
 
 @transaction.atomic

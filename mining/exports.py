@@ -10,6 +10,7 @@ from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.wording import words_of
 from mining import keys, sentences, table
 from mining.analysis import TERM_COLUMNS
+from mining.confirming import verdicts
 from mining.log import vocabulary_of
 
 TERMS = {
@@ -33,6 +34,20 @@ RESULTS = {
     "mentions": "People who named it as a habit of their own.",
     "inferred": "Whether nobody was asked about it, so that it rests on related rules.",
     "folds_under": "A simpler rule to which this one adds nothing.",
+}
+CONFIRMATION = {
+    "sentence": "The frozen rule in the study's wording.",
+    "rule": RESULTS["rule"],
+    "verdict": "confirmed, refuted or still open, against the thresholds in decisions.json.",
+    "support": "The plain mean over the people in the confirmation.",
+    "support_low": "The lower end of its 95% interval, widened for the number of rules.",
+    "support_high": "The upper end of that interval.",
+    "confidence": "The plain mean over those of them who ever meet the condition.",
+    "confidence_low": "The lower end of its 95% interval, widened for the number of rules.",
+    "confidence_high": "The upper end of that interval.",
+    "people": "People who answered about it.",
+    "meeting": "Those of them who ever meet the condition.",
+    "holders": "Those of them who ever follow the rule.",
 }
 
 
@@ -83,6 +98,12 @@ def results(study: Study, results: Results) -> Sheet:
             yield [sentence, *(cells[column] for column in RESULTS), *_term_cells(sides, texts)]
 
     return Sheet({"sentence": "The rule in the study's wording.", **RESULTS, **TERMS}, rows())
+
+
+def confirmation(study: Study) -> Sheet | None:
+    if (rows := verdicts(study)) is None:
+        return None
+    return Sheet(CONFIRMATION, [[row[name] for name in CONFIRMATION] for row in rows])
 
 
 def downloads() -> list[Download]:

@@ -23,7 +23,10 @@ def present(study: Study, entries: Sequence[lists.TermRow]) -> set[int]:
 
 
 def store(
-    job: Job, columns: Sequence[str], entries: Sequence[lists.TermRow], progress: Progress
+    job: Job,
+    reading: lists.Reading[lists.TermRow],
+    entries: Sequence[lists.TermRow],
+    progress: Progress,
 ) -> int:
     study = job.study
     assert study is not None

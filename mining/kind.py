@@ -3,7 +3,18 @@
 from pathlib import Path
 
 from crowdsite.studies import kinds
-from mining import demo, exports, importer, log, materials, pages, phrases, questions, simulator
+from mining import (
+    demo,
+    exports,
+    importer,
+    log,
+    materials,
+    pages,
+    phrases,
+    planning,
+    questions,
+    simulator,
+)
 
 kinds.register(
     kinds.Kind(
@@ -19,6 +30,7 @@ kinds.register(
         importer=importer,
         exports=exports,
         pages=pages,
+        planning=planning,
         simulator=simulator,
     )
 )

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Plain
+from crowdsite.studies import recomputing
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.strict import values_of
 from mining import keys
-from mining.analysis import Entry, MiningAnalysis
-from mining.models import ListedRule
+from mining.analysis import Entry, MiningAnalysis, design_of
+from mining.engine.design import Design
+from mining.models import Confirmation, ListedRule
 from mining.setup_form import SetupForm
 from mining.vocabulary import Vocabulary
 
@@ -22,8 +24,18 @@ def settings(study: Study) -> Plain:
 
 def decisions(study: Study) -> Plain:
     # Rules first: a term is always older than a rule that names it.
-    given = study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN)
-    return {"rules": list(given.values_list("key", flat=True)), "terms": _terms(study)}
+    given, frozen = (
+        list(study.listed_rules.filter(purpose=purpose).values_list("key", flat=True))
+        for purpose in (ListedRule.Purpose.GIVEN, ListedRule.Purpose.FROZEN)
+    )
+    thresholds = Confirmation.objects.filter(study=study).values("support", "confidence").first()
+    confirmation = {**thresholds, "rules": frozen} if thresholds else None
+    return {"rules": given, "confirmation": confirmation, "terms": _terms(study)}
+
+
+def study_design(study: Study) -> Design:
+    decided = recomputing.decisions(study)
+    return design_of({**settings(study), "seed": study.seed}, decided, Vocabulary(decided["terms"]))
 
 
 def vocabulary_of(study: Study) -> Vocabulary:

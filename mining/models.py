@@ -102,6 +102,19 @@ class ListedRule(models.Model):
         return self.key
 
 
+class Confirmation(models.Model):
+    """The thresholds as they were when the rules were frozen."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
+    support = models.FloatField()
+    confidence = models.FloatField()
+    # Whether a researcher ended it before all of its people had finished.
+    ended = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Confirmation of {self.study}"
+
+
 class Report(models.Model):
     """What one answer says. Its rule has the terms as they were asked or typed."""
 

@@ -1,8 +1,10 @@
 """What mining adds to the shared pages. See `crowdsite.studies.kinds.Pages`."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from django.http import HttpRequest
 
 from crowdsite.analysis import Plain, Results
@@ -11,16 +13,21 @@ from crowdsite.studies.charts import Chart
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.navigation import Tab
 from crowdsite.studies.wording import Words
-from mining import keys, moderation, scales, sentences
-from mining.engine.findings import MIN_RESPONDENTS
-from mining.models import Term
+from mining import confirming, keys, moderation, scales, sentences
+from mining.engine.findings import MIN_RESPONDENTS, State
+from mining.models import ListedRule, Term
 from mining.rule_lists import Rules
 
-TABS: Sequence[Tab] = (Tab("Pictures", "pictures"), Tab("New terms", "mining:queue", Role.EDITOR))
+TABS: Sequence[Tab] = (
+    Tab("Pictures", "pictures"),
+    Tab("New terms", "mining:queue", Role.EDITOR),
+    Tab("Confirm", "mining:confirm"),
+)
 DESIGN_TABS: Sequence[Tab] = (Tab("Terms", "mining:terms"),)
 PEOPLE_COLUMN = "Consistency"
 NEXT_RULES = 8
 WAITING_TERMS = 5
+REPORTED_RULES = 300
 
 
 def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
@@ -53,6 +60,29 @@ def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Char
     from mining import pictures  # Matplotlib takes half a second to load.
 
     return pictures.of_study(study, results, public=public)
+
+
+def report(study: Study, results: Results, *, public: bool) -> Plain:
+    rules = Rules(study, results.columns, public=public)
+    significant = rules.in_state(State.SIGNIFICANT)
+    # A rule stands by itself where the simpler one that it folds under may not be shown.
+    under = results.columns["folds_under"]
+    rows = np.flatnonzero(significant & ((under < 0) | ~rules.showable[under]))
+    statuses = Counter(study.terms.filter(starting=False).values_list("status", flat=True))
+    facts = design_facts(study, rules.words)
+    return {
+        **{name: facts[name] for name in ("setup", "often", "frequencies", "confidences")},
+        "headline": headline(results.summary),
+        "rules": [rules.one(row) for row in rows[:REPORTED_RULES]],
+        "longer": int(significant.sum()) - len(rows),
+        "unlisted": max(len(rows) - REPORTED_RULES, 0),
+        "withheld": results.summary["significant"] - int(significant.sum()),
+        "starting": len(rules.vocabulary.starting()),
+        "statuses": dict(statuses),
+        "confirmation": (confirming.status(study) or {}).get("confirmation"),
+        "verdicts": confirming.verdicts(study, public=public),
+        "frozen": study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN).count(),
+    }
 
 
 def design_facts(study: Study, words: Words) -> Plain:

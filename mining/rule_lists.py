@@ -1,5 +1,6 @@
 """Rows of the results, ready for a page."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,10 @@ class Rules:
             "folded": [self.one(each) for each in under[:MAX_FOLDED]],
             "folds": len(under),
         }
+
+    def rows_of(self, slugs: Iterable[str]) -> list[int]:
+        rows = (table.row_of(self.columns, keys.from_slug(slug[:100])) for slug in slugs)
+        return [row for row in dict.fromkeys(rows) if row is not None and self.showable[row]]
 
     def in_state(self, state: State) -> NDArray[np.bool_]:
         found: NDArray[np.bool_] = self.columns["state"] == table.STATES.index(state)

@@ -1,5 +1,7 @@
 """Mining results as columns, with a row for each rule, most probable first. Free of Django."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any, TypeAlias
@@ -23,6 +25,7 @@ ESTIMATES = (
     *("confidence", "confidence_low", "confidence_high", "reach", "lift"),
 )
 UNKNOWN = (np.nan,) * 3
+SIGNS = re.compile('[+→"]')
 
 
 def columns(findings: Findings, vocabulary: Vocabulary, holders: Mapping[Rule, int]) -> Columns:
@@ -111,18 +114,26 @@ def row_of(table: Columns, wanted: keys.Sides) -> int | None:
     return int(found[0]) if found.size else None
 
 
+def name(condition: Sequence[str], outcome: Sequence[str]) -> str:
+    """What tells the rows of an export apart. A term with a sign in it is quoted."""
+    quoted = (
+        " + ".join(json.dumps(t, ensure_ascii=False) if SIGNS.search(t) else t for t in side)
+        for side in (condition, outcome)
+    )
+    return " → ".join(quoted)
+
+
 def rows(table: Columns, texts: Mapping[int, str]) -> Iterator[Row]:
-    def name(row: int) -> str:
-        condition, outcome = ([texts[id_] for id_ in side] for side in sides(table, row))
-        return f"{' + '.join(condition)} → {' + '.join(outcome)}"
+    def named(row: int) -> str:
+        return name(*([texts[id_] for id_ in side] for side in sides(table, row)))
 
     for row, under in enumerate(table["folds_under"].tolist()):
         yield {
-            "rule": name(row),
+            "rule": named(row),
             "state": STATES[table["state"][row]].value,
             **{column: rounded(table[column][row]) for column in ESTIMATES},
             "people": int(table["people"][row]),
             "mentions": int(table["mentions"][row]),
             "inferred": not table["people"][row],
-            "folds_under": name(under) if under >= 0 else None,
+            "folds_under": named(under) if under >= 0 else None,
         }

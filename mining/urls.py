@@ -2,7 +2,7 @@
 
 from django.urls import include, path, re_path
 
-from mining import views
+from mining import confirm_views, views
 
 app_name = "mining"
 RULE = r"(?P<rule>(?:[0-9]{1,12}-){1,3}then(?:-[0-9]{1,12}){1,3})"
@@ -11,6 +11,8 @@ study_patterns = [
     path("design/terms/", views.terms, name="terms"),
     path("new-terms/", views.queue, name="queue"),
     path("moderate/", views.moderate, name="moderate"),
+    path("confirm/", confirm_views.confirm, name="confirm"),
+    path("confirm/steer/", confirm_views.steer, name="steer"),
     path("thresholds/", views.thresholds, name="thresholds"),
     re_path(rf"^rules/{RULE}/$", views.rule, name="rule"),
     re_path(

@@ -1,12 +1,12 @@
 """The files that a study can be downloaded as, and the zip bundle that holds them all."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from crowdsite.analysis import ENGINE_VERSION
-from crowdsite.bundle import FORMAT
+from crowdsite.analysis import ENGINE_VERSION, Cell
+from crowdsite.bundle import FORMAT, MANIFEST
 from crowdsite.files.writers import ESCAPE_NOTE, zip_chunks
-from crowdsite.studies import exports, kinds, studyfile
+from crowdsite.studies import exports, kinds, report, studyfile
 from crowdsite.studies.exports import Download, Sheet
 from crowdsite.studies.ledger import snapshot
 from crowdsite.studies.models import Role, Study
@@ -21,21 +21,42 @@ def bundle(study: Study) -> Iterator[bytes]:
         "wording.csv": exports.wording(study),
         "changes.csv": exports.changes(study),
     }
-    manifest = {
-        "format": FORMAT,
-        "engine": ENGINE_VERSION,
-        "kind": study.kind,
-        "title": study.title,
-        "simulated": study.simulated,
-    }
+    if confirmation := exports.confirmation(study):
+        sheets["confirmation.csv"] = confirmation
+    types = {name: dict.fromkeys(sheet.columns, "str") for name, sheet in sheets.items()}
     return zip_chunks(
         [
-            ("manifest.json", [_json(manifest)]),
             ("codebook.md", [_codebook(study, sheets).encode()]),
             ("study.toml", studyfile.chunks(study)),
             ("decisions.json", [_json(decisions(study))]),
-            *((name, sheet.csv()) for name, sheet in sheets.items()),
+            *((name, _noting_types(sheet, types[name]).csv()) for name, sheet in sheets.items()),
+            (MANIFEST, _manifest(study, types)),
         ]
+    )
+
+
+def _noting_types(sheet: Sheet, types: dict[str, str]) -> Sheet:
+    def rows() -> Iterator[Sequence[Cell]]:
+        for row in sheet.rows:
+            for column, cell in zip(sheet.columns, row, strict=True):
+                if isinstance(cell, int | float) and types[column] != "float":
+                    types[column] = "float" if isinstance(cell, float) else type(cell).__name__
+            yield row
+
+    return Sheet(sheet.columns, rows())
+
+
+def _manifest(study: Study, types: Mapping[str, Mapping[str, str]]) -> Iterator[bytes]:
+    """Written last, when the tables have shown what their columns hold."""
+    yield _json(
+        {
+            "format": FORMAT,
+            "engine": ENGINE_VERSION,
+            "kind": study.kind,
+            "title": study.title,
+            "simulated": study.simulated,
+            "tables": {name.removesuffix(".csv"): columns for name, columns in types.items()},
+        }
     )
 
 
@@ -52,6 +73,14 @@ def downloads(study: Study) -> list[Download]:
     results = "One row for each finding."
     answers = "One row for each answer. Test runs are left out."
     found = [
+        Download(
+            "report.html",
+            "Report",
+            "Findings, figures, the flow of participants, and a methods paragraph with citations. "
+            "One file, which opens in any browser and prints.",
+            report.chunks,
+            Role.VIEWER,
+        ),
         Download(
             "results.csv", "Results", results, lambda s: exports.results(s).csv(), Role.VIEWER
         ),
@@ -75,6 +104,13 @@ def downloads(study: Study) -> list[Download]:
             Role.OWNER,
         ),
     ]
+    if confirmation := exports.confirmation(study):
+        about = "The figures of the independent check."
+        found.append(
+            Download(
+                "confirmation.csv", "Confirmation", about, lambda _: confirmation.csv(), Role.VIEWER
+            )
+        )
     if study.cost_per_answer:
         found.append(
             Download(

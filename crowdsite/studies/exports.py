@@ -57,6 +57,11 @@ def results(study: Study) -> Sheet:
     return marked(study, kinds.of(study).exports.results(study, current_results(study)))
 
 
+def confirmation(study: Study) -> Sheet | None:
+    sheet = kinds.of(study).exports.confirmation(study)
+    return marked(study, sheet) if sheet else None
+
+
 def marked(study: Study, sheet: Sheet) -> Sheet:
     """Results that come from simulated answers say so in every row."""
     if not study.simulated:

@@ -31,9 +31,13 @@ class Importer(Protocol):
         """The lines of those entries that the study has already."""
 
     def store(
-        self, job: Job, columns: Sequence[str], entries: Sequence[Any], progress: Progress
+        self,
+        job: Job,
+        reading: lists.Reading[Any],
+        entries: Sequence[Any],
+        progress: Progress,
     ) -> int:
-        """Add all of them or none, and say how many that was."""
+        """Add all of these entries or none, and say how many. The reading's others are repeats."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,6 @@ def run_import(job: Job, progress: Progress) -> Plain:
     reading = importer.read(staged.sheet(chosen["tab"]), layout)
     dropped = {} if chosen["keep_repeats"] else repeats(job.study, reading)
     entries = [entry for entry in reading.entries if entry.line not in dropped]
-    added = importer.store(job, reading.columns, entries, progress)
+    added = importer.store(job, reading, entries, progress)
     staged.discard()
     return {"added": added}

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from django.db.models import QuerySet
+    from django.forms import Form
     from django.http import HttpRequest, QueryDict
 
     from crowdsite.analysis import Analysis, Plain, Results
     from crowdsite.engine.asking import Chooser
-    from crowdsite.simulator import Simulator
+    from crowdsite.simulator import Progress, Simulator
     from crowdsite.studies.charts import Chart
     from crowdsite.studies.exports import Download, Sheet
     from crowdsite.studies.forms import SettingsForm
@@ -105,6 +106,9 @@ class Exports(Protocol):
 
     def results(self, study: Study, results: Results) -> Sheet: ...
 
+    def confirmation(self, study: Study) -> Sheet | None:
+        """None until the study's results have been put to an independent check."""
+
     def downloads(self) -> Sequence[Download]:
         """Further files."""
 
@@ -122,8 +126,26 @@ class Pages(Protocol):
 
     def charts(self, study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]: ...
 
+    def report(self, study: Study, results: Results, *, public: bool) -> Plain:
+        """The context of the template KIND/report.html."""
+
     def design_facts(self, study: Study, words: Words) -> Plain:
         """The context of the templates KIND/ethics.html and KIND/preview.html."""
+
+
+class Planning(Protocol):
+    """Both run in a task. What they return is stored as JSON."""
+
+    QUALITY: str
+    """A sentence on what a rehearsal's curves measure."""
+
+    def assumptions_form(self, study: Study, data: QueryDict | None) -> Form: ...
+
+    def rehearse(self, study: Study, assumptions: Plain, progress: Progress) -> Plain:
+        """For KIND/rehearse.html. "curves" holds pairs of a name and its `forecasts.Point`s."""
+
+    def forecast(self, study: Study, progress: Progress) -> Plain:
+        """For KIND/forecast.html. "worthwhile" says whether more answers are."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +163,7 @@ class Kind:
     importer: Importer
     exports: Exports
     pages: Pages
+    planning: Planning
     simulator: Simulator
 
 

@@ -14,12 +14,15 @@ class Tab(NamedTuple):
 
 
 def main_tabs(study: Study) -> list[Tab]:
+    findings, design = Tab("Findings", "findings"), Tab("Design", "design")
+    recruit = Tab("Recruit", "recruit", Role.EDITOR)
+    if study.is_draft:
+        work = [design, Tab("Rehearse", "rehearse"), recruit, findings]
+    else:
+        work = [findings, *kinds.of(study).pages.TABS, Tab("Forecast", "forecast")]
+        work += [design, recruit, Tab("Participants", "participants")]
     return [
-        Tab("Findings", "findings"),
-        *kinds.of(study).pages.TABS,
-        Tab("Design", "design"),
-        Tab("Recruit", "recruit", Role.EDITOR),
-        Tab("Participants", "participants"),
+        *work,
         Tab("Export", "exports"),
         Tab("Team", "team"),
     ]

@@ -1,11 +1,11 @@
 """Whole studies, answered through the pages by simulated respondents."""
 
 from crowdsite.engine.scores import Score
-from filtering import demo as filtering_demo
+from filtering import log as filtering_log
 from filtering.engine.planted import PlantedCrowd, plant
 from filtering.engine.runs import run_planted
 from filtering.engine.strategies import STRATEGIES as FILTERING_STRATEGIES
-from mining import demo as mining_demo
+from mining import log as mining_log
 from mining.engine.crowds import DropdownCrowd
 from mining.engine.rules import Rule
 from mining.engine.strategies import DEFAULT_STRATEGY
@@ -20,7 +20,7 @@ PLANTED = [Rule.of(["feel tired"], ["drink coffee"]), Rule.of(["have a headache"
 class Mining(SiteTest):
     def run_both_ways(self, strategy, people):
         study = mining_study(questions=10, mining={"strategy": strategy, "confidence": 0.4})
-        design = mining_demo.study_design(study)
+        design = mining_log.study_design(study)
         population = planted(design, TERMS, PLANTED, persons=100, seed=1)
         report_through_pages(study, design, DropdownCrowd(population, design, 2), people)
         truth = population.true_rules(design)
@@ -69,7 +69,7 @@ class Filtering(SiteTest):
                 )
                 crowd = PlantedCrowd(truth, seed=1, difficulty=0.1)
                 vote_through_pages(study, crowd)
-                in_memory = run_planted(filtering_demo.study_design(study), crowd, sitting=20)
+                in_memory = run_planted(filtering_log.study_design(study), crowd, sitting=20)
                 rows = Researcher(study).table("results.csv")
                 self.assertEqual(
                     [(row["decision"], int(row["votes_1"]), int(row["votes_2"])) for row in rows],

@@ -22,16 +22,21 @@ from tests.site import (
 )
 
 SAMPLES = {
-    "number": 1, "job_id": 1, "token": "a" * 32, "name": "a" * 32,
-    "file_format": "svg", "rule": "1-then-2",
+    "number": 1,
+    "job_id": 1,
+    "token": "a" * 32,
+    "name": "a" * 32,
+    "file_format": "svg",
+    "rule": "1-then-2",
 }
 NOT_FOR_VIEWERS = {
     *("try", "delete", "history", "recruit", "qr-code", "erase"),
     *("upload", "import-preview", "import-progress"),
     *("mining:queue", "filtering:reword", "filtering:new-item", "filtering:edit-item"),
+    "filtering:judge",
 }
 OUTSIDE_STUDIES = {
-    *("take", "join", "withdraw", "filtering:participant-image", "results", "shared-figure"),
+    *("take", "join", "withdraw", "filtering:participant-image", "results"),
     *("sign-in", "sign-out", "first", "invite", "health", "home", "new", "password"),
 }
 

@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 
 from crowdsite import phrasing
 from crowdsite.studies import navigation
+from crowdsite.studies.forecasts import Price
 
 register = template.Library()
 
@@ -32,6 +33,13 @@ def minutes(seconds: float) -> str:
 def cells(row: list[str]) -> str:
     """The start of a row of an imported list."""
     return Truncator(", ".join(filter(None, row))).chars(60)
+
+
+@register.inclusion_tag("parts/price.html", takes_context=True)
+def price(context: RequestContext, answers: float, up_to: float | None = None) -> dict[str, Any]:
+    """So many answers, or a range of them, with the participants and the money that they take."""
+    low, high = (Price(context["study"], n) for n in (answers, answers if up_to is None else up_to))
+    return {"low": low, "high": high, "is_range": low.answers != high.answers}
 
 
 @register.inclusion_tag("parts/tabs.html", takes_context=True)

@@ -15,8 +15,9 @@ from crowdsite.files.errors import BadInput
 from crowdsite.files.text import MAX_MEGABYTES, check_size
 from crowdsite.studies import bundling, importing, jobs, kinds
 from crowdsite.studies.access import name_of, require, study_view
+from crowdsite.studies.addresses import absolute
 from crowdsite.studies.importing import Staged
-from crowdsite.studies.models import Role, Study
+from crowdsite.studies.models import Link, Role, Study
 from crowdsite.studies.views.actions import number_in, posted
 
 PREVIEW_ROWS = 8
@@ -129,7 +130,10 @@ def exports(request: HttpRequest, study: Study) -> HttpResponse:
         [(each, each.name.rpartition(".")[2].upper()) for each in group]
         for _, group in groupby(allowed, key=lambda each: each.label)
     ]
-    return render(request, "studies/exports.html", {"study": study, "groups": groups})
+    context: dict[str, Any] = {"study": study, "groups": groups}
+    if study.is_owned and (link := study.links.filter(purpose=Link.Purpose.RESULTS).first()):
+        context.update(link=link, address=absolute(request, link.get_absolute_url()))
+    return render(request, "studies/exports.html", context)
 
 
 @study_view()

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from crowdsite.studies import kinds
+from crowdsite.studies import forecasts, kinds
 from crowdsite.studies.access import study_view
 from crowdsite.studies.charts import Chart, figure_response
 from crowdsite.studies.models import Participant, Study
@@ -23,12 +23,16 @@ def lag_of(study: Study) -> int:
 
 
 def live_page(
-    request: HttpRequest, study: Study, template: str, context: Callable[[], dict[str, Any]]
+    request: HttpRequest,
+    study: Study,
+    template: str,
+    context: Callable[[], dict[str, Any]],
+    news: object = "",
 ) -> HttpResponse:
     """A page that asks for itself again. `context` is called only if something has changed."""
     ledger, lag = study.ledger, lag_of(study)
     lag = lag if lag >= NOTICEABLE_LAG else 0
-    stamp = f"{ledger.version}.{ledger.head}.{ledger.enrolled}.{study.state}.{lag}"
+    stamp = f"{ledger.version}.{ledger.head}.{ledger.enrolled}.{study.state}.{lag}.{news}"
     if request.headers.get("Crowdsite-Stamp") == stamp:
         return HttpResponse(status=204)
     return render(request, template, {"study": study, "stamp": stamp, "lag": lag, **context()})
@@ -36,9 +40,14 @@ def live_page(
 
 @study_view()
 def findings(request: HttpRequest, study: Study) -> HttpResponse:
+    forecast = None
+    if study.state != Study.State.CLOSED and forecasts.renew(study):
+        forecast = forecasts.newest(study)
+
     def context() -> dict[str, Any]:
         results, pages = stored_results(study), kinds.of(study).pages
         shared = {
+            "forecast": forecast,
             "people": study.participants.exclude(cohort=Participant.Cohort.TEST).count(),
             "cost": study.cost_per_answer and study.cost_per_answer * study.ledger.spent,
         }
@@ -51,7 +60,9 @@ def findings(request: HttpRequest, study: Study) -> HttpResponse:
             **pages.findings(request, study, results),
         }
 
-    return live_page(request, study, f"{study.kind}/findings.html", context)
+    return live_page(
+        request, study, f"{study.kind}/findings.html", context, forecast and forecast.pk
+    )
 
 
 def charts_of(study: Study, *, public: bool = False) -> dict[str, Chart]:

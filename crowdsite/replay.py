@@ -1,0 +1,80 @@
+"""Recomputing a bundle's results from its answers, settings and decisions. Free of Django."""
+
+import math
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from pkgutil import resolve_name
+from typing import Any
+
+from crowdsite.analysis import DIGITS, Analysis, Cell, Row
+from crowdsite.bundle import Bundle
+from crowdsite.files.errors import BadInput
+
+ANALYSES = {
+    "mining": "mining.analysis:MiningAnalysis",
+    "filtering": "filtering.analysis:FilteringAnalysis",
+}
+"""By name, since the kinds stand on this package, and register themselves only under Django."""
+TOLERANCE = 2 * 10**-DIGITS
+"""Another processor can round an estimate's last exported digit the other way."""
+
+
+def recompute(bundle: Bundle) -> dict[str, list[Row]]:
+    """The computed columns of each table of results that the bundle has."""
+    if bundle.kind not in ANALYSES:
+        raise BadInput(f"{bundle.path} holds a kind of study that this Crowdsite does not know.")
+    place = "study.toml or decisions.json"
+    try:
+        settings = {**bundle.settings[bundle.kind], "seed": bundle.settings["seed"]}
+        analysis: Analysis = resolve_name(ANALYSES[bundle.kind])(settings, bundle.decisions)
+        log: dict[Cell, list[tuple[Any, Any]]] = {"question": [], "confirm": []}
+        for row in bundle.stream("answers"):
+            place = f"Answer {row['answer']} in answers.csv"
+            if row["purpose"] in log and not row["undone"]:
+                log[row["purpose"]].append((row["answer"], analysis.entry(row)))
+        for number, entry in sorted(log["question"], key=itemgetter(0)):
+            place = f"Answer {number} in answers.csv"
+            analysis.add(entry)
+        place = "decisions.json"
+        tables = {"results": list(analysis.rows())}
+        if "confirmation" in bundle.tables:
+            tables["confirmation"] = analysis.confirmation(entry for _, entry in log["confirm"])
+    except BadInput:
+        raise
+    except (LookupError, TypeError, ValueError) as error:
+        raise BadInput(f"{place} does not fit the rest of the bundle: {error!r}.") from error
+    return tables
+
+
+def differences(bundle: Bundle) -> list[str]:
+    """Where the bundle's results are not what its answers give. Empty if they all are."""
+    return [
+        f"{table}.csv, {difference}"
+        for table, rows in recompute(bundle).items()
+        for difference in _compare(bundle.stream(table), rows)
+    ]
+
+
+def _compare(stated: Iterable[Row], recomputed: list[Row]) -> Iterator[str]:
+    if not recomputed:
+        yield from (f"row {n}: the answers give no such row" for n, _ in enumerate(stated, 2))
+        return
+    key = next(iter(recomputed[0]))
+    unmatched = {row[key]: row for row in recomputed}
+    for row in stated:
+        if (ours := unmatched.pop(row.get(key), None)) is None:
+            yield f"{key} {row.get(key)!r}: the answers give no such row"
+            continue
+        for column, value in ours.items():
+            if not _same(row.get(column), value):
+                yield (
+                    f"{key} {row[key]!r}: {column} is {row.get(column)!r}, "
+                    f"and the answers give {value!r}"
+                )
+    yield from (f"{key} {name!r}: the row is missing" for name in unmatched)
+
+
+def _same(stated: Cell, recomputed: Cell) -> bool:
+    if isinstance(stated, float) and isinstance(recomputed, float):
+        return math.isclose(stated, recomputed, abs_tol=TOLERANCE)
+    return stated == recomputed

@@ -1,0 +1,148 @@
+"""What a study will cost: rehearsed before launch, and forecast from its answers after."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crowdsite.analysis import Plain
+from crowdsite.phrasing import percent
+from crowdsite.simulator import Progress
+from crowdsite.studies import jobs, kinds
+from crowdsite.studies.charts import Chart
+from crowdsite.studies.ledger import locked
+from crowdsite.studies.models import Job, Study
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+REHEARSAL, FORECAST = "rehearsal", "forecast"
+FEWEST_ANSWERS = 50
+"""Fewer say less about the cost than a rehearsal does."""
+GROWTH = 1.1
+"""A forecast reads the whole log, so it is renewed only when the log has grown by a tenth."""
+
+
+class Point(NamedTuple):
+    """On a rehearsal's curve: the quality after so many answers, over several runs."""
+
+    answers: float
+    low: float
+    mean: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Price:
+    """What so many answers to the engine's questions take, with the attention checks among them."""
+
+    study: Study
+    useful: float
+
+    @property
+    def answers(self) -> int:
+        per_person = self.study.questions
+        return round(self.useful * per_person / (per_person - self.study.attention_checks))
+
+    @property
+    def people(self) -> int:
+        return math.ceil(self.answers / self.study.questions)
+
+    @property
+    def cost(self) -> Decimal | None:
+        return self.study.cost_per_answer and self.study.cost_per_answer * self.answers
+
+
+def rehearse(study: Study, assumptions: Plain) -> None:
+    with locked(study) as ledger:
+        study.jobs.filter(name=REHEARSAL).delete()  # One that is under way stops at this.
+        jobs.start(study, REHEARSAL, assumptions=assumptions, epoch=ledger.epoch)
+
+
+@jobs.work(REHEARSAL)
+def run_rehearsal(job: Job, progress: Progress) -> Plain:
+    assert job.study is not None
+    return kinds.of(job.study).planning.rehearse(job.study, job.arguments["assumptions"], progress)
+
+
+def renew(study: Study) -> Job | None:
+    """The newest forecast job, started now if the last is out of date."""
+    last = jobs.latest(study, FORECAST)
+    if not _is_due(study, last):
+        return last
+    with locked(study) as ledger:
+        if not _is_due(study, last := jobs.latest(study, FORECAST)):
+            return last
+        if last and last.state == Job.State.DONE:
+            study.jobs.filter(name=FORECAST, pk__lt=last.pk).delete()
+        return jobs.start(study, FORECAST, spent=ledger.spent, epoch=ledger.epoch)
+
+
+def _is_due(study: Study, last: Job | None) -> bool:
+    ledger = study.ledger
+    if study.is_draft or ledger.spent < FEWEST_ANSWERS:
+        return False
+    if last is None or not last.is_over:
+        return last is None
+    growth = GROWTH if study.state == Study.State.OPEN else 1
+    made = last.arguments
+    return bool(ledger.spent > growth * made["spent"] or ledger.epoch > made["epoch"])
+
+
+def newest(study: Study) -> Job | None:
+    """The newest forecast that is ready."""
+    return study.jobs.filter(name=FORECAST, state=Job.State.DONE).order_by("pk").last()
+
+
+@jobs.work(FORECAST)
+def run_forecast(job: Job, progress: Progress) -> Plain:
+    assert job.study is not None
+    return kinds.of(job.study).planning.forecast(job.study, progress)
+
+
+def chart(study: Study, rehearsal: Plain) -> Chart:
+    curves = {name: [Point(*each) for each in points] for name, points in rehearsal["curves"]}
+    rows: list[Sequence[Any]] = []
+    for name, points in curves.items():
+        for point in points:
+            price = Price(study, point.answers)
+            cost = "–" if price.cost is None else f"{price.cost:,.2f}"
+            quality = f"{percent(point.low)} to {percent(point.high)}"
+            rows.append((name, f"{price.answers:,}", f"{price.people:,}", cost, quality))
+    return Chart(
+        "Expected quality against answers",
+        f"Simulated. {kinds.of(study).planning.QUALITY} Each band runs from the worst to the best "
+        "of several runs.",
+        ("Design", "Answers", "Participants", "Cost", "Quality"),
+        rows,
+        lambda: _draw(study, curves),
+    )
+
+
+def _draw(study: Study, curves: dict[str, list[Point]]) -> Figure:
+    from matplotlib.ticker import PercentFormatter  # Matplotlib takes half a second to load.
+
+    from crowdsite import figures
+
+    figure, axes = figures.blank(6.4, 4.6)
+    for (name, points), colour in zip(curves.items(), figures.COLOURS, strict=False):
+        useful, low, mean, high = zip(*points, strict=True)
+        answers = [Price(study, each).answers for each in useful]
+        axes.plot(answers, mean, color=colour, label=name)
+        axes.fill_between(answers, low, high, color=colour, alpha=0.18, linewidth=0)
+    axes.set(xlabel="Answers", ylabel="Quality (simulated)", ylim=(0, 1.02))
+    axes.set_xlim(left=0)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="lower right")
+
+    def scale(below: float, label: str, factor: float) -> None:
+        both_ways = (lambda x: x * factor, lambda x: x / factor)
+        axes.secondary_xaxis(-below, functions=both_ways).set_xlabel(label)
+
+    scale(0.22, "Participants", 1 / study.questions)
+    if study.cost_per_answer:
+        scale(0.44, "Cost", float(study.cost_per_answer))
+    return figure
