@@ -5,7 +5,7 @@ The intervals rest on the random draw alone. They hold however wrong the crowd o
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from math import ceil, floor
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +16,12 @@ from filtering.engine.model import Floats, exp_shares
 
 TAIL = 0.025
 """What a 95% interval leaves out at each end."""
-GOAL = 0.9
-"""A sample of the suggested size, with no error in it, shows precision and recall this high."""
+ONE_IN = 10
+"""A clean sample of the suggested size shows that at most one in this many kept items is wrong,
+and that at most one in this many passing items was missed."""
 FEWEST, MOST = 30, 300
 """Bounds on a suggested size. Fewer say too little, and more take over a day to judge."""
-STEPS = 200
+STEPS = 400
 """Quantiles of each count that are combined for recall."""
 
 
@@ -60,7 +61,7 @@ class Audit:
 
 
 def suggested_sizes(totals: Sizes) -> Sizes:
-    tolerable = Sizes(floor(totals.kept * (1 - GOAL)), floor(totals.kept * (1 - GOAL) / GOAL))
+    tolerable = Sizes(totals.kept // ONE_IN, totals.kept // (ONE_IN - 1))
     # A sample of a share s misses each of m errors with probability at most (1 - s)^m.
     needed = (
         ceil(total * (1 - TAIL ** (1 / (errors + 1))))
