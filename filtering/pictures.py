@@ -54,7 +54,7 @@ def _flow(names: Sequence[str], summary: Plain) -> Chart:
         for step, (label, count) in enumerate(exits, 1):
             axes.annotate("", (0.3, -step), (0.14, -step), arrowprops=arrow)
             box(
-                0.32, -step, textwrap.fill(f"{_short(label, 88)}: {count:,}", 52), "#fbf1ea", "left"
+                0.32, -step, textwrap.fill(f"{count:,}: {_short(label, 88)}", 52), "#fbf1ea", "left"
             )
         box(0.14, bottom, f"Kept: {summary['kept']:,}", "#e0f2ea", "center")
         axes.set(xlim=(0, 1), ylim=(bottom - 0.5, 0.5))

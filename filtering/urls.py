@@ -15,8 +15,8 @@ study_patterns = [
     path("items/<number:number>/edit/", views.edit_item, name="edit-item"),
     path("items/<number:number>/override/", views.override, name="override"),
     path("review/", views.review, name="review"),
-    path("confirm/", audit_views.confirm, name="confirm"),
-    path("confirm/judge/", audit_views.judge, name="judge"),
+    path("audit/", audit_views.confirm, name="confirm"),
+    path("audit/judge/", audit_views.judge, name="judge"),
     path("images/<token:name>.jpg", views.image, name="image"),
 ]
 urlpatterns = [

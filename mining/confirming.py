@@ -49,6 +49,8 @@ def suggestion(rules: Rules, rows: Sequence[int]) -> Suggestion:
 
 
 def freeze(study: Study, rules: Sequence[keys.Sides], people: int, by: str) -> None:
+    if study.simulated:
+        raise BadInput("These answers are simulated. Clone the study to ask real people.")
     with locked(study):
         if Confirmation.objects.filter(study=study).exists():
             raise BadInput("This study has its confirmation already.")

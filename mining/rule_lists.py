@@ -42,7 +42,7 @@ class Rules:
         sides = table.sides(self.columns, row)
         cells = {
             name: self.columns[name][row].item()
-            for name in (*table.ESTIMATES, "people", "mentions")
+            for name in (*table.ESTIMATES, "people", "mentions", "holders")
         }
         return {
             **{name: None if np.isnan(value) else value for name, value in cells.items()},

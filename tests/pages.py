@@ -1,5 +1,6 @@
 """Reading pages, and filling in their forms as a browser without scripts would."""
 
+import base64
 import html
 import re
 from dataclasses import dataclass, field
@@ -71,6 +72,12 @@ class Page(HTMLParser):
     @property
     def text(self):
         return " ".join(html.unescape(re.sub(r"<[^>]*>", "", self.source)).split())
+
+    @property
+    def text_with_figures(self):
+        """Matplotlib keeps each label of an SVG figure in a comment."""
+        figures = (base64.b64decode(each) for each in re.findall(r'base64,([^"]*)', self.source))
+        return " ".join([self.text, *(each.decode() for each in figures)])
 
     def find(self, pattern):
         match = re.search(pattern, self.source, re.DOTALL)

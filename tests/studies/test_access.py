@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import URLResolver, get_resolver, resolve, reverse
 from django.utils import timezone
 
 from crowdsite.logs import DiscreetFormatter
@@ -70,6 +70,7 @@ class EveryAddress(SiteTest):
                 values = {**SAMPLES, "slug": study.slug}
                 address = reverse(name, kwargs={each: values[each] for each in parameters})
                 with self.subTest(address):
+                    self.assertEqual(resolve(address).view_name, name)
                     for method in ("get", "post"):
                         self.assertIn("/sign-in/", getattr(stranger, method)(address)["Location"])
                         self.assertEqual(getattr(outsider, method)(address).status_code, 404)

@@ -1,0 +1,81 @@
+"""Rehearsals of drafts, and forecasts of running studies."""
+
+from decimal import Decimal
+from unittest import mock
+
+from crowdsite.studies import forecasts
+from crowdsite.studies.models import Job, Study
+from filtering import demo, log
+from filtering.engine import rehearsal
+from filtering.engine.planted import PlantedCrowd, plant
+from filtering.engine.runs import run_planted
+from tests.site import Researcher, SiteTest, filtering_study, mining_study
+
+
+class Rehearsing(SiteTest):
+    def test_a_price_includes_the_attention_checks(self):
+        study = Study(questions=10, attention_checks=2, cost_per_answer=Decimal("0.05"))
+        price = forecasts.Price(study, 81)
+        self.assertEqual((price.answers, price.people, price.cost), (101, 11, Decimal("5.05")))
+
+    @mock.patch.object(rehearsal, "SIZE", 400)
+    def test_it_stores_no_answers_and_knows_when_the_design_has_changed(self):
+        study = filtering_study(launch=False, cost_per_answer=0.1)
+        researcher = Researcher(study).open("rehearse").submit("kept", kept=35)
+        self.assertRegex(researcher.page.text, r"To decide all 6 items.*Participants.*Cost")
+        self.assertIn("Five votes on every pair took 60 votes", researcher.page.text)
+        self.assertEqual(researcher.page.form_with("kept").values["kept"], "35")
+        figure = researcher.client.get(researcher.url("rehearsal-figure", "png"))
+        self.assertEqual(figure.content[:4], b"\x89PNG")
+        self.assertFalse(study.participants.exists())
+        researcher.open("settings").submit("sureness", sureness="careful")
+        self.assertIn("has changed since this rehearsal", researcher.open("rehearse").page.text)
+
+    def test_an_empty_draft_or_a_wild_assumption_gets_a_message(self):
+        researcher = Researcher(filtering_study(launch=False, items=0)).open("rehearse")
+        self.assertIn("nothing to rehearse yet", researcher.submit("kept").page.text)
+        researcher = Researcher(mining_study(launch=False)).open("rehearse")
+        self.assertIn("less than or equal to", researcher.submit("terms", terms=10**6).page.text)
+
+    def test_a_mining_draft_can_start_from_nothing(self):
+        researcher = Researcher(mining_study(launch=False, terms=[])).open("rehearse")
+        page = researcher.submit("terms", terms=4, rules=3, answers=100).page
+        self.assertIn("a fixed questionnaire reached", page.text)
+
+
+class Forecasting(SiteTest):
+    def setUp(self):
+        super().setUp()
+        self.study = filtering_study(items=120)
+        Study.objects.update(simulated=True)
+        self.study.refresh_from_db()
+        crowd = PlantedCrowd(plant(120, [0.5, 0.5], seed=1), seed=1)
+        self.votes = run_planted(log.study_design(self.study), crowd, sitting=20).votes
+        self.researcher = Researcher(self.study)
+
+    def cast(self, up_to):
+        numbers = {vote.person: vote.person + 1 for vote in self.votes}
+        demo.store(self.study, self.votes[self.study.answers.count() : up_to], numbers)
+
+    def test_the_range_holds_what_the_study_goes_on_to_need(self):
+        self.assertIn("needs at least 50 answers", self.researcher.open("forecast").page.text)
+        self.cast(len(self.votes) // 2)
+        found = self.researcher.open("forecast").page.find(r"Answers</dt><dd>(.*?)<")
+        low, high = map(int, found.split(" to "))
+        self.assertLessEqual(low, len(self.votes) - len(self.votes) // 2)
+        self.assertGreaterEqual(high, len(self.votes) - len(self.votes) // 2)
+        self.assertIn("The next 100 would decide about", self.researcher.page.text)
+        self.assertNotIn("data-enough", self.researcher.open("findings").page.source)
+
+    def test_it_is_renewed_only_when_the_log_has_grown_by_a_tenth(self):
+        made = []
+        for answers in (100, 105, 111):
+            self.cast(answers)
+            self.researcher.open("findings")
+            made.append(forecasts.newest(self.study).arguments["spent"])
+        self.assertEqual(made, [100, 100, 111])
+        self.assertLessEqual(Job.objects.count(), 2)
+
+    def test_the_dashboard_says_when_more_answers_are_not_worth_it(self):
+        self.cast(len(self.votes) - 1)
+        self.assertIn("no longer worth their cost", self.researcher.open("findings").page.text)
