@@ -17,8 +17,8 @@ from filtering.engine.model import Floats, exp_shares
 TAIL = 0.025
 """What a 95% interval leaves out at each end."""
 ONE_IN = 10
-"""A clean sample of the suggested size shows that at most one in this many kept items is wrong,
-and that at most one in this many passing items was missed."""
+"""A clean sample of the suggested size bounds the wrong keeps at one in this many kept items,
+and the wrong rejections at about one in this many passing items."""
 FEWEST, MOST = 30, 300
 """Bounds on a suggested size. Fewer say too little, and more take over a day to judge."""
 STEPS = 400

@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from math import prod, sqrt
+from math import prod
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,22 +12,22 @@ from filtering.engine.board import MAX_VOTES, Board, Standing, Want
 from filtering.engine.contradictions import agreements
 from filtering.engine.design import Design, Sureness
 from filtering.engine.findings import Findings, State, Verdict, VoterSummary
-from filtering.engine.model import PASSING, RATES, Log, exp_shares, fit
-from filtering.engine.planning import Plan, Planner
-from filtering.engine.votes import Pair, Vote
+from filtering.engine.model import PASSING, RATES, RATES_START, Log, exp_shares, fit
+from filtering.engine.planning import HORIZON, Plan, Planner
+from filtering.engine.votes import Vote
 
 
 class Bars(NamedTuple):
     price: float
-    """The errors that one vote must be expected to prevent, at one criterion that half meet."""
+    """The errors that one vote must be expected to prevent, where half of the items pass."""
     odds: float
     """An item that stops with lower odds of being decided rightly goes to review."""
 
 
 BARS = {
-    Sureness.QUICK: Bars(price=0.08, odds=2),
-    Sureness.STANDARD: Bars(price=0.032, odds=4),
-    Sureness.CAREFUL: Bars(price=0.008, odds=9),
+    Sureness.QUICK: Bars(price=0.06, odds=2),
+    Sureness.STANDARD: Bars(price=0.022, odds=4),
+    Sureness.CAREFUL: Bars(price=0.006, odds=9),
 }
 WORSE = 3
 """How many wrong keeps a wrong rejection counts for, where the researcher says that it is worse."""
@@ -36,11 +37,16 @@ RARITY_POWER = 1.5
 A power of 1 would be the exchange rate of F1. The rest guards against a low estimate of the share
 that confirms itself by early rejections.
 """
-RARITY_WORTH = 30
+RARITY_WORTH = 15
 """Until about this many items have votes, the share that passes is taken to be near one half."""
-PLAN_DISCOUNT = 0.5
+PLAN_DISCOUNT = 0.4
 """An item's plan is charged this share of its price. It takes the criteria one after another, and
 so overstates the cost of the real course, which turns to whichever is then weakest."""
+HEDGE = 0.15
+"""The share of a pair's prior that stays at the start, whatever has been learned of its criterion.
+
+Early rejections hide the items that would have turned round, so a learned prior is too sure.
+"""
 
 WITNESSES = 2
 """An item is rejected on no fewer no votes, and kept on no fewer yes votes for each criterion."""
@@ -49,10 +55,10 @@ BAFFLED = 5
 NEAR_BEST = 0.9
 """Criteria with this share of the best one's tickets take part in an item's lottery."""
 
-REFIT_GROWTH = 0.1
+REFIT_GROWTH = 0.2
 REFIT_GAP = 5
 REFIT_ITEMS = 100
-"""The model is fitted again when the log has grown by a tenth, by five votes, and by a vote for
+"""The model is fitted again when the log has grown by a fifth, by five votes, and by a vote for
 every hundred items, since each fit may change every item's verdict."""
 CHUNK = 512
 """Pairs or votes handled at once, to keep the arrays small."""
@@ -71,7 +77,14 @@ class Bayes(Board):
         self._columns = (array("q"), array("q"), array("q"))
         self._people: dict[int, int] = {}
         self._votes_on_known: list[tuple[int, Vote]] = []
-        self._limited = {pair.item for pair in design.voters}
+        self._most = MAX_VOTES if design.team is None else min(design.team, MAX_VOTES)
+        self._limits = [self._most] * len(self._votes)
+        for pair in design.voters:
+            self._limits[pair.item * design.criteria + pair.criterion] = design.limit(
+                pair, MAX_VOTES
+            )
+        # How many more votes each pair can get.
+        self._left = self._limits.copy()
         self._fitted_at, self._due_at, self._next_due = -1, 0, self._after(0)
         self._weighed = 0
 
@@ -82,7 +95,7 @@ class Bayes(Board):
 
     def findings(self) -> Findings:
         verdicts = self._verdicts()
-        selectivities = [1 - plan.chance for plan in self._blank_plans]
+        selectivities = (1 - self._pass_rates).tolist()
         *fitted, newcomer = self._model.accuracies().tolist()
         voters = [
             VoterSummary(person, *(fitted[number] if number < len(fitted) else newcomer))
@@ -101,6 +114,9 @@ class Bayes(Board):
         pairs.append(index)
         people.append(self._people.setdefault(vote.person, len(self._people)))
         values.append(vote.value)
+        votes, sided = self._votes[index], self._yes[index] + self._no[index]
+        baffled = votes - sided >= max(BAFFLED, sided + 1)
+        self._left[index] = 0 if baffled else self._limits[index] - votes
         if len(pairs) == self._next_due:
             self._due_at, self._next_due = self._next_due, self._after(self._next_due)
 
@@ -129,19 +145,19 @@ class Bayes(Board):
         model = self._model = fit(log, design.criteria, known)
         self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
         self._evidence[model.pairs] = model.evidence
+        priors = (1 - HEDGE) * model.rates + HEDGE * RATES_START
+        self._log_priors = np.log(priors)
 
-        passing = (model.rates * self._truths).sum(axis=1).prod()
+        self._pass_rates = (model.rates * self._truths).sum(axis=1)
         seen = len(np.unique(log.pairs // max(design.criteria, 1)))
-        passing = (seen * passing + RARITY_WORTH / 2) / (seen + RARITY_WORTH)
-        price = self._bars.price * min(1, 2 * passing) ** RARITY_POWER
+        passing = (seen * self._pass_rates.prod() + RARITY_WORTH / 2) / (seen + RARITY_WORTH)
         self._planner = Planner(
             model.next_vote(),
-            price=price / sqrt(max(design.criteria, 1)),
+            price=self._bars.price * min(1, 2 * passing) ** RARITY_POWER,
             stake=WORSE if design.rejection_is_worse else 1,
         )
-        most = MAX_VOTES if design.team is None else design.team
         self._blank_plans = self._planner.plans(
-            model.rates, self._truths, np.full(design.criteria, most)
+            priors, self._truths, np.full(design.criteria, self._most)
         )
         self._stale.update(range(design.items))
 
@@ -174,32 +190,25 @@ class Bayes(Board):
         """Each criterion's plan, for those of the items that have anything of their own."""
         width = self._design.criteria
         pairs = [
-            Pair(item, criterion)
+            index
             for item in items
-            for criterion in range(width)
-            if self._votes[item * width + criterion] or item in self._limited
+            for index in range(item * width, (item + 1) * width)
+            if self._votes[index] or self._limits[index] < min(self._most, HORIZON)
         ]
-        plans = {item: self._blank_plans.copy() for item, _ in pairs}
+        plans = {item: self._blank_plans.copy() for item in {index // width for index in pairs}}
         if pairs:
-            rows, columns = np.array(pairs).T
-            logs = self._evidence[rows * width + columns] + np.log(self._model.rates)[columns]
-            left = np.array([self._left(pair) for pair in pairs])
-            made = self._planner.plans(exp_shares(logs), self._truths[columns], left)
-            for (item, criterion), plan in zip(pairs, made, strict=True):
-                plans[item][criterion] = plan
+            indices = np.array(pairs)
+            criteria = indices % width
+            beliefs = exp_shares(self._evidence[indices] + self._log_priors[criteria])
+            left = np.array([self._left[index] for index in pairs])
+            made = self._planner.plans(beliefs, self._truths[criteria], left)
+            for index, plan in zip(pairs, made, strict=True):
+                plans[index // width][index % width] = plan
         for item in self._known.keys() & items:
             own = plans.setdefault(item, self._blank_plans.copy())
             for criterion, passes in self._known[item].items():
-                own[criterion] = Plan(float(passes), passes, passes, votes=0)
+                own[criterion] = Plan(float(passes), passes, passes, votes=0, tickets=1 - passes)
         return plans
-
-    def _left(self, pair: Pair) -> int:
-        """How many more votes the pair can get."""
-        index = pair.item * self._design.criteria + pair.criterion
-        votes, sided = self._votes[index], self._yes[index] + self._no[index]
-        if votes - sided >= max(BAFFLED, sided + 1):
-            return 0
-        return self._design.limit(pair, MAX_VOTES) - votes
 
     def _standing(self, item: int, plans: list[Plan]) -> Standing:
         span = slice(item * len(plans), (item + 1) * len(plans))
@@ -244,7 +253,7 @@ class Bayes(Board):
         if not asked:
             return []
         votes, accepted, rightly_accepted = 0.0, 1.0, 1.0
-        for plan in sorted(plans, key=lambda plan: -plan.tickets):
+        for plan in sorted(plans, key=attrgetter("tickets"), reverse=True):
             votes += accepted * plan.votes
             accepted *= plan.accepted
             rightly_accepted *= plan.rightly_accepted
@@ -257,21 +266,19 @@ class Bayes(Board):
 
     def _can_ask(self, item: int, criterion: int) -> bool:
         """Whether a vote could help to make up the witnesses."""
-        pair = Pair(item, criterion)
-        useless = criterion in self._misleading or pair in self._design.known
-        return not useless and self._left(pair) > 0
+        useless = criterion in self._misleading or criterion in self._known.get(item, ())
+        return not useless and self._left[item * self._design.criteria + criterion] > 0
 
     def _wants(self, item: int, plans: list[Plan], first: list[int]) -> list[Want]:
         best = max(plans[criterion].tickets for criterion in first)
         wants = []
         for criterion, plan in enumerate(plans):
             index = item * len(plans) + criterion
-            short = self._yes[index] < WITNESSES and self._can_ask(item, criterion)
-            if criterion in first or plan.votes or short:
+            yes, reserve = self._yes[index], criterion not in first
+            if not reserve or plan.votes or (yes < WITNESSES and self._can_ask(item, criterion)):
                 # No more at once than it is sure to need, whatever they say.
-                quota = max(1, WITNESSES - max(self._yes[index], self._no[index]))
-                quota = min(quota, self._left(Pair(item, criterion)))
+                quota = min(max(1, WITNESSES - max(yes, self._no[index])), self._left[index])
                 # Rounded, so that a fit leaves most offers as they were.
                 weight = 1.0 if plan.tickets >= best else max(0.1, round(plan.tickets / best, 1))
-                wants.append(Want(criterion, quota, weight, reserve=criterion not in first))
+                wants.append(Want(criterion, quota, weight, reserve))
         return wants

@@ -23,7 +23,7 @@ PASSING = RATES > 0.5
 RATES_START = (RATES * (1 - RATES)) ** -0.7
 RATES_START /= RATES_START.sum()
 """U-shaped, like Beta(0.3, 0.3): most pairs are clear, one way or the other."""
-RATES_WORTH = 2
+RATES_WORTH = 4
 """How many items the start counts for."""
 
 SKILLS = {0.0: 0.1, 0.5: 0.1, 1.0: 0.5, 2.0: 0.3}

@@ -26,11 +26,8 @@ class Plan(NamedTuple):
     rightly_accepted: float
     votes: float
     """The expected number of further votes: 0 if the next one does not pay."""
-
-    @property
-    def tickets(self) -> float:
-        """The chance of a no, for each vote that it takes to find out."""
-        return (1 - self.chance) / max(self.votes, 1)
+    tickets: float
+    """The chance of a no, for each vote that it takes to find out."""
 
 
 class Planner:
@@ -54,7 +51,7 @@ class Planner:
         reach, right = self._at_nodes(beliefs), self._at_nodes(beliefs * truths)
         gain = (1 + self.stake) * right - reach
         nothing = np.zeros_like(reach)
-        # Along the first axis: the gain net of prices, and then the plan's last three fields.
+        # Along the first axis: the gain net of prices, and then the plan's three middle fields.
         stopping = np.stack([gain, reach, right, nothing]) * (gain > 0)
         one_vote = np.stack([-self.price * reach, nothing, nothing, reach])
         to_beat = np.where(_MORE[:, None] < left, stopping[0], np.inf)
@@ -63,7 +60,9 @@ class Planner:
         for nodes in reversed(_LEVELS[:-1]):
             going_on = best[:, :-1] + best[:, 1:] + one_vote[:, nodes]
             best = np.where(going_on[0] > to_beat[nodes], going_on, stopping[:, nodes])
-        return list(map(Plan, np.minimum(right[0], 1).tolist(), *best[1:, 0].tolist()))
+        chances = np.minimum(right[0], 1)
+        tickets = (1 - chances) / np.maximum(best[3, 0], 1)
+        return list(map(Plan, chances.tolist(), *best[1:, 0].tolist(), tickets.tolist()))
 
     def _at_nodes(self, weights: Floats) -> Floats:
         # Not a matrix product, whose rounding would depend on how many pairs are planned at once.
