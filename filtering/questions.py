@@ -1,6 +1,8 @@
 """How a filtering study asks. See `crowdsite.studies.kinds.Questions`."""
 
-from django.db.models import CharField, Value
+from functools import lru_cache
+
+from django.db.models import CharField, QuerySet, Value
 from django.db.models.functions import Concat
 from django.http import QueryDict
 
@@ -9,13 +11,14 @@ from crowdsite.engine.seeds import uniform
 from crowdsite.studies.asking import had
 from crowdsite.studies.models import Lease, Participant, Study
 from crowdsite.studies.questions import Prompt
+from crowdsite.studies.statements import Slot, prepared
 from crowdsite.studies.wording import Words
 from filtering import keys
 from filtering.engine import strategies
 from filtering.engine.votes import Pair
-from filtering.models import Criterion, criteria_of, known_in
+from filtering.models import Criterion, Known, criteria_of, known_in
 from filtering.phrases import POINTS
-from filtering.vote_form import VoteForm
+from filtering.vote_form import VoteForm, criterion_version
 
 KEY = Concat(
     *("item__number", Value(":"), "criterion__number", Value(":"), "criterion__version"),
@@ -24,6 +27,7 @@ KEY = Concat(
 """A known answer's question, as `keys.encode` writes it."""
 
 
+@lru_cache(maxsize=2**15)
 def decode(key: str) -> Pair:
     item, criterion, _ = keys.decode(key)
     return Pair(item - 1, criterion - 1)
@@ -38,7 +42,7 @@ def set_question(participant: Participant, words: Words) -> Prompt | None:
     study, seed = participant.study, (participant.study.seed, participant.number, participant.turns)
     is_new = not participant.answered and not participant.sitting_began
     is_due = 100 * uniform(*seed, "known") < study.filtering.known_percent
-    if not (is_new or is_due):
+    if not ((is_new or is_due) and _any_known(study.pk)):
         return None
     known = known_in(study).annotate(key=KEY).exclude(key__in=had(participant))
     left = known.values_list("key", flat=True)
@@ -49,6 +53,11 @@ def set_question(participant: Participant, words: Words) -> Prompt | None:
     return None
 
 
+@prepared
+def _any_known(study: Slot) -> QuerySet[Known, tuple[int]]:
+    return Known.objects.filter(criterion__study=study).values_list("pk")[:1]
+
+
 def confirmation_length(study: Study) -> int:
     """A filtering study is confirmed by the researcher's own audit, and not by participants."""
     return 0
@@ -56,7 +65,7 @@ def confirmation_length(study: Study) -> int:
 
 def prompt(study: Study, key: str, words: Words) -> Prompt:
     item, number, version = keys.decode(key)
-    return about(item, study.all_criteria.get(number=number, version=version))
+    return about(item, criterion_version(study.pk, number, version)[0])
 
 
 def about(item: int, criterion: Criterion) -> Prompt:

@@ -3,12 +3,14 @@
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import QueryDict
 from django.urls import reverse
 
 from crowdsite.analysis import Plain
 from crowdsite.studies.models import Answer, Lease
 from crowdsite.studies.questions import QuestionForm
+from crowdsite.studies.statements import Slot, insert, prepared
 from crowdsite.studies.wording import Words
 from filtering import keys
 from filtering.models import Criterion, Item, Known, Vote, YesNo
@@ -27,17 +29,16 @@ class VoteForm(QuestionForm):
     def item(self) -> Item:
         if not self.lease.question:  # A preview of a study that has no items yet.
             return Item(title=self.words["example_item"])
-        items = self.lease.study.all_items.defer("columns", "ris")
-        return items.get(number=keys.decode(self.lease.question)[0])
+        return _item(self.lease.study_id, keys.decode(self.lease.question)[0])[0]
 
     @cached_property
     def criterion(self) -> Criterion:
         _, number, version = keys.decode(self.lease.question)
-        return self.lease.study.all_criteria.get(number=number, version=version)
+        return criterion_version(self.lease.study_id, number, version)[0]
 
     @cached_property
     def known(self) -> Known | None:
-        return next(iter(Known.objects.filter(item=self.item, criterion=self.criterion)), None)
+        return _known.first(self.item.pk, self.criterion.pk)
 
     def get_context(self) -> dict[str, Any]:
         context = {**super().get_context(), "item": self.item}
@@ -66,10 +67,21 @@ class VoteForm(QuestionForm):
 
     def store(self, answer: Answer) -> None:
         value = self.cleaned_data["vote"]
-        Vote.objects.create(
-            answer=answer,
-            item=self.item,
-            criterion=self.criterion,
-            value=value,
-            option=self.labels[value],
-        )
+        vote = Vote(answer=answer, item=self.item, criterion=self.criterion)
+        vote.value, vote.option = value, self.labels[value]
+        insert(vote)
+
+
+@prepared
+def _item(study: Slot, number: Slot) -> QuerySet[Item]:
+    return Item.objects.filter(study=study, number=number).defer("columns", "ris")
+
+
+@prepared
+def criterion_version(study: Slot, number: Slot, version: Slot) -> QuerySet[Criterion]:
+    return Criterion.objects.filter(study=study, number=number, version=version)
+
+
+@prepared
+def _known(item: Slot, criterion: Slot) -> QuerySet[Known]:
+    return Known.objects.filter(item=item, criterion=criterion)

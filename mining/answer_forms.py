@@ -11,6 +11,7 @@ from crowdsite.files.lists import MAX_TERM, folded, spaced
 from crowdsite.studies.models import Answer, Lease
 from crowdsite.studies.phrases import PLACEHOLDER
 from crowdsite.studies.questions import QuestionForm
+from crowdsite.studies.statements import insert
 from crowdsite.studies.wording import Words
 from mining import keys, moderation, sentences
 from mining.models import Report, Term
@@ -37,8 +38,8 @@ class ReportForm(QuestionForm):
         if frequency.value and "confidence" in self.fields:
             chosen = self.confidences[self.cleaned_data["confidence"]]
             report.confidence_option, report.confidence = chosen
-        report.save(force_insert=True)
-        report.terms.add(*keys.ids(key))
+        insert(report)
+        insert(*(Report.terms.through(report=report, term_id=id_) for id_ in set(keys.ids(key))))
 
 
 class ClosedForm(ReportForm):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
+from django.db.models import QuerySet
 from django.http import QueryDict
 
 from crowdsite.engine.asking import Chooser
@@ -10,6 +11,7 @@ from crowdsite.engine.seeds import uniform
 from crowdsite.studies.asking import had
 from crowdsite.studies.models import Lease, Participant, Study
 from crowdsite.studies.questions import Prompt, QuestionForm
+from crowdsite.studies.statements import Slot, prepared
 from crowdsite.studies.wording import Words
 from mining import keys, sentences
 from mining.answer_forms import ClosedForm, OpenForm
@@ -62,8 +64,7 @@ def confirmation_length(study: Study) -> int:
 
 def prompt(study: Study, key: str, words: Words) -> Prompt:
     if key:
-        texts = dict(Term.objects.filter(pk__in=keys.ids(key)).values_list("pk", "text"))
-        return closed(study, key, texts, words)
+        return closed(study, key, dict(_texts(*keys.ids(key))), words)
     lines = [
         sentences.recall(words, study.mining),
         [words["ask_open"]],
@@ -72,6 +73,11 @@ def prompt(study: Study, key: str, words: Words) -> Prompt:
         [words["open_confidence"]],
     ]
     return Prompt("", {"lines": lines})
+
+
+@prepared
+def _texts(*ids: Slot) -> QuerySet[Term, tuple[int, str]]:
+    return Term.objects.filter(pk__in=ids).values_list("pk", "text")
 
 
 def closed(study: Study, key: str, texts: Mapping[int, str], words: Words) -> Prompt:

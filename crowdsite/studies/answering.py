@@ -1,11 +1,13 @@
 """Writing to the answer log: answers, skips and undoing."""
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from crowdsite.studies.asking import issue
+from crowdsite.studies.asking import issue, refresh_progress
 from crowdsite.studies.ledger import locked, log_change, save_and_wake, set_state
 from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant, Study
 from crowdsite.studies.questions import Prompt, QuestionForm
+from crowdsite.studies.statements import Slot, insert, prepared, update
 
 FAILURES_TO_STOP = 2
 """One failed check can be a slip. Prolific, too, asks for two in all but short studies."""
@@ -30,13 +32,13 @@ def record_answer(browser: Browser, form: QuestionForm) -> None:
             participant.exit = participant.exit or Participant.Exit.FINISHED
         if lease.purpose == Lease.Purpose.ATTENTION and not correct:
             _fail_check(ledger, participant)
-        participant.save(update_fields=Participant.PROGRESS)
+        update(participant, Participant.PROGRESS)
 
 
 def skip(browser: Browser, lease: Lease) -> None:
     with locked(browser.participant.study):
         if lease.purpose != Lease.Purpose.ATTENTION and _end(browser, lease, Lease.Outcome.SKIPPED):
-            browser.participant.save(update_fields=Participant.PROGRESS)
+            update(browser.participant, Participant.PROGRESS)
 
 
 def last_lease(browser: Browser) -> Lease | None:
@@ -44,7 +46,26 @@ def last_lease(browser: Browser) -> Lease | None:
     participant = browser.participant
     if participant.turns == participant.sitting_began:
         return None
-    return participant.leases.filter(turn=participant.turns, browser=browser).first()
+    return _ended_at.first(participant.pk, participant.turns, browser.pk)
+
+
+@prepared
+def _ended_at(participant: Slot, turn: Slot, browser: Slot) -> QuerySet[Lease]:
+    return Lease.objects.filter(participant=participant, turn=turn, browser=browser)
+
+
+def open_lease(participant: Participant, token: str) -> Lease | None:
+    """The lease with this token, if it is this person's and has not ended."""
+    lease = _with_token.first(token) if token.isascii() and token.isalnum() else None
+    if lease is None or lease.participant_id != participant.pk or lease.outcome:
+        return None
+    lease.study, lease.participant = participant.study, participant
+    return lease
+
+
+@prepared
+def _with_token(token: Slot) -> QuerySet[Lease]:
+    return Lease.objects.filter(token=token)
 
 
 def can_undo(lease: Lease | None) -> bool:
@@ -56,7 +77,7 @@ def undo(browser: Browser, token: str) -> None:
     participant = browser.participant
     study = participant.study
     with locked(study) as ledger:
-        participant.refresh_from_db(fields=Participant.PROGRESS)
+        refresh_progress(participant)
         lease = last_lease(browser)
         if lease is None or lease.token != token or not can_undo(lease):
             return
@@ -70,7 +91,7 @@ def undo(browser: Browser, token: str) -> None:
         participant.leases.filter(turn=None).update(expires=timezone.now())
         participant.answered -= 1
         participant.exit, participant.waiting_since = "", None
-        participant.save(update_fields=Participant.PROGRESS)
+        update(participant, Participant.PROGRESS)
         issue(
             participant,
             Prompt(lease.question, lease.wording, Lease.Purpose(lease.purpose)),
@@ -81,11 +102,11 @@ def undo(browser: Browser, token: str) -> None:
 def _end(browser: Browser, lease: Lease, outcome: Lease.Outcome) -> bool:
     """False if the lease had ended already."""
     participant = browser.participant
-    participant.refresh_from_db(fields=Participant.PROGRESS)
-    ending = {"outcome": outcome, "turn": participant.turns + 1, "browser": browser}
-    ended = Lease.objects.filter(pk=lease.pk, outcome="").update(wording=lease.wording, **ending)
+    refresh_progress(participant)
+    lease.outcome, lease.turn, lease.browser = outcome, participant.turns + 1, browser
+    ended = update(lease, ["outcome", "turn", "browser", "wording"], outcome="")
     participant.turns += ended
-    return bool(ended)
+    return ended
 
 
 def _append(
@@ -96,7 +117,7 @@ def _append(
     ledger.spent += lease.holds_place
     participant.last_seq = ledger.head
     save_and_wake(study, ledger)
-    answer = Answer.objects.create(
+    answer = Answer(
         study=study,
         seq=ledger.head,
         lease=lease,
@@ -106,6 +127,7 @@ def _append(
         seconds=round((now - lease.issued).total_seconds(), 1),
         correct=correct,
     )
+    insert(answer)
     form.store(answer)
     if study.budget is not None and ledger.spent >= study.budget:
         study.refresh_from_db(fields=["state", "budget"])

@@ -1,19 +1,20 @@
 """Giving a participant their next question."""
 
 from collections import Counter
-from collections.abc import Generator, Hashable, Iterator
-from contextlib import closing
+from collections.abc import Hashable
 from datetime import timedelta
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Case, Func, IntegerField, QuerySet, When
 from django.utils import timezone
 
 from crowdsite.engine.asking import RECENT, Offer, Pause, Turn
 from crowdsite.studies import kinds
 from crowdsite.studies.ledger import locked
-from crowdsite.studies.models import Lease, Ledger, Participant, Study
+from crowdsite.studies.models import Answer, Lease, Ledger, Participant, StoredOffer, Study
 from crowdsite.studies.questions import Prompt, attention_check
+from crowdsite.studies.statements import Lines, Slot, insert, prepared, update
 from crowdsite.studies.wording import Words
 
 LEASE = timedelta(minutes=3)
@@ -23,18 +24,19 @@ LONGEST_WAIT = LEASE
 TURNS_PER_QUESTION = 5
 """A sitting also ends after this many times its length in skips, so that it always ends."""
 HAD = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED)
+CACHED_OFFER_LISTS = 16
 
 
 def next_question(participant: Participant, words: Words) -> Lease | Pause:
     """On `Pause.DONE`, the participant's `exit` says why."""
     study, now = participant.study, timezone.now()
     with locked(study) as ledger:
-        participant.refresh_from_db(fields=Participant.PROGRESS)
+        refresh_progress(participant)
         if participant.exit:
             return Pause.DONE
-        unanswered = list(participant.leases.filter(turn=None).order_by("-expires"))
+        unanswered = _unanswered(participant.pk)
         if unanswered and unanswered[0].expires > now:
-            unanswered[0].study = study
+            unanswered[0].study, unanswered[0].participant = study, participant
             return unanswered[0]
 
         choice = _choose(participant, ledger, words)
@@ -61,8 +63,18 @@ def issue(participant: Participant, prompt: Prompt, earlier: Lease | None = None
     )
     lease.issued = timezone.now()
     lease.expires = lease.issued + LEASE
-    lease.save()
+    if earlier:
+        lease.save()
+    else:
+        insert(lease)
     return lease
+
+
+def refresh_progress(participant: Participant) -> None:
+    """Call it once the ledger is locked."""
+    if (values := _progress.first(participant.pk)) is None:
+        raise Participant.DoesNotExist
+    vars(participant).update(zip(Participant.PROGRESS, values, strict=True))
 
 
 def live_leases(study: Study) -> QuerySet[Lease]:
@@ -76,12 +88,12 @@ def had(participant: Participant) -> QuerySet[Lease, Any]:
 
 def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Pause:
     study, questions = participant.study, kinds.of(participant.study).questions
-    held = list(live_leases(study).filter(holds_place=True).values_list("question", "purpose"))
+    held, held_questions = _held(study.pk, timezone.now())[0]
     if participant.cohort == Participant.Cohort.MAIN:
         left = float("inf") if study.budget is None else study.budget - ledger.spent
         if study.state == Study.State.CLOSED or left <= 0:
             return Pause.DONE
-        if study.state != Study.State.OPEN or left <= len(held):
+        if study.state != Study.State.OPEN or left <= held:
             return Pause.WAIT
     if participant.turns - participant.sitting_began >= TURNS_PER_QUESTION * (
         participant.target + 5
@@ -92,47 +104,87 @@ def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | 
     if participant.cohort == Participant.Cohort.CONFIRM:
         return Pause.DONE
 
+    in_flight = held_questions.splitlines()
     if ledger.cursor < ledger.head:
-        held += study.answers.filter(seq__gt=ledger.cursor, undone=False).values_list(
-            "lease__question", "purpose"
+        in_flight += _unseen(study.pk, ledger.cursor)[0][0].splitlines()
+    offered = _offered(study, study.key, ledger.version, ledger.cursor, ledger.computed_epoch)
+    theirs = set(_had(participant.pk)[0][0].splitlines())
+    recent = _recent(participant.pk, participant.sitting_began)
+    choice = questions.chooser(study)(
+        Turn(
+            offers=(offer for key, offer in offered.offers if key not in theirs),
+            in_flight=Counter(map(questions.decode, in_flight)),
+            odds=ledger.odds,
+            recent=[questions.decode(key) for (key,) in reversed(recent)],
+            seed=(study.seed, participant.number, participant.turns),
         )
-    in_flight = [key for key, purpose in held if purpose == Lease.Purpose.QUESTION]
-    keys: dict[Hashable, str] = {}
-    with closing(_offers(participant, keys)) as offers:
-        choice = questions.chooser(study)(
-            Turn(
-                offers=offers,
-                in_flight=Counter(map(questions.decode, in_flight)),
-                odds=ledger.odds,
-                recent=[questions.decode(key) for key in _recent(participant)],
-                seed=(study.seed, participant.number, participant.turns),
-            )
-        )
+    )
     if not isinstance(choice, Pause):
-        return questions.prompt(study, keys.get(choice, ""), words)
+        return questions.prompt(study, offered.keys.get(choice, ""), words)
     # Their own last answer, or a change by the researcher, may be about to bring new questions.
     unseen = participant.last_seq > ledger.cursor or ledger.computed_epoch < ledger.epoch
     return Pause.WAIT if unseen else choice
 
 
-def _offers(
-    participant: Participant, keys: dict[Hashable, str]
-) -> Generator[Offer[Hashable], None, None]:
-    decode = kinds.of(participant.study).questions.decode
-    rows = participant.study.offers.exclude(question__in=had(participant)).order_by("rank")
-    for key, rank, quota, weight in rows.values_list(*Offer._fields).iterator(100):
-        keys[question := decode(key)] = key
-        yield Offer(question, rank, quota, weight)
+class _Offered(NamedTuple):
+    offers: list[tuple[str, Offer[Hashable]]]
+    """By rank, each with its key."""
+    keys: dict[Hashable, str]
 
 
-def _recent(participant: Participant) -> Iterator[str]:
-    leases = participant.leases.filter(
-        turn__gt=participant.sitting_began, outcome__in=HAD, purpose=Lease.Purpose.QUESTION
-    )
-    return reversed(list(leases.order_by("-turn").values_list("question", flat=True)[:RECENT]))
+@lru_cache(maxsize=CACHED_OFFER_LISTS)
+def _offered(study: Study, *state: object) -> _Offered:
+    """Offers change only along with the ledger's version, so a process reads each list once."""
+    decode = kinds.of(study).questions.decode
+    offers = [(key, Offer(decode(key), *rest)) for key, *rest in _offers(study.pk)]
+    return _Offered(offers, {offer.question: key for key, offer in offers})
 
 
 def _note(participant: Participant, **values: object) -> None:
     for name, value in values.items():
         setattr(participant, name, value)
-    participant.save(update_fields=list(values))
+    update(participant, list(values))
+
+
+@prepared
+def _progress(participant: Slot) -> QuerySet[Participant, tuple[Any, ...]]:
+    return Participant.objects.filter(pk=participant).values_list(*Participant.PROGRESS)
+
+
+@prepared
+def _unanswered(participant: Slot) -> QuerySet[Lease]:
+    return Lease.objects.filter(participant=participant, turn=None).order_by("-expires")
+
+
+@prepared
+def _held(study: Slot, now: Slot) -> QuerySet[Lease, tuple[int, str]]:
+    """How many places are held, and the questions of those that the engine chose."""
+    live = Lease.objects.filter(study=study, outcome="", expires__gt=now, holds_place=True)
+    return live.values_list(
+        Func("pk", function="COUNT", output_field=IntegerField()),
+        Lines(Case(When(purpose=Lease.Purpose.QUESTION, then="question"))),
+    )
+
+
+@prepared
+def _unseen(study: Slot, cursor: Slot) -> QuerySet[Answer, tuple[str]]:
+    answers = Answer.objects.filter(study=study, seq__gt=cursor, undone=False)
+    return answers.filter(purpose=Lease.Purpose.QUESTION).values_list(Lines("lease__question"))
+
+
+@prepared
+def _had(participant: Slot) -> QuerySet[Lease, tuple[str]]:
+    theirs = Lease.objects.filter(participant=participant, outcome__in=HAD)
+    return theirs.values_list(Lines("about"))
+
+
+@prepared
+def _recent(participant: Slot, sitting_began: Slot) -> QuerySet[Lease, tuple[str]]:
+    theirs = Lease.objects.filter(participant=participant, turn__gt=sitting_began, outcome__in=HAD)
+    latest = theirs.filter(purpose=Lease.Purpose.QUESTION).order_by("-turn")
+    return latest.values_list("question")[:RECENT]
+
+
+@prepared
+def _offers(study: Slot) -> QuerySet[StoredOffer, tuple[Any, ...]]:
+    return StoredOffer.objects.filter(study=study).order_by("rank").values_list(*Offer._fields)

@@ -4,10 +4,13 @@ import base64
 from dataclasses import dataclass
 from hashlib import sha256
 
+from django.db.models import QuerySet
+
 from crowdsite.studies import kinds
 from crowdsite.studies.ledger import locked
 from crowdsite.studies.models import Browser, Consent, Link, Participant, Study
 from crowdsite.studies.platforms import Identity
+from crowdsite.studies.statements import Slot, prepared
 from crowdsite.studies.wording import words_of
 
 Cohort = Participant.Cohort
@@ -126,8 +129,15 @@ def current_consent(study: Study) -> Consent:
 
 
 def find_browser(token: str) -> Browser | None:
-    browsers = Browser.objects.select_related("participant__study")
-    return next(iter(browsers.filter(token_hash=digest(token))), None) if token else None
+    return _browser.first(digest(token)) if token else None
+
+
+@prepared
+def _browser(token_hash: Slot) -> QuerySet[Browser]:
+    """With its study, and the kind's settings where they are named after the kind."""
+    setups = [each.name for each in Study._meta.get_fields() if each.name in kinds.KINDS]
+    related = ["participant__study", *(f"participant__study__{name}" for name in setups)]
+    return Browser.objects.select_related(*related).filter(token_hash=token_hash)
 
 
 def find_by_code(study: Study, typed: str) -> Browser | None:

@@ -1,20 +1,49 @@
 """Changing a study safely while people answer it."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import connection, transaction
+from django.conf import settings
+from django.db import OperationalError, connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowdsite.studies import dispatch
 from crowdsite.studies.models import Change, Ledger, Study
+from crowdsite.studies.statements import Slot, prepared, update
+
+COUNTERS = [field.name for field in Ledger._meta.fields if not field.primary_key]
+
+_sqlite_writer = threading.RLock()
 
 
 @contextmanager
 def locked(study: Study) -> Iterator[Ledger]:
     """A transaction in which nobody else writes to this study."""
-    with transaction.atomic():
-        yield Ledger.objects.select_for_update().get(study=study)
+    with writing():
+        if (ledger := _lock_ledger.first(study.pk)) is None:
+            raise Ledger.DoesNotExist
+        yield ledger
+
+
+@prepared
+def _lock_ledger(study: Slot) -> QuerySet[Ledger]:
+    return Ledger.objects.select_for_update().filter(study=study)
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction. SQLite's writers sleep and try again, so those of one process queue here."""
+    queues = connection.vendor == "sqlite" and not connection.in_atomic_block
+    if queues and not _sqlite_writer.acquire(timeout=settings.LOCK_SECONDS):
+        raise OperationalError("The database is locked.")
+    try:
+        with transaction.atomic():
+            yield
+    finally:
+        if queues:
+            _sqlite_writer.release()
 
 
 @contextmanager
@@ -31,7 +60,7 @@ def revising(study: Study) -> Iterator[None]:
 
 def save_and_wake(study: Study, ledger: Ledger) -> None:
     ledger.behind_since = ledger.behind_since or timezone.now()
-    ledger.save()
+    update(ledger, COUNTERS)
     wake(study)
 
 

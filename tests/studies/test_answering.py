@@ -214,7 +214,7 @@ class NotSavedYet(SiteTest):
         study = filtering_study()
         visitor = Visitor(study)
         with (
-            mock.patch.object(Vote, "save", side_effect=OperationalError),
+            mock.patch("filtering.vote_form.insert", side_effect=OperationalError),
             self.assertLogs(level="ERROR"),
         ):
             visitor.answer(vote="-2")

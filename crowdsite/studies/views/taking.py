@@ -70,7 +70,7 @@ def _hear(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
         if not about.is_valid():
             return "background", {"form": about}
         about.store(participant)
-    elif lease := _open_lease(participant, data.get("lease", "")):
+    elif lease := answering.open_lease(participant, data.get("lease", "")):
         form = form_for(lease, words, data)
         if "skip" in data:
             answering.skip(browser, lease)
@@ -78,14 +78,6 @@ def _hear(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
             answering.record_answer(browser, form)
         else:
             return _question(participant, form)
-    return None
-
-
-def _open_lease(participant: Participant, token: str) -> Lease | None:
-    leases = participant.leases.filter(token=token, outcome="") if token.isalnum() else []
-    for lease in leases:
-        lease.study = participant.study
-        return lease
     return None
 
 
