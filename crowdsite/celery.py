@@ -13,6 +13,9 @@ app.conf.update(
     broker_url=settings.REDIS_URL or "memory://",
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    # The sweep sends lost tasks again. A worker that tries to hand them back to Redis when that
+    # has gone away crashes instead.
+    broker_transport_options={"ack_emulation": False},
     task_ignore_result=True,
     worker_prefetch_multiplier=1,
     # A plain worker serves both queues. With one for each, an import never holds up the scores.

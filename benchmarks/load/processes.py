@@ -1,5 +1,6 @@
 """Real server processes on free loopback ports, for the load benchmark and the failure tests."""
 
+import atexit
 import os
 import re
 import shlex
@@ -74,6 +75,7 @@ class Process:
                 start_new_session=True,
                 **self._options,
             )
+        atexit.register(self.kill)  # Ctrl+C does not reach another process group.
         return self
 
     @property

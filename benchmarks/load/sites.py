@@ -48,8 +48,9 @@ class Site:
     def mode(self) -> str:
         return "server" if self.services else "embedded"
 
-    def python(self, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:
-        command = [sys.executable, *map(str, arguments)]
+    def run(self, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:
+        """A `crowdsite` command."""
+        command = [sys.executable, *_CROWDSITE, *map(str, arguments)]
         done = subprocess.run(
             command, env=self.environment, cwd=ROOT, capture_output=True, text=True
         )
@@ -57,9 +58,11 @@ class Site:
             raise RuntimeError(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
         return done
 
-    def run(self, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:
-        """A `crowdsite` command."""
-        return self.python(*_CROWDSITE, *arguments, check=check)
+    def call(self, function: str, *arguments: object) -> Any:
+        """Run a function, given by its dotted name, in a process that has this site's settings."""
+        module = function.rpartition(".")[0]
+        code = f"import json, {module}; print(json.dumps({function}(*{arguments!r})))"
+        return json.loads(self.run("shell", "--no-imports", "--command", code).stdout)
 
     def add_study(self, document: dict[str, Any]) -> str:
         """Launch it, and give the path of its link."""

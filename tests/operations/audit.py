@@ -1,23 +1,22 @@
-"""Run beside a real site: `python -m tests.operations.audit SLUG...` prints what it has stored."""
+"""What a real site has stored. `Site.call` runs this beside it."""
 
-import json
-import os
-import sys
 from collections import defaultdict
 from itertools import accumulate
 from unittest import TestCase
 
-import django
+from crowdsite.studies.models import Study
+from tests.site import SiteChecks
 
 
-def audit(slug):
-    from crowdsite.studies.models import Study
-    from tests.site import SiteChecks
+class Checks(SiteChecks, TestCase):
+    pass
 
-    class Checks(SiteChecks, TestCase):
-        pass
 
-    study = Study.objects.get(slug=slug)
+def audit():
+    return {study.slug: stored(study) for study in Study.objects.all()}
+
+
+def stored(study):
     Checks().assert_equals_rebuild(study)
     said = "vote__value" if study.kind == "filtering" else "report__frequency_option"
     return {
@@ -42,9 +41,3 @@ def most_held(study):
             changes[question].append((min(at or expires, expires), -1))
     held = (accumulate(step for _, step in sorted(each)) for each in changes.values())
     return max(map(max, held), default=0)
-
-
-if __name__ == "__main__":
-    os.environ["DJANGO_SETTINGS_MODULE"] = "crowdsite.settings"
-    django.setup()
-    print(json.dumps({slug: audit(slug) for slug in sys.argv[1:]}))

@@ -1,6 +1,5 @@
 """A real site with both kinds of study, and people who answer them while a test does its worst."""
 
-import json
 import re
 import sqlite3
 import sys
@@ -111,8 +110,9 @@ class LiveTest(TestCase):
         return rows
 
     def assert_intact(self, site=None):
-        printed = (site or self.site).python("-m", "tests.operations.audit", *self.links).stdout
-        for slug, found in json.loads(printed).items():
+        studies = (site or self.site).call("tests.operations.audit.audit")
+        self.assertEqual(studies.keys(), self.links.keys())
+        for slug, found in studies.items():
             numbers, leases, said = zip(*found["answers"], strict=True)
             self.assertEqual(list(numbers), list(range(1, found["head"] + 1)))
             self.assertEqual({len(set(leases)), found["spent"], found["ended_leases"]}, {len(said)})
