@@ -270,15 +270,18 @@ class Bayes(Board):
         return not useless and self._left[item * self._design.criteria + criterion] > 0
 
     def _wants(self, item: int, plans: list[Plan], first: list[int]) -> list[Want]:
+        start = item * len(plans)
         best = max(plans[criterion].tickets for criterion in first)
         wants = []
         for criterion, plan in enumerate(plans):
-            index = item * len(plans) + criterion
-            yes, reserve = self._yes[index], criterion not in first
-            if not reserve or plan.votes or (yes < WITNESSES and self._can_ask(item, criterion)):
-                # No more at once than it is sure to need, whatever they say.
-                quota = min(max(1, WITNESSES - max(yes, self._no[index])), self._left[index])
+            short = self._yes[start + criterion] < WITNESSES and self._can_ask(item, criterion)
+            if criterion in first or plan.votes or short:
                 # Rounded, so that a fit leaves most offers as they were.
                 weight = 1.0 if plan.tickets >= best else max(0.1, round(plan.tickets / best, 1))
-                wants.append(Want(criterion, quota, weight, reserve))
+                wants.append(Want(criterion, 1, weight, reserve=criterion not in first))
+        if len(wants) == 1:
+            # With no other criterion to turn to, it needs its witnesses whatever they say.
+            index = start + wants[0].criterion
+            needed = min(WITNESSES - max(self._yes[index], self._no[index]), self._left[index])
+            return [wants[0]._replace(quota=max(1, needed))]
         return wants
