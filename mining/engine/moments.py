@@ -35,7 +35,7 @@ class Moments(NamedTuple):
 
     @classmethod
     def of(cls, sums: Floats) -> "Moments":
-        n, k, s, ss, c, cc, sc = np.moveaxis(sums, -1, 0)
+        n, k, s, ss, c, cc, sc = (sums[..., column] for column in range(sums.shape[-1]))
         return cls(
             n,
             k,

@@ -79,13 +79,16 @@ class Population:
         return self._holders[itemset]
 
     def habit(self, person: int, rule: Rule) -> Habit:
-        span = self._starts[person : person + 2].astype(np.int32)
         meets, holds = (
-            int(np.ptp(self._rows(itemset).searchsorted(span)))
+            self._occurrences(person, itemset)
             for itemset in (rule.condition or rule.outcome, rule.terms)
         )
         confidence = holds / meets if meets and rule.condition else None
         return Habit(meets / int(self._sizes[person]), confidence, holds)
+
+    def _occurrences(self, person: int, itemset: Itemset) -> int:
+        first, last = self._rows(itemset).searchsorted(self._starts[person : person + 2]).tolist()
+        return int(last - first)
 
     def means(self, rule: Rule, *, paper: bool = False) -> tuple[float, float | None]:
         """The true support, and the true confidence among those who ever meet the condition.

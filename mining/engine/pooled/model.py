@@ -253,18 +253,17 @@ class Model:
         mean = np.exp(np.r_[frequency.clip(-8)[first.question], confidence[second.question]])
         deviation = mean * np.sqrt(relative)
         surprise = ((np.r_[first.values, second.values] - mean) / deviation).clip(-4, 4)
-        about = np.r_[evidence.conditions[first.question], evidence.asked.outcome[second.question]]
-        change = -deviation * leanings(np.r_[first.person, second.person], about, surprise)
-        return first.shifted(change[: len(first.values)]), second.shifted(
-            change[len(first.values) :]
-        )
+        change = -deviation * leanings(np.r_[first.person, second.person], surprise)
+        of_first, of_second = np.split(change, [len(first.values)])
+        return first.shifted(of_first), second.shifted(of_second)
 
 
 def _measure(
     samples: Samples, guess: Floats, doubt: Floats, log_frequency: Floats
 ) -> tuple[Floats, Floats]:
     """What each question's answers say about its log mean, and with how much noise."""
-    mean = (samples.total + 3 * np.exp(np.minimum(guess, 0))) / (samples.count + 3)
+    # Were the noise worked out from the answers' own mean, high answers would count for more.
+    mean = np.exp(np.minimum(guess, 0))
     dispersion, _ = dispersions(samples, log_frequency)
     scale = NOISE_MARGIN * dispersion * (1 - np.minimum(mean, ALMOST_ALWAYS))
     return linearised(guess, doubt, samples.total / scale, samples.count / scale)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mining.engine.pooled import itemsets
 from mining.engine.pooled.evidence import Evidence, Samples
-from mining.engine.pooled.itemsets import Floats, Ints, groups, totals
+from mining.engine.pooled.itemsets import Floats, Ints, totals
 
 GRID = np.arange(-8, 0.01, 0.5)
 """The log frequencies at which a trend is worked out."""
@@ -25,9 +24,10 @@ CORRELATION_WEIGHTS = np.diag([30.0, 50.0])
 """The answers that it takes to move the correlation, and its slope on the lift, half-way from 0."""
 CORRELATION_VARIANCE = 0.01, 0.1
 """The bounds on how much the correlation differs between rules."""
-HABIT_WEIGHT = 1.0
 PERSON_WEIGHT = 10.0
-"""The answers after which half of a person's leaning is believed: on one term, and on all."""
+"""The answers after which half of a person's leaning is believed."""
+LEANING_DOUBT = 5.0
+"""Holds the slope of a surprise on the person's leaning near 0 until many answers show one."""
 
 
 def _trend(
@@ -141,24 +141,14 @@ def _gap(scale: Floats, correlation: Floats, variance: Floats | float) -> tuple[
     return -np.log(factor), variance * (scale / factor) ** 2 + 1e-4
 
 
-def leanings(person: Ints, about: Ints, surprise: Floats) -> Floats:
+def leanings(person: Ints, surprise: Floats) -> Floats:
     """The part of each answer's surprise that the same person's other answers predict.
 
-    Someone who often drinks tea says so in every question about tea. Taking that out cancels the
-    luck of who was asked which rule. Leanings are centred, so a term's overall level is kept.
+    Some people answer high throughout. Taking that out cancels the luck of who was asked which
+    rule. Leanings are centred, so the crowd's overall level is kept.
     """
     if not len(person):
         return surprise
-    terms = itemsets.members(about)
-    answer, slot = np.nonzero(terms)
-    term, share = terms[answer, slot], itemsets.sizes(about)[answer] ** -0.5
-    _, habit = groups(person[answer], term)
-    seen = totals(habit, share**2)[habit] + HABIT_WEIGHT
-    level = totals(term, share * surprise[answer] / seen) / (totals(term, share**2 / seen) + 1e-12)
-    own = share * (surprise[answer] - share * level[term])
-    on_terms = totals(answer, share * (totals(habit, own)[habit] - own) / (seen - share**2))
     centred = surprise - surprise.mean()
-    overall = (totals(person, centred)[person] - centred) / (totals(person)[person] + PERSON_WEIGHT)
-    features = np.column_stack([on_terms, overall])
-    weights = np.linalg.solve(features.T @ features + 5 * np.eye(2), features.T @ surprise)
-    return np.asarray(features @ weights)
+    others = (totals(person, centred)[person] - centred) / (totals(person)[person] + PERSON_WEIGHT)
+    return np.asarray(others * (others @ surprise) / (others @ others + LEANING_DOUBT))

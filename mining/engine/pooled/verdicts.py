@@ -3,6 +3,7 @@
 import numpy as np
 
 from mining.engine.design import Design
+from mining.engine.findings import MIN_RESPONDENTS
 from mining.engine.moments import upper_orthant
 from mining.engine.pooled import itemsets
 from mining.engine.pooled.candidates import Roles
@@ -14,9 +15,11 @@ from mining.engine.pooled.priors import COEFFICIENTS
 HOPELESS = 3
 """An itemset this many standard deviations below the support threshold gets no further thought."""
 MAX_HOPEFUL = 5000
-FEW_HOLDERS = 0.1
+FEW_HOLDERS = 0.12
 """Where few people hold a habit, all its answers and mentions come from the same few, and the fit
-takes them for independent. This much of (variance / mean²)² / people is added to its variance."""
+takes them for independent. This much of unevenness² / people is added to its variance."""
+MAX_SAMPLING = 0.25
+"""That addition stops here, or the rarest itemsets would never be ruled out."""
 SYSTEMATIC = 0.05
 """The relative error that no number of answers removes, since dropdowns round."""
 
@@ -59,8 +62,11 @@ class Verdicts:
         self.private_variance = self.borrowed * gap_variance
 
         ratio_variance = model.posterior.variances(model.difference(whole, condition))
-        unevenness = model.variation.of_frequency(self.support)
-        sampling = np.minimum(FEW_HOLDERS * unevenness**2 / (evidence.respondents + 10), 0.25)
+        holders = model.variation.reach(self.support)
+        unevenness = model.variation.of_frequency(self.support) * (1 - holders) / holders
+        sampling = np.minimum(
+            FEW_HOLDERS * unevenness**2 / (evidence.respondents + MIN_RESPONDENTS), MAX_SAMPLING
+        )
         self.support_variance = model.variances[whole] + sampling + SYSTEMATIC**2
         self.confidence_variance = (
             self.borrowed**2 * ratio_variance + self.private_variance + SYSTEMATIC**2
