@@ -103,9 +103,9 @@ def estimate(sample: Sample, judgements: Mapping[int, bool]) -> Audit:
     wrongly_kept = kept.interval()
     precision = None
     if kept.total:
-        value, low, high = wrongly_kept
-        share = None if value is None else 1 - value / kept.total
-        precision = Interval(share, 1 - high / kept.total, 1 - low / kept.total)
+        total, (value, low, high) = kept.total, wrongly_kept
+        share = None if value is None else (total - value) / total
+        precision = Interval(share, (total - high) / total, (total - low) / total)
     return Audit(
         judged=Sizes(kept.judged, rejected.judged),
         errors=Sizes(kept.errors, rejected.errors),

@@ -37,8 +37,10 @@ RARITY_POWER = 1.5
 A power of 1 would be the exchange rate of F1. The rest guards against a low estimate of the share
 that confirms itself by early rejections.
 """
-RARITY_WORTH = 15
-"""Until about this many items have votes, the share that passes is taken to be near one half."""
+RARITY_WORTH = 20
+"""A short list says little about that share, so this many items are added, of which half pass."""
+RAREST = 0.05
+"""Below this share votes get no cheaper, or a list where nothing passes would cost the most."""
 PLAN_DISCOUNT = 0.4
 """An item's plan is charged this share of its price. It takes the criteria one after another, and
 so overstates the cost of the real course, which turns to whichever is then weakest."""
@@ -149,8 +151,8 @@ class Bayes(Board):
         self._log_priors = np.log(priors)
 
         self._pass_rates = (model.rates * self._truths).sum(axis=1)
-        seen = len(np.unique(log.pairs // max(design.criteria, 1)))
-        passing = (seen * self._pass_rates.prod() + RARITY_WORTH / 2) / (seen + RARITY_WORTH)
+        expected = design.items * self._pass_rates.prod()
+        passing = max(RAREST, (expected + RARITY_WORTH / 2) / (design.items + RARITY_WORTH))
         self._planner = Planner(
             model.next_vote(),
             price=self._bars.price * min(1, 2 * passing) ** RARITY_POWER,

@@ -1,6 +1,6 @@
 """Whole simulated studies, scored against the truth."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -96,6 +96,13 @@ def run_recorded(design: Design, recording: Recording, *, concurrency: int = 1) 
     crowd = ReplayedCrowd(recording, design.seed)
     simulation = Simulation(engine, choose, crowd, seed=design.seed, concurrency=concurrency)
     return Run(design, list(simulation), engine.findings(), recording.passing())
+
+
+def findings_after(design: Design, votes: Iterable[Vote]) -> Findings:
+    engine = filterer(design)
+    for vote in votes:
+        engine.add(vote)
+    return engine.findings()
 
 
 def some_known(recording: Recording, items: int, seed: int) -> dict[Pair, bool]:

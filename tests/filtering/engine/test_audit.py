@@ -69,7 +69,7 @@ class EstimateTests(TestCase):
             passing = {*range(found), *range(40, 40 + missed)}
             audit = audited(range(40), range(40, 240), passing, seed, judged=rng.choice((25, None)))
             intervals = (audit.wrongly_rejected, audit.precision, audit.recall)
-            truths = (missed, 1 - (40 - found) / 40, found / len(passing))
+            truths = (missed, found / 40, found / len(passing))
             covered.append([i.low <= t <= i.high for i, t in zip(intervals, truths, strict=True)])
             self.assertTrue(all(i.value is None or i.low <= i.value <= i.high for i in intervals))
         self.assertGreaterEqual(min(map(sum, zip(*covered, strict=True))), 188)

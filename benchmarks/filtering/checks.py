@@ -1,0 +1,133 @@
+"""Whether what the site tells a researcher holds: the wording check, forecasts and audits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle, islice
+
+import numpy as np
+
+from benchmarks.filtering.savings import FEW_RUNS
+from benchmarks.filtering.trials import RUNS, Sets, Trials, compared, section, share, table
+from crowdsite.engine.simulation import Simulation
+from filtering.engine.audit import draw_sample, estimate
+from filtering.engine.board import CHECK_VOTES
+from filtering.engine.contradictions import agreements
+from filtering.engine.design import Design
+from filtering.engine.findings import State
+from filtering.engine.forecast import NEXT, Forecast, forecast
+from filtering.engine.replay import Recording, ReplayedCrowd
+from filtering.engine.runs import Run, findings_after, some_known
+from filtering.engine.strategies import chooser, filterer
+
+KNOWN, KNOWN_RUNS, WORDING_DRAWS = 30, 20, 300
+CLOSE = 0.2
+AUDITS = 400
+
+
+def known_answers(sets: Sets) -> str:
+    recording = sets.recordings["slr-screening"]
+    told = sets.trials("slr-screening", "bayes", KNOWN_RUNS, known=KNOWN)
+    early = np.transpose([_early_flags(recording, seed) for seed in range(WORDING_DRAWS)])
+    late = [agreements(run.design.known, run.votes, run.design.criteria) for run in told.runs]
+    flags = [
+        (text, share(early[number]), share(each[number].flagged for each in late))
+        for number, text in enumerate(recording.criteria)
+    ]
+    rows = []
+    for name, runs in (("slr-screening", KNOWN_RUNS), ("snow-rte", FEW_RUNS["snow-rte"])):
+        told, untold = (sets.trials(name, "bayes", runs, known=n) for n in (KNOWN, 0))
+        # Scored alike: without the items whose answers the other run was given.
+        same = [
+            replace(run, design=other.design)
+            for run, other in zip(untold.runs, told.runs, strict=True)
+        ]
+        rows.append(compared(name, Trials(same), told))
+    return section(
+        "Known answers and the wording check",
+        f"How often each criterion of slr-screening is flagged, with {KNOWN} random items known.",
+        table(("Criterion", f"After {CHECK_VOTES} votes on each known pair", "At the end"), flags),
+        f"`bayes` without and with {KNOWN} known items. F1 is for the other items, and the votes "
+        "include those on the known ones.",
+        table(("Set", "Runs", "Without", "With", "Share of the votes", "Change in F1"), rows),
+    )
+
+
+def _early_flags(recording: Recording, seed: int) -> list[bool]:
+    """Known pairs come first under every strategy, so the cheapest to run will do."""
+    known, criteria = some_known(recording, KNOWN, seed), len(recording.criteria)
+    design = Design("lottery", len(recording.items), criteria, seed, known=known)
+    crowd = ReplayedCrowd(recording, seed)
+    votes = Simulation(
+        filterer(design), chooser("lottery"), crowd, seed=seed, budget=CHECK_VOTES * len(known)
+    )
+    return [each.flagged for each in agreements(known, votes, criteria)]
+
+
+def forecasts(sets: Sets) -> str:
+    rows, firm, soon = [], [], []
+    for name in RUNS:
+        row = [name]
+        for strategy in ("bayes", "lottery"):
+            runs = sets.trials(name, strategy, min(RUNS[name], 3 * FEW_RUNS[name])).runs
+            close, covered = [], []
+            for run in runs:
+                ahead, total = _at_a_quarter(run), len(run.votes)
+                close.append(abs(ahead.total - total) <= CLOSE * total)
+                covered.append(ahead.low <= total - ahead.spent <= ahead.high)
+                if ahead.firm:
+                    firm.append(close[-1])
+                    later = findings_after(run.design, run.votes[: ahead.spent + NEXT]).items
+                    finished = ahead.pending - sum(v.state is State.PENDING for v in later)
+                    soon.append(abs(ahead.next_finished - finished) / ahead.next_finished)
+            row += [share(close), share(covered)]
+        rows.append(row)
+    columns = ("`bayes`: within 20%", "In the range", "`lottery`: within 20%", "In the range")
+    return section(
+        "Forecast",
+        "Made when a run had spent a quarter of its votes, and compared with its total. The range "
+        "is meant to hold nine times in ten.",
+        table(("Set", *columns), rows),
+        f"Of the forecasts that were firm enough to show as one number, {share(firm)} were within "
+        f"20%. Their count of items that the next {NEXT} votes would finish was off by "
+        f"{np.median(soon):.0%} at the median, and by at most {np.quantile(soon, 0.8):.0%} in four "
+        "runs of five.",
+    )
+
+
+def _at_a_quarter(run: Run) -> Forecast:
+    return forecast(run.design, findings_after(run.design, run.votes[: len(run.votes) // 4]))
+
+
+def audits(sets: Sets) -> str:
+    rows = []
+    for name in RUNS:
+        runs = islice(cycle(sets.trials(name, "bayes").runs), AUDITS)
+        results = [list(_audited(run, seed)) for seed, run in enumerate(runs)]
+        for label, outcomes in zip(("all", "half"), zip(*results, strict=True), strict=True):
+            judged, *covered = zip(*outcomes, strict=True)
+            cells = (share(bool(x) for x in each if x is not None) for each in covered)
+            rows.append((name, f"{np.array(judged).mean():.0f} ({label})", *cells))
+    return section(
+        "Audit",
+        "How often the 95% intervals hold the truth, over random audits of `bayes` runs. The true "
+        "answers stand in for the researcher, who judges all or half of the suggested sample. "
+        "Audits where a figure has no meaning, such as recall where no item passes, are left out.",
+        table(("Set", "Items judged", "Wrongly rejected", "Recall", "Precision"), rows),
+    )
+
+
+def _audited(run: Run, seed: int) -> Iterator[tuple[int | None, ...]]:
+    """The number judged, and whether each interval covers: for the whole sample, then for half."""
+    kept = set(run.summary().kept)
+    score = run.summary().score
+    sample = draw_sample(kept, set(range(run.design.items)) - kept, seed)
+    for judged in (len(sample.order), len(sample.order) // 2):
+        audit = estimate(sample, {item: item in run.passing for item in sample.order[:judged]})
+        intervals = (audit.wrongly_rejected, audit.recall, audit.precision)
+        covered = (
+            None if interval is None or truth is None else interval.low <= truth <= interval.high
+            for interval, truth in zip(
+                intervals, (score.misses, score.recall, score.precision), strict=True
+            )
+        )
+        yield judged, *covered

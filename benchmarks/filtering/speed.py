@@ -1,0 +1,58 @@
+"""How long the engine takes to rebuild a large study, and to follow it."""
+
+import resource
+import sys
+from collections.abc import Iterator
+from time import process_time
+
+import numpy as np
+
+from benchmarks.filtering.trials import section, table
+from crowdsite.engine.seeds import generator
+from filtering.engine.design import Design
+from filtering.engine.findings import Filter
+from filtering.engine.strategies import filterer
+from filtering.engine.votes import Pair, Vote
+
+SIZES = (10_000, 100_000)
+CRITERIA, VOTES_AN_ITEM, VOTES_A_PERSON, WRONG = 3, 5, 100, 0.15
+BURST = 100
+MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
+"""In the units of `ru_maxrss`."""
+
+
+def rebuilds() -> str:
+    rows = []
+    for items in SIZES:
+        engine, votes = filterer(Design("bayes", items, CRITERIA)), _votes(items)
+        rebuild = _seconds(engine, votes, VOTES_AN_ITEM * items)
+        burst = _seconds(engine, votes, BURST)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // MEGABYTE
+        sizes = (f"{items:,}", f"{VOTES_AN_ITEM * items:,}")
+        rows.append((*sizes, f"{rebuild:.1f} s", f"{burst:.2f} s", f"{peak} MB"))
+    return section(
+        "Speed of the engine",
+        f"CPU time of `bayes` up to findings and all offers, in one run, with {CRITERIA} criteria "
+        "and no database. The simulated votes are scattered over all pairs, which leaves the most "
+        "work. A new fit of the model costs nearly as much as a rebuild.",
+        table(("Items", "Votes", "Rebuild", f"{BURST} more votes", "Peak memory"), rows),
+    )
+
+
+def _votes(items: int) -> Iterator[Vote]:
+    rng, count = generator(0, "speed"), VOTES_AN_ITEM * items + BURST
+    pairs = rng.integers(items * CRITERIA, size=count)
+    sides = (rng.random(items * CRITERIA) < 0.5)[pairs] ^ (rng.random(count) < WRONG)
+    values = np.where(sides, 1, -1) * rng.integers(1, 4, count)
+    people = rng.integers(count // VOTES_A_PERSON, size=count)
+    for person, pair, value in zip(people.tolist(), pairs.tolist(), values.tolist(), strict=True):
+        yield Vote(person, Pair(*divmod(pair, CRITERIA)), value)
+
+
+def _seconds(engine: Filter, votes: Iterator[Vote], count: int) -> float:
+    start = process_time()
+    for _ in range(count):
+        engine.add(next(votes))
+    engine.findings()
+    list(engine.offers())
+    return process_time() - start

@@ -1,0 +1,155 @@
+"""Repeated runs on recorded and planted crowds, and their figures with 95% intervals."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crowdsite.engine.seeds import generator
+from filtering.engine.design import Design
+from filtering.engine.model import Floats
+from filtering.engine.replay import Condition, Recording
+from filtering.engine.runs import Run, run_recorded, some_known
+from filtering.recorded import read_recording
+
+RUNS = {
+    "restaurants": 10,
+    "hotels": 5,
+    "snow-rte": 8,
+    "tweet-sentiment": 6,
+    "slr-screening": 30,
+}
+"""Of each query of each recorded set, in the main comparison."""
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Runs in the order of their seeds, so that two strategies' runs pair up."""
+
+    runs: Sequence[Run]
+
+    def resampled(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Votes per item, F1, precision and recall: of the runs, then of each bootstrap draw.
+
+        Trials of one length are resampled alike, so differences between them are paired.
+        """
+        summaries = [run.summary() for run in self.runs]
+        counts = np.array(
+            [
+                (s.votes, s.items, s.score.hits, s.score.false_alarms, s.score.misses)
+                for s in summaries
+            ]
+        )
+        size = len(counts)
+        weights = generator(0, "bootstrap").multinomial(size, np.full(size, 1 / size), RESAMPLES)
+        votes, items, hits, alarms, misses = (np.vstack([np.ones(size), weights]) @ counts).T
+        f1 = 2 * hits / (2 * hits + alarms + misses)
+        return votes / items, f1, hits / (hits + alarms), hits / (hits + misses)
+
+    def in_review(self) -> float:
+        return float(np.mean([run.summary().in_review / run.design.items for run in self.runs]))
+
+    def cell(self) -> str:
+        votes, f1, *_ = self.resampled()
+        return f"{figure(votes, '.2f')} / {figure(f1, '.3f')}"
+
+
+class Sets:
+    """The recorded sets. A run is made once, however many tables use it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.recordings = {name: read_recording(folder / name) for name in RUNS}
+        self._queries = cache(self._make_queries)
+        self._run = cache(self._make_run)
+
+    def trials(
+        self,
+        name: str,
+        strategy: str,
+        runs: int | None = None,
+        *,
+        negated: bool = False,
+        known: int = 0,
+        concurrency: int = 1,
+        **settings: Any,
+    ) -> Trials:
+        """Every query of the set, so many times each. `settings` are fields of the design."""
+        return Trials(
+            [
+                self._run(name, negated, number, run, strategy, known, concurrency, **settings)
+                for run in range(runs or RUNS[name])
+                for number in range(len(self.queries(name, negated)))
+            ]
+        )
+
+    def queries(self, name: str, negated: bool = False) -> list[Recording]:
+        """Every triple of criteria. Negated, each criterion wants its commoner true answer."""
+        return self._queries(name, negated)
+
+    def _make_queries(self, name: str, negated: bool) -> list[Recording]:
+        recording = self.recordings[name]
+        conditions = [
+            Condition(each, not negated or _mostly_met(recording, each))
+            for each in range(len(recording.criteria))
+        ]
+        size = min(3, len(conditions))
+        return [recording.query(chosen) for chosen in combinations(conditions, size)]
+
+    def _make_run(
+        self,
+        name: str,
+        negated: bool,
+        number: int,
+        run: int,
+        strategy: str,
+        known: int,
+        concurrency: int,
+        **settings: Any,
+    ) -> Run:
+        query, seed = self.queries(name, negated)[number], 1000 * run + number
+        design = Design(strategy, len(query.items), len(query.criteria), seed, **settings)
+        design = replace(design, known=some_known(query, known, seed))
+        return run_recorded(design, query, concurrency=concurrency)
+
+
+def _mostly_met(recording: Recording, criterion: int) -> bool:
+    return 2 * len(recording.query([Condition(criterion)]).passing()) >= len(recording.items)
+
+
+def figure(resampled: Floats, form: str) -> str:
+    """The first value, with half the width of the 95% interval of the rest."""
+    low, high = np.quantile(resampled[1:], (0.025, 0.975))
+    return f"{resampled[0]:{form}} ± {(high - low) / 2:{form.lstrip('+')}}".replace("-", "−")
+
+
+def compared(name: str, base: Trials, other: Trials) -> list[str]:
+    """A row: both figures, the ratio of the votes, and the change in F1."""
+    (votes, f1, *_), (other_votes, other_f1, *_) = base.resampled(), other.resampled()
+    return [
+        name,
+        f"{len(base.runs):,}",
+        f"{votes[0]:.2f} / {f1[0]:.3f}",
+        f"{other_votes[0]:.2f} / {other_f1[0]:.3f}",
+        figure(other_votes / votes, ".2f"),
+        figure(other_f1 - f1, "+.3f"),
+    ]
+
+
+def share(outcomes: Iterable[bool]) -> str:
+    """A percentage, with its counts, from which its uncertainty follows."""
+    counted = list(outcomes)
+    return f"{np.mean(counted):.0%} ({sum(counted):,}/{len(counted):,})" if counted else "–"
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [columns, ["---"] * len(columns), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def section(title: str, *parts: str) -> str:
+    return "\n\n".join((f"### {title}", *parts))
