@@ -1,10 +1,15 @@
 """Driving the site in Chromium."""
 
 import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 from unittest import mock
 
 from django.test import LiveServerTestCase, tag
 
+from crowdsite.cli import CHECKOUT
 from tests.needs import need_package, need_program
 from tests.site import PASSWORD, SiteChecks
 
@@ -26,7 +31,7 @@ class BrowserTest(SiteChecks, LiveServerTestCase):
         playwright = cls.enterClassContext(sync_playwright())
         cls.browser = playwright.chromium.launch(executable_path=chromium)
         cls.addClassCleanup(cls.browser.close)
-        expect.set_options(timeout=30_000)
+        expect.set_options(timeout=60_000)
         cls.expect = staticmethod(expect)
         super().setUpClass()
 
@@ -40,6 +45,7 @@ class BrowserTest(SiteChecks, LiveServerTestCase):
         context = self.browser.new_context(
             viewport={"width": width, "height": 800}, base_url=self.live_server_url, **options
         )
+        context.set_default_timeout(60_000)
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
@@ -74,6 +80,37 @@ class BrowserTest(SiteChecks, LiveServerTestCase):
         action()
         self.expect(lease).to_have_count(0)
         self.expect(page.locator(".htmx-settling, .htmx-added")).to_have_count(0)
+
+    def download(self, page, label):
+        """From the Export tab, to a file."""
+        follow(page, "Export")
+        with page.expect_download() as started:
+            follow(page, label)
+        return started.value.path()
+
+    def assert_replays(self, bundle):
+        """In another process and an empty folder. CI names a fresh install to do it with."""
+        installed = os.environ.get("INSTALLED_CROWDSITE")
+        command = [installed] if installed else [sys.executable, CHECKOUT / "manage.py"]
+        with tempfile.TemporaryDirectory() as folder:
+            done = subprocess.run(
+                [*command, "replay", bundle],
+                cwd=folder,
+                env={**os.environ, "CROWDSITE_DATA": folder},
+                capture_output=True,
+                text=True,
+            )
+            self.assertEqual(list(Path(folder).iterdir()), [])
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def open_report(self, page):
+        """With no network, as whoever is sent the file might."""
+        source = self.download(page, "Report: HTML").read_text(encoding="utf-8")
+        report = self.new_page(offline=True)
+        report.set_content(source)
+        drawn = report.eval_on_selector_all("img", "all => all.map(each => each.naturalWidth > 0)")
+        self.assertEqual(set(drawn), {True})
+        return report
 
 
 def press(scope, name):

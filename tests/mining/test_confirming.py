@@ -1,7 +1,7 @@
 """Putting frozen rules to new people."""
 
 from crowdsite.studies import people
-from crowdsite.studies.models import Link
+from crowdsite.studies.models import Link, Study
 from mining import keys, moderation
 from tests.site import Researcher, SiteTest, Visitor, link_of, mining_study
 
@@ -55,6 +55,11 @@ class Confirming(SiteTest):
         by_id = Visitor(address=self.link + "?PROLIFIC_PID=abc")
         for visitor in (self.veteran.visit(self.link), by_id):
             self.assertIn("who have not taken part", visitor.page.text)
+
+    def test_a_named_teams_study_can_be_confirmed_by_anyone(self):
+        self.freeze()
+        Study.objects.update(platform=Study.Platform.TEAM, state=Study.State.CLOSED)
+        self.assertEqual(len(self.newcomer()), 2)
 
     def test_later_changes_to_thresholds_and_terms_do_not_move_the_verdicts(self):
         self.freeze(people=20)

@@ -88,7 +88,9 @@ def sample_forms(study: Study, words: Words) -> list[QuestionForm]:
 def _identity(request: HttpRequest, link: Link) -> Identity | None:
     if link.purpose == Link.Purpose.PERSONAL:
         return Identity(Platform.TEAM)
-    if link.purpose == Link.Purpose.TEST:
+    # A confirmation needs new people, so it is open even where the study is for a named team.
+    beyond_team = link.purpose == Link.Purpose.CONFIRM and link.study.platform == Platform.TEAM
+    if link.purpose == Link.Purpose.TEST or beyond_team:
         return Identity(Platform.OPEN)
     return platforms.identify(link.study, request.GET.dict())
 

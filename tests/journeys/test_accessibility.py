@@ -1,0 +1,131 @@
+"""Every page passes axe's WCAG 2.2 AA rules, and fits a narrow phone."""
+
+from unittest import mock
+
+from django.urls import reverse
+
+from crowdsite.studies import demos, first_account, forecasts, importing, jobs, kinds
+from crowdsite.studies.models import Link, Study
+from crowdsite.studies.recomputing import stored_results
+from filtering.engine import rehearsal
+from mining import confirming, keys, table
+from mining.models import Term
+from tests.browser import BrowserTest, press
+from tests.needs import need_package
+from tests.site import Researcher, Visitor, filtering_study, link_of, make_study, mining_study
+from tests.studies.test_access import OUTSIDE_STUDIES, routes
+
+WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+NARROWEST = 320
+NO_PAGES = {
+    *("figure", "rehearsal-figure", "mining:rule-figure", "qr-code", "filtering:image", "download"),
+    *("move", "clone", "try", "revoke", "share", "decide"),
+    *("mining:moderate", "mining:steer", "filtering:override"),
+}
+
+
+class Accessibility(BrowserTest):
+    def setUp(self):
+        super().setUp()
+        need_package("axe_playwright_python")
+        from axe_playwright_python.sync_playwright import Axe
+
+        self.axe = Axe()
+
+    def check(self, page, address=None):
+        if address:
+            self.assertEqual(page.goto(address).status, 200, address)
+        options = {"runOnly": WCAG, "resultTypes": ["violations"]}
+        with self.subTest(page.url):
+            found = self.axe.run(page, options=options).response["violations"]
+            self.assertEqual([(each["id"], each["nodes"][0]["html"]) for each in found], [])
+            self.assertTrue(page.evaluate("document.documentElement.scrollWidth <= innerWidth"))
+
+    def test_participants_pages(self):
+        known = [{"item": 1, "criterion": 1, "answer": "yes", "practice": True}]
+        shared = {
+            "questions": 3,
+            "attention_checks": 1,
+            "background": ["Age? | Young | Old", "Job?"],
+        }
+        for study, scheme in (
+            (filtering_study(known=known, language="he", exit_finished="DONE", **shared), "dark"),
+            (mining_study(mining={"open_share": 1}, **shared), "light"),
+            (mining_study(mining={"open_share": 0}, questions=1), "dark"),
+        ):
+            page = self.new_page(width=NARROWEST, color_scheme=scheme)
+            self.check(page, link_of(study))
+            page.locator("button.primary").click()
+            page.wait_for_url("**/take/**")
+            while not page.locator("[data-finished]").count():
+                self.check(page)
+                for field in page.locator("select").all():
+                    field.select_option(index=2)
+                for number, field in enumerate(page.locator("input[type=text]:visible").all()):
+                    field.fill(f"words {number}")
+                for field in page.locator("[type=radio]").all()[:1]:
+                    field.check()
+                page.evaluate("document.querySelector('form').id = 'old'")
+                page.locator("button.primary").click()
+                self.expect(page.locator("#old, .htmx-settling")).to_have_count(0)
+            self.check(page)
+            self.check(page, reverse("withdraw", args=[study.key]))
+        self.check(page, link_of(mining_study(launch=False)))
+
+    def test_account_pages(self):
+        page = self.new_page(width=NARROWEST)
+        for address in (reverse("first", args=[first_account.token()]), reverse("sign-in")):
+            self.check(page, address)
+        page = self.signed_in(Researcher(mining_study()).user, color_scheme="dark")
+        for name in ("home", "new", "password"):
+            self.check(page, reverse(name))
+
+    def walk(self, study, samples, **options):
+        """Check each page of a study that has answers, and return the owner's browser."""
+        page = self.signed_in(Researcher(study).user, **options)
+        staged = importing.Staged.of(study, "list.csv", iter([b"title\nOne\nOne\nTwo\n"]))
+        failed = study.jobs.create(name="import", state="failed", error="Row 2 is too long.")
+        values = {"slug": study.slug, "number": 1, "token": staged.token, "job_id": failed.pk}
+        for name, parameters in routes():
+            is_its_kind = name.rpartition(":")[0] in ("", study.kind)
+            if is_its_kind and name not in OUTSIDE_STUDIES | NO_PAGES:
+                kwargs = {each: {**values, **samples}[each] for each in parameters}
+                self.check(page, reverse(name, kwargs=kwargs))
+        self.check(page, study.links.create(purpose=Link.Purpose.RESULTS).get_absolute_url())
+        return page
+
+    def filled(self, kind):
+        study = make_study({**demos.example(kinds.KINDS[kind]), "cost_per_answer": 0.1})
+        Visitor(study)
+        study.simulated = True
+        kinds.KINDS[kind].simulate_example(study)
+        return Study.objects.get(pk=study.pk)
+
+    def test_a_mining_studys_pages(self):
+        study = self.filled("mining")
+        study.terms.create(text="nap", folded="nap", status=Term.Status.WAITING)
+        sides = table.sides(stored_results(study).columns, 0)
+        page = self.walk(study, {"rule": keys.to_slug(sides)}, width=NARROWEST)
+        address = reverse("mining:confirm", args=[study.slug])
+        self.check(page, f"{address}?rule={keys.to_slug(sides)}")
+        confirming.freeze(study, [sides], 10, by="")
+        self.check(page, address)
+        Visitor(address=link_of(study, Link.Purpose.CONFIRM)).finish()
+        confirming.steer(study, "end", by="")
+        self.check(page, address)
+
+    def test_a_filtering_studys_pages(self):
+        study = self.filled("filtering")
+        with mock.patch.object(rehearsal, "SIZE", 400):
+            forecasts.rehearse(study, {"kept": 20, "difficulty": "easy", "careless": 0})
+        self.assertTrue(jobs.latest(study, forecasts.REHEARSAL).result)
+        page = self.walk(study, {}, color_scheme="dark")
+        page.goto(reverse("filtering:confirm", args=[study.slug]))
+        press(page, "Draw the sample")
+        press(page, "No")
+        self.expect(page.get_by_text("1 of 40 judged")).to_be_visible()
+        self.check(page)
+        page.on("dialog", lambda dialog: dialog.accept())
+        press(page, "Stop early, and show the figures")
+        self.expect(page.locator("[data-audit]")).to_be_visible()
+        self.check(page)
