@@ -4,7 +4,6 @@ import random
 import re
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from html import unescape
@@ -106,7 +105,6 @@ class Crowd:
     """How long joining, consenting and polling took."""
     errors: list[str] = field(default_factory=list)
     waits: list[float] = field(default_factory=list)
-    finished: list[float] = field(default_factory=list)
     _stop: threading.Event = field(default_factory=threading.Event)
     _threads: list[threading.Thread] = field(default_factory=list)
 
@@ -129,9 +127,6 @@ class Crowd:
         self._stop.set()
         for thread in self._threads:
             thread.join()
-
-    def kinds_of_error(self) -> Counter[str]:
-        return Counter(self.errors)
 
     def _come(self, rng: random.Random, delay: float) -> None:
         self._stop.wait(delay)
@@ -161,7 +156,6 @@ class Crowd:
                 self.waits.append(time.monotonic())
                 self._stop.wait(POLL_SECONDS)
                 reply = self._insist(client, client.path, HX_Request="true")
-        self.finished.append(time.monotonic())
 
     def _insist(
         self, client: Client, path: str, form: dict[str, str] | None = None, **headers: str

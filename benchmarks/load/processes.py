@@ -43,6 +43,10 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
+def peak_megabytes(pid: int) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
 def compose_command(service: str) -> list[str]:
     """What deploy/compose.yaml runs, so that the same commands run here without Docker."""
     text = (ROOT / "deploy/compose.yaml").read_text()
@@ -129,8 +133,7 @@ class Process:
 
     def peak_megabytes(self) -> float:
         """The most resident memory that it, or any one of its children, has ever had."""
-        status = "".join(Path(f"/proc/{pid}/status").read_text() for pid in self.ids())
-        return max(map(int, re.findall(r"VmHWM:\s*(\d+)", status))) / 1024
+        return max(map(peak_megabytes, self.ids()))
 
 
 class Postgres(Process):

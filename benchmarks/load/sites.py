@@ -3,16 +3,27 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any, Self
 
 import tomli_w
 
 from benchmarks.load.crowd import FAILURES, Client
-from benchmarks.load.processes import HOST, ROOT, Process, Services, compose_command, free_port
+from benchmarks.load.processes import (
+    HOST,
+    PATIENCE,
+    ROOT,
+    Process,
+    Services,
+    compose_command,
+    free_port,
+    wait_for,
+)
 
 STAGES = ("web", "scores", "jobs", "beat")
 
@@ -98,6 +109,30 @@ class Site:
                 return dict(json.loads(client.request("/health/").text))
         except FAILURES:
             return {}
+
+    def all_processes(self) -> list[Process]:
+        shared = [self.services.postgres, self.services.redis] if self.services else []
+        return [each for each in (*self.processes.values(), *shared) if each.is_running]
+
+    def connect(self) -> AbstractContextManager[Any]:
+        """To its database, directly."""
+        if not self.services:
+            path = self.data / "crowdsite.sqlite3"
+            return closing(sqlite3.connect(path, timeout=PATIENCE, check_same_thread=False))
+        import psycopg
+
+        return psycopg.connect(self.environment["DATABASE_URL"])
+
+    def sql(self, statement: str) -> list[Any]:
+        with self.connect() as connection:
+            cursor = connection.execute(statement)
+            rows = cursor.fetchall() if cursor.description else []
+            connection.commit()
+        return rows
+
+    def wait_for_scores(self) -> None:
+        behind = "SELECT 1 FROM studies_ledger WHERE cursor < head OR computed_epoch < epoch"
+        wait_for(lambda: not self.sql(behind), "the scores to catch up")
 
     def logs(self) -> str:
         return "".join(path.read_text() for path in sorted(self.folder.glob("*.log")))

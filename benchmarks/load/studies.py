@@ -1,20 +1,24 @@
 """Studies of a given size, with simulated answers. `Site.call` runs these beside a site."""
 
+import io
+import os
 import random
 import statistics
 import time
-from typing import Any
 from unittest import mock
 
 from django.contrib.auth.models import User
+from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.load import world
 from benchmarks.load.crowd import HIDDEN
+from benchmarks.load.processes import peak_megabytes
 from crowdsite.engine.seeds import generator
 from crowdsite.studies import dispatch, lifecycle, recomputing, studyfile, teams
+from crowdsite.studies.ledger import revising
 from crowdsite.studies.models import Link, Study
 from filtering import demo as filtering_demo
 from filtering.engine.strategies import filterer
@@ -23,7 +27,7 @@ from mining import demo as mining_demo
 from mining.engine.rules import Report, Rule
 
 BATCH = 5000
-PROBE_ANSWERS = 200
+PROBE_SITTINGS = 7
 OPEN_SHARE = 0.1
 
 
@@ -32,8 +36,8 @@ def _no_task(task: str, pk: int) -> None:
 
 
 @mock.patch.object(dispatch, "send", _no_task)
-def fill(kind: str, times: float, slug: str) -> dict[str, Any]:
-    """`times` the usual size."""
+def fill(kind: str, times: float, slug: str) -> str:
+    """Make a study of `times` the usual size, and give its link."""
     study = studyfile.create({**world.design(kind, times), "slug": slug})
     lifecycle.move(study, Study.State.OPEN, by="")
     Study.objects.filter(pk=study.pk).update(simulated=True)
@@ -42,13 +46,8 @@ def fill(kind: str, times: float, slug: str) -> dict[str, Any]:
     teams.add_owner(study, user)
     answers = int(world.USUAL[kind].answers * times)
     (_fill_mining if kind == "mining" else _fill_filtering)(study, answers)
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")  # As autovacuum would have done while the study grew.
-    began = time.perf_counter()
     recomputing.recompute(study)
-    link = study.links.get(purpose=Link.Purpose.OPEN).get_absolute_url()
-    return {"link": link, "rebuild": time.perf_counter() - began}
+    return study.links.get(purpose=Link.Purpose.OPEN).get_absolute_url()
 
 
 def _fill_filtering(study: Study, answers: int) -> None:
@@ -93,34 +92,43 @@ def _fill_mining(study: Study, answers: int) -> None:
         mining_demo.store(study, batch, {report.person: report.person + 1 for report in batch})
 
 
+def command(*arguments: str) -> tuple[float, float]:
+    """Its seconds, and the megabytes of this process."""
+    began = time.perf_counter()
+    call_command(*arguments, stdout=io.StringIO())
+    return time.perf_counter() - began, peak_megabytes(os.getpid())
+
+
 @mock.patch.object(dispatch, "send", _no_task)
-def probe(*slugs: str) -> dict[str, Any]:
-    """One answer at a time, in this process and in turn, so that all meet the same noise."""
-    people = {slug: _Prober(Study.objects.get(slug=slug)) for slug in slugs}
-    for _ in range(PROBE_ANSWERS):
-        for person in people.values():
-            person.answer()
+def probe(*slugs: str) -> dict[str, dict[str, str]]:
+    return {slug: _probe(Study.objects.get(slug=slug)) for slug in slugs}
+
+
+def _probe(study: Study) -> dict[str, str]:
+    """A rebuild from the log, and then answers, one at a time, with nothing else running."""
+    with revising(study):
+        began = time.perf_counter()
+    recomputing.recompute(study)
+    rebuild = time.perf_counter() - began
+    link = study.links.get(purpose=Link.Purpose.OPEN).get_absolute_url()
+    rng, counts, times, recomputes = random.Random(study.seed), [], [], []
+    for _ in range(PROBE_SITTINGS):
+        client = Client(SERVER_NAME="localhost")
+        address = client.post(link)["Location"]
+        page = client.get(address).text
+        while "data-question" in page:
+            form = dict(HIDDEN.findall(page)) | world.answer(page, rng)
+            with CaptureQueriesContext(connection) as queries:
+                began = time.perf_counter()
+                page = client.post(address, form, headers={"HX-Request": "true"}).text
+                times.append(time.perf_counter() - began)
+            counts.append(len(queries))
+        began = time.perf_counter()
+        recomputing.recompute(study)
+        recomputes.append(time.perf_counter() - began)
     return {
-        slug: {"queries": statistics.mode(each.queries), "seconds": statistics.median(each.times)}
-        for slug, each in people.items()
+        "Queries": str(statistics.mode(counts)),
+        "An answer": f"{1000 * statistics.median(times):.1f} ms",
+        "A recompute": f"{statistics.median(recomputes):.2f} s",
+        "A rebuild": f"{rebuild:.1f} s",
     }
-
-
-class _Prober:
-    def __init__(self, study: Study) -> None:
-        self.link = study.links.get(purpose=Link.Purpose.OPEN).get_absolute_url()
-        self.rng, self.page = random.Random(study.seed), ""
-        self.queries: list[int] = []
-        self.times: list[float] = []
-
-    def answer(self) -> None:
-        if "data-question" not in self.page:
-            self.client = Client(SERVER_NAME="localhost")
-            self.address = self.client.post(self.link)["Location"]
-            self.page = self.client.get(self.address).text
-        form = dict(HIDDEN.findall(self.page)) | world.answer(self.page, self.rng)
-        with CaptureQueriesContext(connection) as queries:
-            began = time.perf_counter()
-            self.page = self.client.post(self.address, form, headers={"HX-Request": "true"}).text
-            self.times.append(time.perf_counter() - began)
-        self.queries.append(len(queries))

@@ -81,6 +81,9 @@ def restore(path: Path) -> dict[str, int]:
                     cursor.execute(sql)
             _read_uploads(archive)
     call_command("migrate", verbosity=0, interactive=False)
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")  # Or its first plans would be made for empty tables.
     return dict(manifest["rows"])
 
 

@@ -1,9 +1,8 @@
 """A real site with both kinds of study, and people who answer them while a test does its worst."""
 
 import re
-import sqlite3
 import sys
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from unittest import SkipTest, TestCase
 
 from mining.engine.choosing import QUOTA
@@ -69,7 +68,7 @@ class LiveTest(TestCase):
             self.wait_for_answers()
             yield
             self.wait_for_answers()
-        self.wait_for_scores()
+        self.site.wait_for_scores()
         self.assert_intact()
 
     def _note_answers(self):
@@ -82,32 +81,14 @@ class LiveTest(TestCase):
         goals = [(crowd, len(crowd.accepted) + more) for crowd in self.crowds.values()]
         wait_for(lambda: all(len(c.accepted) >= goal for c, goal in goals), "more answers")
 
-    def wait_for_scores(self):
-        behind = "SELECT 1 FROM studies_ledger WHERE cursor < head OR computed_epoch < epoch"
-        wait_for(lambda: not self.sql(behind), "the scores to catch up")
-
     def wait_for_recomputes(self):
         """Until the scores have seen every answer that is stored now."""
-        heads = dict(self.sql("SELECT study_id, head FROM studies_ledger"))
+        heads = dict(self.site.sql("SELECT study_id, head FROM studies_ledger"))
         cursors = "SELECT study_id, cursor FROM studies_ledger"
-        wait_for(lambda: all(at >= heads[pk] for pk, at in self.sql(cursors)), "recomputes")
+        wait_for(lambda: all(at >= heads[pk] for pk, at in self.site.sql(cursors)), "recomputes")
 
     def errors(self):
         return {error for crowd in self.crowds.values() for error in list(crowd.errors)}
-
-    def connect(self):
-        if not self.services:
-            return closing(sqlite3.connect(self.site.data / "crowdsite.sqlite3", timeout=60))
-        import psycopg
-
-        return psycopg.connect(self.site.environment["DATABASE_URL"])
-
-    def sql(self, statement):
-        with self.connect() as connection:
-            cursor = connection.execute(statement)
-            rows = cursor.fetchall() if cursor.description else []
-            connection.commit()
-        return rows
 
     def assert_intact(self, site=None):
         studies = (site or self.site).call("tests.operations.audit.audit")

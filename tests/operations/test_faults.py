@@ -35,7 +35,7 @@ class InEitherMode:
     def test_a_task_raises(self):
         failures = "SELECT 1 FROM studies_ledger WHERE error != ''"
         with self.answering(), self.refusing("UPDATE", "studies_storedresults", "raise_exception"):
-            wait_for(lambda: len(self.sql(failures)) == 2, "both studies' tasks to fail")
+            wait_for(lambda: len(self.site.sql(failures)) == 2, "both studies' tasks to fail")
             self.wait_for_answers()
         self.assertEqual(self.errors(), set())
         self.assertIn("mining.recompute", self.site.logs())
@@ -45,17 +45,19 @@ class InEitherMode:
         """The database itself refuses, with a message that no log may repeat."""
         trigger = f"CREATE TRIGGER refuse BEFORE {action} ON {table}"
         if self.services:
-            self.sql(
+            self.site.sql(
                 "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS "
                 f"$$BEGIN RAISE {code} USING MESSAGE = '{PLATFORM_ID}'; END$$; "
                 f"{trigger} EXECUTE FUNCTION refuse()"
             )
         else:
-            self.sql(f"{trigger} BEGIN SELECT RAISE(ABORT, '{PLATFORM_ID}'); END")
+            self.site.sql(f"{trigger} BEGIN SELECT RAISE(ABORT, '{PLATFORM_ID}'); END")
         try:
             yield
         finally:
-            self.sql("DROP FUNCTION refuse CASCADE" if self.services else "DROP TRIGGER refuse")
+            self.site.sql(
+                "DROP FUNCTION refuse CASCADE" if self.services else "DROP TRIGGER refuse"
+            )
 
     def wait_until_told(self, crowd):
         wait_for(lambda: KEPT in crowd.errors, "a page that says that the answer is not saved")
@@ -79,7 +81,7 @@ class Embedded(InEitherMode, LiveTest):
             finally:
                 resource.prlimit(server, resource.RLIMIT_FSIZE, usual)
         self.assertLessEqual(self.errors(), {KEPT, "503"})
-        self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
+        self.assertEqual(self.site.sql("PRAGMA integrity_check"), [("ok",)])
 
 
 @tag("faults")
@@ -88,9 +90,9 @@ class OnAServer(InEitherMode, LiveTest):
         stuck = "SELECT 1 FROM pg_locks WHERE relation = 'studies_storedresults'::regclass AND NOT granted"  # noqa: E501
         with self.answering():
             # It stops with its offers written, the ledger locked, and nothing committed.
-            with self.connect() as connection:
+            with self.site.connect() as connection:
                 connection.execute("LOCK TABLE studies_storedresults IN EXCLUSIVE MODE")
-                wait_for(lambda: self.sql(stuck), "a task to reach its results")
+                wait_for(lambda: self.site.sql(stuck), "a task to reach its results")
                 self.site.stop("scores")
             self.wait_for_answers()
             self.site.start("scores")

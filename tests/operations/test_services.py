@@ -18,7 +18,7 @@ class Services(LiveTest):
     def test_with_redis_the_tasks_wait_for_a_worker_and_run_there(self):
         self.site.start("web")
         with self.answering():
-            self.assertEqual(self.sql("SELECT max(cursor) FROM studies_ledger"), [(0,)])
+            self.assertEqual(self.site.sql("SELECT max(cursor) FROM studies_ledger"), [(0,)])
             health = self.site.health()
             self.assertEqual((health["database"], health["broker"]), ("ok", "ok"))
             self.assertGreater(health["lag_seconds"], 0)
@@ -29,14 +29,14 @@ class Services(LiveTest):
 
     def test_beat_alone_has_a_forgotten_study_recomputed_and_a_forgotten_job_run(self):
         self.site.run(*compose_command("upgrade")[1:])
-        self.sql("UPDATE studies_ledger SET epoch = epoch + 1")
-        self.sql(
+        self.site.sql("UPDATE studies_ledger SET epoch = epoch + 1")
+        self.site.sql(
             "INSERT INTO studies_job (name, arguments, state, attempt, heartbeat, progress, result,"
             """ error) VALUES ('scrub', '{"folder": ""}', 'waiting', 0, now(), 0, '{}', '')"""
         )
         self.site.start("scores", "jobs", "beat")
-        self.wait_for_scores()
-        wait_for(lambda: self.sql("SELECT state FROM studies_job") == [("done",)], "the job")
+        self.site.wait_for_scores()
+        wait_for(lambda: self.site.sql("SELECT state FROM studies_job") == [("done",)], "the job")
 
     def test_gunicorn_logs_a_bad_request_without_its_sender_or_its_text(self):
         self.site.start("web")

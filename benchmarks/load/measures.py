@@ -1,0 +1,209 @@
+"""The measurements. Each gives one row of a table."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TypeAlias
+
+import numpy as np
+
+from benchmarks.load import world
+from benchmarks.load.crowd import Client, Crowd
+from benchmarks.load.processes import Process, wait_for
+from benchmarks.load.sites import Site
+
+Row: TypeAlias = dict[str, str]
+
+CLIENTS = 50
+WARM_UP = 5
+PEOPLE, ARRIVAL_SECONDS, PAUSE = 500, 60, 10
+SAMPLE_SECONDS = 0.1
+DASHBOARD_SECONDS = 3
+DASHBOARDS = {
+    "mining": ["", "pictures/", "participants/", "design/terms/", "new-terms/"],
+    "filtering": ["", "pictures/", "participants/", "design/items/", "review/"],
+}
+OLDEST_UNSEEN = """
+    SELECT at FROM studies_study s JOIN studies_ledger l ON l.study_id = s.id
+    JOIN studies_answer a ON a.study_id = s.id AND a.seq = l.cursor + 1 WHERE slug = '{}'
+"""
+
+
+@dataclass(frozen=True)
+class Study:
+    site: Site
+    slug: str
+    link: str
+
+    def crowd(self, pause: float = 0) -> Crowd:
+        return Crowd(self.site.port, self.link, world.answer, pause)
+
+    @contextmanager
+    def lags(self) -> Iterator[list[float]]:
+        """Samples of how old the oldest answer is that the scores have not seen."""
+        with self.site.connect() as connection:
+
+            def lag() -> float:
+                rows = connection.execute(OLDEST_UNSEEN.format(self.slug)).fetchall()
+                connection.commit()
+                if not rows:
+                    return 0
+                at = datetime.fromisoformat(str(rows[0][0]))
+                return time.time() - at.replace(tzinfo=at.tzinfo or UTC).timestamp()
+
+            with _sampling(lag, SAMPLE_SECONDS) as samples:
+                yield samples
+
+    def expire_leases(self) -> None:
+        """As happens three minutes after people have left."""
+        self.site.sql("UPDATE studies_lease SET expires = issued WHERE outcome = ''")
+
+    def warm_up(self) -> None:
+        """Each process that recomputes reads the whole log once. That is timed on its own."""
+        with self.crowd(pause=0.2).start(4) as crowd:
+            wait_for(lambda: len(crowd.accepted) > 100, "the first answers")
+        self.site.wait_for_scores()
+
+
+def rate(
+    times: list[tuple[float, float]], processes: Sequence[Process], seconds: float
+) -> tuple[float, Row]:
+    """Watch people who are answering already."""
+    time.sleep(WARM_UP)
+    began, cpu = time.monotonic(), sum(each.cpu_seconds() for each in processes)
+    time.sleep(seconds)
+    cpu, ended = sum(each.cpu_seconds() for each in processes) - cpu, time.monotonic()
+    took = [seconds for at, seconds in list(times) if began <= at < ended]
+    per_second = len(took) / (ended - began)
+    return per_second, {
+        "Answers/s": f"{per_second:.0f}",
+        "p95": _ms(np.percentile(took, 95)),
+        "CPU an answer": f"{1000 * cpu / len(took):.1f} ms",
+    }
+
+
+def flat_out(study: Study, seconds: float) -> tuple[float, Row]:
+    with study.lags() as lags, study.crowd().start(CLIENTS) as crowd:
+        per_second, row = rate(crowd.times, study.site.all_processes(), seconds)
+    study.site.wait_for_scores()
+    return per_second, {**row, "Longest lag": _s(max(lags)), "Errors": _errors(crowd)}
+
+
+def arrival(study: Study, seconds: float) -> Row:
+    """It goes on for `seconds` after the last has come, and a researcher watches throughout."""
+    with (
+        researcher(study.site) as client,
+        study.lags() as lags,
+        _sampling(lambda: _load(client, f"/studies/{study.slug}/"), DASHBOARD_SECONDS) as loads,
+        study.crowd(PAUSE).start(PEOPLE, within=ARRIVAL_SECONDS) as crowd,
+    ):
+        time.sleep(ARRIVAL_SECONDS + seconds)
+    study.site.wait_for_scores()
+    took = [seconds for _, seconds in crowd.times]
+    return {
+        "Answers": f"{len(took):,}",
+        "Errors": _errors(crowd),
+        "Told to wait": str(len(crowd.waits)),
+        "Median": _ms(np.median(took)),
+        "p95": _ms(np.percentile(took, 95)),
+        "p95, joining": _ms(np.percentile(crowd.other_times, 95)),
+        "Median lag": _s(np.median(lags)),
+        "Longest lag": _s(max(lags)),
+        "Slowest dashboard": _ms(max(loads)),
+    }
+
+
+def beside(quiet: Study, busy: Study | None, seconds: float) -> Row:
+    """Ten people who answer once a second, while another study takes all that it can get."""
+    with (busy or quiet).crowd().start(CLIENTS if busy else 0) as other:
+        time.sleep(WARM_UP if busy else 0)
+        with quiet.lags() as lags, quiet.crowd(pause=1).start(10, within=1) as crowd:
+            time.sleep(seconds)
+    quiet.site.wait_for_scores()
+    return {
+        "p95": _ms(np.percentile([took for _, took in crowd.times], 95)),
+        "Longest lag": _s(max(lags)),
+        "Errors": _errors(crowd, other),
+    }
+
+
+def pages(study: Study) -> Row:
+    """The median of three loads of each page, with nobody answering."""
+    with researcher(study.site) as client:
+        took = {
+            page or "findings": np.median(
+                [_load(client, f"/studies/{study.slug}/{page}") for _ in range(3)]
+            )
+            for page in DASHBOARDS[study.slug]
+        }
+    print(took, file=sys.stderr)
+    slowest = max(took, key=took.__getitem__)
+    return {
+        "Findings": _ms(took["findings"]),
+        "Slowest page": f"{_ms(took[slowest])} ({slowest.strip('/').rpartition('/')[2]})",
+    }
+
+
+def exports(study: Study) -> Row:
+    """Download every file that the export page offers."""
+    took = {}
+    with researcher(study.site) as client:
+        client.connection.timeout = None
+        page = client.request(f"/studies/{study.slug}/export/").text
+        for path in dict.fromkeys(re.findall(r'href="([^"]*/export/[^"]+)"', page)):
+            client.connection.close()
+            took[path.rpartition("/")[2]] = _load(client, path)
+    slowest = max(took, key=took.__getitem__)
+    return {"Bundle": _s(took["bundle.zip"]), "Slowest export": f"{_s(took[slowest])} ({slowest})"}
+
+
+@contextmanager
+def researcher(site: Site) -> Iterator[Client]:
+    with Client(site.port) as client:
+        form = client.request("/sign-in/").hidden()
+        client.request("/sign-in/", {**form, "username": world.USER, "password": world.PASSWORD})
+        yield client
+
+
+def _load(client: Client, path: str) -> float:
+    began = time.monotonic()
+    status = client.request(path).status
+    assert (status, client.path) == (200, path), f"{path} gave {status} at {client.path}"
+    return time.monotonic() - began
+
+
+@contextmanager
+def _sampling(measure: Callable[[], float], every: float) -> Iterator[list[float]]:
+    samples: list[float] = []
+    stop = threading.Event()
+
+    def sample() -> None:
+        while not stop.wait(every):
+            samples.append(measure())
+
+    with ThreadPoolExecutor(1) as pool:
+        sampler = pool.submit(sample)
+        try:
+            yield samples
+        finally:
+            stop.set()
+    sampler.result()
+
+
+def _errors(*crowds: Crowd) -> str:
+    errors = [error for crowd in crowds for error in crowd.errors]
+    return f"{len(errors)} ({', '.join(sorted(set(errors)))})" if errors else "0"
+
+
+def _ms(seconds: float | np.floating) -> str:
+    return f"{1000 * seconds:,.0f} ms"
+
+
+def _s(seconds: float | np.floating) -> str:
+    return f"{seconds:,.1f} s"
