@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from filtering.engine.board import CHECK_VOTES
 from filtering.engine.contradictions import agreements
 from filtering.engine.design import Design
 from filtering.engine.findings import State
-from filtering.engine.forecast import NEXT, Forecast, forecast
+from filtering.engine.forecast import FIRM, NEXT, forecast
 from filtering.engine.replay import Recording, ReplayedCrowd
 from filtering.engine.runs import Run, findings_after, some_known
 from filtering.engine.strategies import chooser, filterer
@@ -63,39 +64,51 @@ def _early_flags(recording: Recording, seed: int) -> list[bool]:
     return [each.flagged for each in agreements(known, votes, criteria)]
 
 
+class Foretold(NamedTuple):
+    firm: bool
+    close: bool
+    in_range: bool
+    next_error: float
+    """The relative error of the count of items that the next votes would finish."""
+
+
 def forecasts(sets: Sets) -> str:
-    rows, firm, soon = [], [], []
+    rows, firm = [], []
     for name in RUNS:
         row = [name]
         for strategy in ("bayes", "lottery"):
             runs = sets.trials(name, strategy, min(RUNS[name], 3 * FEW_RUNS[name])).runs
-            close, covered = [], []
-            for run in runs:
-                ahead, total = _at_a_quarter(run), len(run.votes)
-                close.append(abs(ahead.total - total) <= CLOSE * total)
-                covered.append(ahead.low <= total - ahead.spent <= ahead.high)
-                if ahead.firm:
-                    firm.append(close[-1])
-                    later = findings_after(run.design, run.votes[: ahead.spent + NEXT]).items
-                    finished = ahead.pending - sum(v.state is State.PENDING for v in later)
-                    soon.append(abs(ahead.next_finished - finished) / ahead.next_finished)
-            row += [share(close), share(covered)]
+            early = [_foretold(run, 0.25) for run in runs]
+            row += [share(each.close for each in early), share(each.in_range for each in early)]
+            later = [_foretold(run, 0.5) for run in runs if run.design.items >= FIRM]
+            firm += [each for each in early + later if each.firm]
         rows.append(row)
+    median, most = np.quantile([each.next_error for each in firm], (0.5, 0.8))
     columns = ("`bayes`: within 20%", "In the range", "`lottery`: within 20%", "In the range")
     return section(
         "Forecast",
         "Made when a run had spent a quarter of its votes, and compared with its total. The range "
-        "is meant to hold nine times in ten.",
+        "is meant to hold nine times in ten. At that point it has about a quarter of the items to "
+        "go by: 5 restaurants, or 25 hotels or papers.",
         table(("Set", *columns), rows),
-        f"Of the forecasts that were firm enough to show as one number, {share(firm)} were within "
-        f"20%. Their count of items that the next {NEXT} votes would finish was off by "
-        f"{np.median(soon):.0%} at the median, and by at most {np.quantile(soon, 0.8):.0%} in four "
-        "runs of five.",
+        f"The site shows the total as one number once {FIRM} items are finished. Of such forecasts "
+        f"at a quarter or half of the way, {share(each.close for each in firm)} were within 20%. "
+        f"Their count of items that the next {NEXT} votes would finish was off by {median:.0%} at "
+        f"the median, and by at most {most:.0%} in four runs of five.",
     )
 
 
-def _at_a_quarter(run: Run) -> Forecast:
-    return forecast(run.design, findings_after(run.design, run.votes[: len(run.votes) // 4]))
+def _foretold(run: Run, way: float) -> Foretold:
+    total = len(run.votes)
+    ahead = forecast(run.design, findings_after(run.design, run.votes[: int(way * total)]))
+    later = findings_after(run.design, run.votes[: ahead.spent + NEXT]).items
+    finished = ahead.pending - sum(each.state is State.PENDING for each in later)
+    return Foretold(
+        firm=ahead.firm,
+        close=abs(ahead.total - total) <= CLOSE * total,
+        in_range=ahead.low <= total - ahead.spent <= ahead.high,
+        next_error=abs(ahead.next_finished - finished) / max(finished, 1),
+    )
 
 
 def audits(sets: Sets) -> str:
@@ -118,8 +131,8 @@ def audits(sets: Sets) -> str:
 
 def _audited(run: Run, seed: int) -> Iterator[tuple[int | None, ...]]:
     """The number judged, and whether each interval covers: for the whole sample, then for half."""
-    kept = set(run.summary().kept)
-    score = run.summary().score
+    summary = run.summary()
+    kept, score = set(summary.kept), summary.score
     sample = draw_sample(kept, set(range(run.design.items)) - kept, seed)
     for judged in (len(sample.order), len(sample.order) // 2):
         audit = estimate(sample, {item: item in run.passing for item in sample.order[:judged]})

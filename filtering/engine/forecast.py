@@ -2,7 +2,7 @@
 
 Items queue in a random order, so those that are finished stand for the rest. An item's cost is
 treated as a lifetime: after each vote it has some chance to finish, and an item under way is known
-to cost more than it has had. This asks nothing of the strategy.
+to cost more than it has had. This works for any strategy.
 """
 
 from dataclasses import dataclass
@@ -22,11 +22,13 @@ DRAWS = 400
 RANGE = (0.05, 0.95)
 TYPICAL_ITEMS, TYPICAL_VOTES = 100, 1000
 """A simulated study of at most this size says what an item costs before any has finished."""
-TYPICAL_WORTH = 2
+TYPICAL_WORTH = 1
 """How many items it counts for."""
-DRIFT = 0.1
+DRIFT = {"bayes": 0.17, "lottery": 0.1, "random": 0.1}
 """The standard deviation of the log of the remaining cost, for changes in crowd and model."""
-FIRM = 20
+LEARNING = {"bayes": 0.17}
+"""A strategy that learns gets cheaper: by this share, times the share of items still to do."""
+FIRM = 40
 """With this many items finished, the total is worth showing as one number."""
 NEGLIGIBLE = 0.5
 """Votes are no longer worth it when fewer leans than this are expected to be wrong."""
@@ -105,8 +107,9 @@ def _remaining(design: Design, finished: Integers, under_way: Integers) -> Float
         mean, square = 1 + chance * mean, 1 + chance * (2 * mean + square)
         total += had[votes] * mean
         variance += had[votes] * (square - mean**2)
-    drift = 0 if design.strategy == "fixed" else DRIFT
-    spread = np.sqrt(np.maximum(variance, 0) / total**2 + drift**2)
+    spread = np.sqrt(np.maximum(variance, 0) / total**2 + DRIFT.get(design.strategy, 0) ** 2)
+    to_do = len(under_way) / (len(under_way) + len(finished))
+    total *= 1 - LEARNING.get(design.strategy, 0) * to_do
     draws: Floats = np.maximum(total * np.exp(spread * rng.normal(size=DRAWS)), len(under_way))
     return draws
 

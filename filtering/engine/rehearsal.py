@@ -179,7 +179,7 @@ def _curve(run: Run, sampled: int, scale: float) -> list[tuple[float, float]]:
             spent += scale if vote.pair.item < sampled else 1
         verdicts = engine.findings().items
         kept = {item for item in seen if verdicts[item].passes}
-        curve.append((spent, Score.of(kept, passing).f or 0.0))
+        curve.append((round(spent), Score.of(kept, passing).f or 0.0))
     return curve
 
 
