@@ -71,4 +71,8 @@ def answer(page: str, rng: random.Random) -> dict[str, str]:
     else:
         terms, fields = [int(each) for each in re.findall(r"do thing (\d+)", page)], {}
     often, follows = report(terms, rng)
-    return {**fields, "frequency": str(max(often, bool(fields))), "confidence": str(follows)}
+    return {
+        **fields,
+        "frequency": str(max(often, 1) if fields else often),
+        "confidence": str(follows),
+    }

@@ -1,10 +1,10 @@
 """Giving a participant their next question."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from datetime import timedelta
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Case, Func, IntegerField, QuerySet, When
 from django.utils import timezone
@@ -24,7 +24,8 @@ LONGEST_WAIT = LEASE
 TURNS_PER_QUESTION = 5
 """A sitting also ends after this many times its length in skips, so that it always ends."""
 HAD = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED)
-CACHED_OFFER_LISTS = 16
+OFFERS_A_PAGE = 200
+CACHED_PAGES = 64
 
 
 def next_question(participant: Participant, words: Words) -> Lease | Pause:
@@ -107,12 +108,11 @@ def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | 
     in_flight = held_questions.splitlines()
     if ledger.cursor < ledger.head:
         in_flight += _unseen(study.pk, ledger.cursor)[0][0].splitlines()
-    offered = _offered(study, study.key, ledger.version, ledger.cursor, ledger.computed_epoch)
-    theirs = set(_had(participant.pk)[0][0].splitlines())
+    keys: dict[Hashable, str] = {}
     recent = _recent(participant.pk, participant.sitting_began)
     choice = questions.chooser(study)(
         Turn(
-            offers=(offer for key, offer in offered.offers if key not in theirs),
+            offers=_offers_for(participant, ledger, keys),
             in_flight=Counter(map(questions.decode, in_flight)),
             odds=ledger.odds,
             recent=[questions.decode(key) for (key,) in reversed(recent)],
@@ -120,24 +120,36 @@ def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | 
         )
     )
     if not isinstance(choice, Pause):
-        return questions.prompt(study, offered.keys.get(choice, ""), words)
+        return questions.prompt(study, keys.get(choice, ""), words)
     # Their own last answer, or a change by the researcher, may be about to bring new questions.
     unseen = participant.last_seq > ledger.cursor or ledger.computed_epoch < ledger.epoch
     return Pause.WAIT if unseen else choice
 
 
-class _Offered(NamedTuple):
-    offers: list[tuple[str, Offer[Hashable]]]
-    """By rank, each with its key."""
-    keys: dict[Hashable, str]
+def _offers_for(
+    participant: Participant, ledger: Ledger, keys: dict[Hashable, str]
+) -> Iterator[Offer[Hashable]]:
+    study, theirs = participant.study, set(_had(participant.pk)[0][0].splitlines())
+    state = (study.key, ledger.version, ledger.cursor, ledger.computed_epoch)
+    after = -(2**63)
+    while True:
+        page = _page_of_offers(study.kind, study.pk, after, state)
+        for key, offer in page:
+            if key not in theirs:
+                keys[offer.question] = key
+                yield offer
+        if len(page) < OFFERS_A_PAGE:
+            return
+        after = page[-1][1].rank
 
 
-@lru_cache(maxsize=CACHED_OFFER_LISTS)
-def _offered(study: Study, *state: object) -> _Offered:
-    """Offers change only along with the ledger's version, so a process reads each list once."""
-    decode = kinds.of(study).questions.decode
-    offers = [(key, Offer(decode(key), *rest)) for key, *rest in _offers(study.pk)]
-    return _Offered(offers, {offer.question: key for key, offer in offers})
+@lru_cache(maxsize=CACHED_PAGES)
+def _page_of_offers(
+    kind: str, study_id: int, after: int, state: Hashable
+) -> list[tuple[str, Offer[Hashable]]]:
+    """Offers change only along with the ledger's state, so a process reads each page once."""
+    decode = kinds.KINDS[kind].questions.decode
+    return [(key, Offer(decode(key), *rest)) for key, *rest in _offers(study_id, after)]
 
 
 def _note(participant: Participant, **values: object) -> None:
@@ -186,5 +198,6 @@ def _recent(participant: Slot, sitting_began: Slot) -> QuerySet[Lease, tuple[str
 
 
 @prepared
-def _offers(study: Slot) -> QuerySet[StoredOffer, tuple[Any, ...]]:
-    return StoredOffer.objects.filter(study=study).order_by("rank").values_list(*Offer._fields)
+def _offers(study: Slot, after: Slot) -> QuerySet[StoredOffer, tuple[Any, ...]]:
+    offers = StoredOffer.objects.filter(study=study, rank__gt=after).order_by("rank")
+    return offers.values_list(*Offer._fields)[:OFFERS_A_PAGE]

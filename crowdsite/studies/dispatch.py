@@ -1,4 +1,4 @@
-"""Getting Celery tasks run: by a worker through Redis, or else on threads of this process.
+"""Getting Celery tasks run: by a worker through Redis, or else by the web process's lanes.
 
 A burst of requests for one task and id collapses into one run. No failure here reaches the caller:
 the sweep finds whatever work is left over. A request only leaves a note for a thread, so it never
@@ -17,13 +17,12 @@ from django.db import close_old_connections, transaction
 from kombu.exceptions import KombuError
 
 from crowdsite.celery import app
+from crowdsite.studies.lanes import REST_SECONDS, Lane, Parent
 
 logger = logging.getLogger(__name__)
 
 SWEEP, JOB = "studies.sweep", "studies.run_job"
-GATHER_SECONDS = 0.3
-"""Between runs for one study, answers gather for at least this long."""
-LONGEST_REST = 2.0
+LANE_THREADS = 2
 GUARD_SECONDS = 5
 """If a worker dies with a task, the task can be sent again after this long."""
 REDIS_TIMEOUT = 1.0
@@ -31,55 +30,26 @@ REDIS_RETRY_SECONDS = 5
 FIRE_AND_FORGET: dict[str, Any] = {"retry": False, "ignore_result": True}
 
 
-class Lane:
-    """Threads that pass tasks on to Redis or else run them, in turn, and no task twice at once."""
-
-    def __init__(self, threads: int) -> None:
-        self._change = threading.Condition()
-        self._wanted: dict[tuple[str, int], None] = {}
-        self._resting_until: dict[tuple[str, int], float] = {}
-        for _ in range(threads):
-            threading.Thread(target=self._work, daemon=True, name="tasks").start()
-
-    def put(self, task: str, pk: int) -> None:
-        with self._change:
-            if (task, pk) not in self._wanted:
-                self._wanted[task, pk] = None
-                self._change.notify()
-
-    def _take(self) -> tuple[str, int]:
-        with self._change:
-            while True:
-                now = time.monotonic()
-                self._resting_until = {k: t for k, t in self._resting_until.items() if t > now}
-                for key in self._wanted:
-                    if key not in self._resting_until:
-                        del self._wanted[key]
-                        self._resting_until[key] = float("inf")
-                        return key
-                self._change.wait(0.05 if self._wanted else None)
-
-    def _work(self) -> None:
-        while True:
-            key = self._take()
-            began = time.monotonic()
-            if not _publish(*key):
-                _run_here(*key)
-            # Resting in proportion leaves most of the process to the participants' requests.
-            rest = min(max(GATHER_SECONDS, 2 * (time.monotonic() - began)), LONGEST_REST)
-            with self._change:
-                self._resting_until[key] = time.monotonic() + rest
-
-
-_lanes: dict[bool, Lane] = {}
+_lanes: dict[bool, Lane | Parent] = {}
+"""By whether the task is a job, so that long jobs never hold up the scores."""
 _redis_down_until = 0.0
 
 
 def start_threads() -> None:
     """Web processes call this. Any other process without Redis runs its tasks in line."""
     if not _lanes:
-        _lanes.update({is_job: Lane(threads=2) for is_job in (False, True)})
+        scores, jobs = (Lane(LANE_THREADS, _publish, _send) for _ in range(2))
+        if not settings.REDIS_URL:
+            scores.warm_up()
+        _lanes.update({False: scores, True: jobs})
         threading.Thread(target=_sweep_for_ever, daemon=True, name="sweep").start()
+
+
+def work_for_parent() -> None:
+    """The life of a lane's child process."""
+    parent = Parent()
+    _lanes.update({False: parent, True: parent})
+    parent.serve(_run_here)
 
 
 def send(task: str, pk: int) -> None:
@@ -105,7 +75,7 @@ def broker() -> redis.Redis:
 
 def _send(task: str, pk: int) -> None:
     if _lanes:
-        _lanes[task == JOB].put(task, pk)
+        _lanes[task == JOB].put((task, pk))
     elif settings.REDIS_URL:
         _publish(task, pk)
     else:
@@ -125,7 +95,7 @@ def _publish(task: str, pk: int) -> bool:
         if broker().set(_guard(task, pk), 1, nx=True, ex=GUARD_SECONDS):
             with app.connection_for_write(transport_options=impatient) as connection:
                 app.send_task(
-                    task, (pk,), connection=connection, countdown=GATHER_SECONDS, **FIRE_AND_FORGET
+                    task, (pk,), connection=connection, countdown=REST_SECONDS, **FIRE_AND_FORGET
                 )
     except (redis.RedisError, KombuError, OSError):
         _note_redis_down()

@@ -1,10 +1,12 @@
 """Real processes fail while people answer. `LiveTest.answering` then checks all that is stored."""
 
 import json
+import os
 import signal
 import threading
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 
 import redis
 from django.test import tag
@@ -16,6 +18,13 @@ from benchmarks.load.crowd import Client
 from benchmarks.load.processes import wait_for
 
 KEPT = "503, answer kept"
+
+
+def is_alive(pid):
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return False
 
 
 class InEitherMode:
@@ -67,19 +76,38 @@ class InEitherMode:
 class Embedded(InEitherMode, LiveTest):
     with_services = False
 
+    def test_the_process_that_does_the_sums_is_killed(self):
+        with self.answering():
+            for child in self.site.processes["web"].ids()[1:]:
+                os.kill(child, signal.SIGKILL)
+            self.wait_for_answers()
+            self.wait_for_recomputes()
+        self.assertEqual(self.errors(), set())
+
+    def test_no_child_outlives_the_web_server(self):
+        server, *children = self.site.processes["web"].ids()
+        self.addCleanup(self.site.start)
+        self.addCleanup(self.site.stop)
+        self.assertTrue(children)
+        os.kill(server, signal.SIGKILL)
+        wait_for(lambda: not any(map(is_alive, children)), "its children to end")
+
     def test_the_disk_is_full(self):
         import resource
 
-        (server,) = self.site.processes["web"].ids()
-        usual = resource.prlimit(server, resource.RLIMIT_FSIZE)
+        def limit_files(size):
+            for pid in self.site.processes["web"].ids():
+                resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, most))
+
+        usual, most = resource.getrlimit(resource.RLIMIT_FSIZE)
         with self.answering():
             # The system now refuses each of its writes to a file, the log's too.
-            resource.prlimit(server, resource.RLIMIT_FSIZE, (0, usual[1]))
+            limit_files(0)
             try:
                 for crowd in self.crowds.values():
                     self.wait_until_told(crowd)
             finally:
-                resource.prlimit(server, resource.RLIMIT_FSIZE, usual)
+                limit_files(usual)
         self.assertLessEqual(self.errors(), {KEPT, "503"})
         self.assertEqual(self.site.sql("PRAGMA integrity_check"), [("ok",)])
 
