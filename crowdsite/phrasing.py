@@ -2,6 +2,9 @@
 
 import math
 
+SURE = 0.99
+"""A higher probability is shown only as higher than this."""
+
 
 def percent(share: float) -> str:
     """Two figures or so, and never rounded to a certainty that is not there."""
@@ -14,7 +17,7 @@ def percent(share: float) -> str:
 
 def chance(probability: float) -> str:
     """Rounded away from the bars at 10% and 90%, so that a figure never contradicts its state."""
-    if not 0.01 <= probability <= 0.99:
+    if not 0.01 <= probability <= SURE:
         return "<1%" if probability < 0.5 else ">99%"
     hundredths = round(100 * probability, 9)
     return f"{math.floor(hundredths) if probability > 0.5 else math.ceil(hundredths)}%"

@@ -16,7 +16,6 @@ from filtering.item_lists import Items
 from filtering.models import criteria_of, known_in
 
 TABS: Sequence[Tab] = (
-    Tab("Pictures", "pictures"),
     Tab("Review", "filtering:review"),
     Tab("Confirm", "filtering:confirm"),
 )

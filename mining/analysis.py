@@ -3,7 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
+
+import numpy as np
 
 from crowdsite.analysis import Plain, Results, Row, rounded
 from crowdsite.engine.asking import Offer
@@ -63,7 +66,9 @@ class MiningAnalysis:
         self._left_out = set(decisions["left_out"])
         self._decisions = decisions
         self._counted = self._held_back = 0
-        self._holders: defaultdict[Rule, set[int]] = defaultdict(set)
+        # By a set of terms: who answered about a rule that has them all, and who follows one.
+        self._witnesses: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
+        self._holders: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
         self._first_steps: dict[tuple[int, tuple[str, ...]], int] = {}
         self._repeats: Counter[int] = Counter()
         self._agreements: Counter[int] = Counter()
@@ -78,8 +83,15 @@ class MiningAnalysis:
         if entry.person not in self._left_out:
             self.miner.add(report)
             self._counted += 1
-            if report.support:
-                self._holders[rule].add(entry.person)
+            self._note_witness(report)
+
+    def _note_witness(self, report: Report) -> None:
+        terms = report.rule.terms
+        for size in range(2, len(terms) + 1):
+            for some in combinations(terms, size):
+                self._witnesses[some].add(report.person)
+                if report.support:
+                    self._holders[some].add(report.person)
 
     def _compare(self, report: Report) -> None:
         """Someone who is asked about a condition again should be at most one option away."""
@@ -110,8 +122,11 @@ class MiningAnalysis:
     def results(self) -> Results:
         findings = self.miner.findings()
         screened = {doubt.person for doubt in findings.doubts} - self.design.trusted
-        holders = {rule: len(people - screened) for rule, people in self._holders.items()}
-        columns = table.columns(findings, self.vocabulary, holders)
+        columns = dict(table.columns(findings, self.vocabulary))
+        itemsets = [estimate.rule.terms for estimate in findings.estimates]
+        for name, people in (("witnesses", self._witnesses), ("holders", self._holders)):
+            counts = [len(people[each] - screened) if each in people else 0 for each in itemsets]
+            columns[name] = np.array(counts, np.int32)
         summary = {
             **table.summary(columns),
             "respondents": findings.respondents,

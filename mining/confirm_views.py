@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -75,7 +74,7 @@ def _choose(request: HttpRequest, study: Study) -> HttpResponse:
         offered = [
             rules.one(row)
             for state, most in OFFERED.items()
-            for row in np.flatnonzero(rules.in_state(state) & plain)[:most]
+            for row in rules.best_first(rules.in_state(state) & plain)[:most]
         ]
         usual = [rule["slug"] for rule in offered[:TICKED] if rule["state"] == State.SIGNIFICANT]
         context.update(offered=offered if study.ledger.spent else [], ticked=wanted or usual)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from django.http import HttpRequest
 
 from crowdsite.analysis import Plain, Results
@@ -19,7 +18,6 @@ from mining.models import ListedRule, Term
 from mining.rule_lists import Rules
 
 TABS: Sequence[Tab] = (
-    Tab("Pictures", "pictures"),
     Tab("New terms", "mining:queue", Role.EDITOR),
     Tab("Confirm", "mining:confirm"),
 )
@@ -67,7 +65,7 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
     significant = rules.in_state(State.SIGNIFICANT)
     # A rule stands by itself where the simpler one that it folds under may not be shown.
     under = results.columns["folds_under"]
-    rows = np.flatnonzero(significant & ((under < 0) | ~rules.showable[under]))
+    rows = rules.best_first(significant & ((under < 0) | ~rules.showable[under]))
     statuses = Counter(study.terms.filter(starting=False).values_list("status", flat=True))
     facts = design_facts(study, rules.words)
     return {

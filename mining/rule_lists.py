@@ -1,12 +1,14 @@
 """Rows of the results, ready for a page."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from django.http import HttpRequest
 from numpy.typing import NDArray
 
+from crowdsite import phrasing
 from crowdsite.files.lists import folded
 from crowdsite.studies.listing import PAGE_SIZE, in_order, page_of, search_of, sort_of
 from crowdsite.studies.models import Study
@@ -20,7 +22,7 @@ GLANCE = {State.SIGNIFICANT: 25, State.UNDECIDED: 10, State.NOT_SIGNIFICANT: 5}
 """How many rules of each state the dashboard shows before it offers the rest."""
 MAX_FOLDED = 20
 FEWEST_HOLDERS = 5
-"""Outside the team, a rule is shown only if this many people have said that they follow it."""
+"""Outside the team, a rule is shown only if this many people report its terms together."""
 COMMON_ANYWAY = 1.2
 """Below this lift, the outcome is hardly more common with the condition than without."""
 
@@ -42,7 +44,7 @@ class Rules:
         sides = table.sides(self.columns, row)
         cells = {
             name: self.columns[name][row].item()
-            for name in (*table.ESTIMATES, "people", "mentions", "holders")
+            for name in (*table.ESTIMATES, "people", "mentions", "witnesses", "holders")
         }
         return {
             **{name: None if np.isnan(value) else value for name, value in cells.items()},
@@ -51,6 +53,7 @@ class Rules:
             "slug": keys.to_slug(sides),
             "state": table.STATES[self.columns["state"][row]].value,
             "often": scales.in_words(cells["support"], self.study.mining.unit),
+            "related": max(cells["witnesses"] - cells["people"], 0),
             "common_anyway": cells["lift"] < COMMON_ANYWAY,
         }
 
@@ -70,6 +73,17 @@ class Rules:
         found: NDArray[np.bool_] = self.columns["state"] == table.STATES.index(state)
         return found & self.showable
 
+    def _sort_key(self, name: str) -> NDArray[Any]:
+        values = self.columns[name]
+        if name != "probability":
+            return values
+        # Among the rules that all show as ">99%", the commonest come first.
+        return np.where(values > phrasing.SURE, 1 + self.columns["support"], values)
+
+    def best_first(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
+        rows = np.flatnonzero(chosen)
+        return rows[np.argsort(-self._sort_key("probability")[rows], kind="stable")]
+
     def matching(self, search: str) -> NDArray[np.bool_]:
         """The rules in whose terms every word of the search occurs."""
         found = np.ones_like(self.showable)
@@ -84,7 +98,7 @@ class Rules:
         search, sort = search_of(request), sort_of(request, SORTS, "-probability")
         only = [state for state in State if state.value == request.GET.get("state")]
         listed = self.matching(search) if search else self.columns["folds_under"] < 0
-        sort_keys = {name: lambda name=name: self.columns[name] for name in SORTS}
+        sort_keys = {name: partial(self._sort_key, name) for name in SORTS}
         sections = []
         for state in only or State:
             rows = in_order(np.flatnonzero(listed & self.in_state(state)), sort, sort_keys)

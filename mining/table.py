@@ -28,7 +28,7 @@ UNKNOWN = (np.nan,) * 3
 SIGNS = re.compile('[+→"]')
 
 
-def columns(findings: Findings, vocabulary: Vocabulary, holders: Mapping[Rule, int]) -> Columns:
+def columns(findings: Findings, vocabulary: Vocabulary) -> Columns:
     estimates = findings.estimates
     states = [findings.state(each) for each in estimates]
     numbers = np.array([_numbers(each) for each in estimates], float).reshape(-1, len(ESTIMATES))
@@ -45,7 +45,6 @@ def columns(findings: Findings, vocabulary: Vocabulary, holders: Mapping[Rule, i
         "state": np.array([STATES.index(state) for state in states], np.int8),
         "people": np.array([each.answers for each in estimates], np.int32),
         "mentions": np.array([each.mentions for each in estimates], np.int32),
-        "holders": np.array([holders.get(each.rule, 0) for each in estimates], np.int32),
         "folds_under": np.array(_folding(estimates, states), np.int32),
     }
 

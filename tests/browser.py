@@ -96,7 +96,7 @@ class BrowserTest(SiteChecks, LiveServerTestCase):
             done = subprocess.run(
                 [*command, "replay", bundle],
                 cwd=folder,
-                env={**os.environ, "CROWDSITE_DATA": folder},
+                env={**os.environ, "CROWDSITE_DATA": folder, "DJANGO_SETTINGS_MODULE": ""},
                 capture_output=True,
                 text=True,
             )

@@ -19,8 +19,8 @@ def main_tabs(study: Study) -> list[Tab]:
     if study.is_draft:
         work = [design, Tab("Rehearse", "rehearse"), recruit, findings]
     else:
-        work = [findings, *kinds.of(study).pages.TABS, Tab("Forecast", "forecast")]
-        work += [design, recruit, Tab("Participants", "participants")]
+        work = [findings, Tab("Pictures", "pictures"), Tab("Forecast", "forecast")]
+        work += [*kinds.of(study).pages.TABS, design, recruit, Tab("Participants", "participants")]
     return [
         *work,
         Tab("Export", "exports"),

@@ -32,14 +32,22 @@ class Accessibility(BrowserTest):
 
         self.axe = Axe()
 
+    def faults(self, page):
+        options = {"runOnly": WCAG, "resultTypes": ["violations"]}
+        found = self.axe.run(page, options=options).response["violations"]
+        return [(each["id"], each["nodes"][0]["html"]) for each in found]
+
     def check(self, page, address=None):
         if address:
             self.assertEqual(page.goto(address).status, 200, address)
-        options = {"runOnly": WCAG, "resultTypes": ["violations"]}
         with self.subTest(page.url):
-            found = self.axe.run(page, options=options).response["violations"]
-            self.assertEqual([(each["id"], each["nodes"][0]["html"]) for each in found], [])
+            self.assertEqual(self.faults(page), [])
             self.assertTrue(page.evaluate("document.documentElement.scrollWidth <= innerWidth"))
+
+    def test_axe_finds_a_planted_fault(self):
+        page = self.new_page(reverse("sign-in"))
+        page.evaluate("document.querySelector('img').removeAttribute('alt')")
+        self.assertEqual([rule for rule, _ in self.faults(page)], ["image-alt"])
 
     def test_participants_pages(self):
         known = [{"item": 1, "criterion": 1, "answer": "yes", "practice": True}]
@@ -123,7 +131,7 @@ class Accessibility(BrowserTest):
         page.goto(reverse("filtering:confirm", args=[study.slug]))
         press(page, "Draw the sample")
         press(page, "No")
-        self.expect(page.get_by_text("1 of 40 judged")).to_be_visible()
+        self.expect(page.get_by_text("Undo the last judgement")).to_be_visible()
         self.check(page)
         page.on("dialog", lambda dialog: dialog.accept())
         press(page, "Stop early, and show the figures")

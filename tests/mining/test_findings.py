@@ -86,7 +86,7 @@ class Table(TestCase):
             )
             for sides, c in rules
         ]
-        return table.columns(Findings(estimates, 10), Vocabulary(terms), {})["folds_under"].tolist()
+        return table.columns(Findings(estimates, 10), Vocabulary(terms))["folds_under"].tolist()
 
     def test_a_longer_condition_folds_unless_it_raises_the_confidence(self):
         self.assertEqual(self.folded(("a>b", 0.6), ("ac>b", 0.62), ("ad>b", 0.8)), [-1, 0, -1])
