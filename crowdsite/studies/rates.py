@@ -1,12 +1,18 @@
 """Limits on how often things may be done. Each process counts for itself, in memory only."""
 
+import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from ipaddress import ip_address, ip_network
 
 from django.conf import settings
 from django.core.cache import caches
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
+
+WITH_PORT = re.compile(r"^(?:([\d.]+)|\[(.+)\]):\d+$")
+"""As some proxies write an address."""
 
 
 @dataclass(frozen=True)
@@ -32,4 +38,11 @@ WITHDRAWALS = Limit("withdrawals", 200, 300)
 def address(request: HttpRequest) -> str:
     """Behind the site's proxy, the address that the proxy itself saw: the last in the header."""
     forwarded = request.headers.get("X-Forwarded-For", "") if settings.PUBLIC_URL else ""
-    return forwarded.rpartition(",")[2].strip() or str(request.META.get("REMOTE_ADDR", ""))
+    for text in (forwarded.rpartition(",")[2].strip(), request.META.get("REMOTE_ADDR", "")):
+        with suppress(ValueError):
+            found = ip_address(WITH_PORT.sub(r"\1\2", text))
+            if short := found if found.version == 4 else found.ipv4_mapped:
+                return str(short)
+            # One household or machine has a whole /64, and can take a new address at will.
+            return str(ip_network((found, 64), strict=False).network_address)
+    return ""

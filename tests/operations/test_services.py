@@ -4,10 +4,11 @@ import socket
 
 from django.test import tag
 
-from tests.operations.live import PLATFORM_ID, LiveTest
+from tests.operations.live import PLATFORM_ID, LiveTest, need_services
 
 # isort: split
-from benchmarks.load.processes import HOST, compose_command, wait_for
+from benchmarks.load.processes import HOST, compose_command, services, wait_for
+from benchmarks.load.sites import Site
 
 
 @tag("services")
@@ -47,3 +48,32 @@ class Services(LiveTest):
         self.assertIn("Invalid request", log)
         self.assertNotIn(HOST, log)
         self.assert_discreet()
+
+
+@tag("services")
+class Moving(LiveTest):
+    with_services = False
+
+    def test_a_running_study_moves_from_sqlite_to_postgresql_and_back(self):
+        need_services()
+        file, digests = self.site.folder / "backup.zip", "tests.operations.tables.digests"
+        self.site.start()
+        with self.answering():
+            early = self.site.folder / "early.zip"
+            self.site.run("backup", early)
+        self.assertEqual(self.errors(), set())
+        self.site.stop()
+        self.site.run("backup", file)
+
+        server = self.enterContext(Site(self.enterContext(services())))
+        server.run("restore", file)
+        self.assertEqual(server.call(digests), self.site.call(digests))
+        self.site = server.start("web", "scores")
+        with self.answering():
+            self.assertIn("holds data", server.run("restore", early, check=False).stderr)
+        server.stop()
+        server.run("backup", file)
+
+        laptop = self.enterContext(Site())
+        laptop.run("restore", file)
+        self.assertEqual(laptop.call(digests), server.call(digests))
