@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from crowdsite.engine.asking import Pause, Turn
-from mining.engine.rules import OPEN, Rule
+from mining.engine.rules import OPEN, Itemset, Rule
 
 MAX_OFFERS = 400
 """With their quotas, room for over 1,000 simultaneous people."""
@@ -26,6 +26,8 @@ class Odds(NamedTuple):
     answers: float = 0
     open_share: float = 1
     """The strategy's own chance of an open question."""
+    repeat_share: float = 0
+    """The least share of a person's closed questions that should repeat a condition of theirs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,17 +44,35 @@ class OpenOrClosed:
         wanted = turn.draw("open") < chance or _overdue(turn.recent, odds)
         if chance > 0 and wanted and run < OPEN_RUN:
             return OPEN
-        pause = Pause.DONE
-        for offer in turn.offers:
-            if turn.room(offer) > 0:
-                return offer.question
-            pause = Pause.WAIT
-        return OPEN if chance > 0 and run < OPEN_BEFORE_DONE else pause
+        choice = _best_closed(turn, _to_repeat(turn.recent, odds.repeat_share))
+        if isinstance(choice, Pause) and chance > 0 and run < OPEN_BEFORE_DONE:
+            return OPEN
+        return choice
 
     def _chance(self, odds: Odds) -> float:
         if self.open_decay is not None:
             return self.open_decay and self.open_decay / (self.open_decay + odds.answers)
         return odds.open_share if self.open_share is None else self.open_share
+
+
+def _to_repeat(recent: Sequence[Rule], share: float) -> set[Itemset]:
+    """The person's conditions, if it is time to ask one of them again."""
+    conditions = [question.condition for question in recent if question.condition]
+    distinct = set(conditions)
+    return distinct if len(conditions) - len(distinct) < int(share * len(conditions)) else set()
+
+
+def _best_closed(turn: Turn[Rule], preferred: set[Itemset]) -> Rule | Pause:
+    """The first offer with room and a preferred condition, or else the first with room."""
+    choice: Rule | Pause = Pause.DONE
+    for offer in turn.offers:
+        if turn.room(offer) <= 0:
+            choice = Pause.WAIT if choice is Pause.DONE else choice
+        elif not preferred or offer.question.condition in preferred:
+            return offer.question
+        elif isinstance(choice, Pause):
+            choice = offer.question
+    return choice
 
 
 def _overdue(recent: Sequence[Rule], odds: Odds) -> bool:

@@ -22,8 +22,12 @@ from mining.engine.pooled.verdicts import Verdicts
 from mining.engine.rules import Report, Rule
 
 OPEN_SHARE = 0.08
-OPEN_AT_FIRST = 50
+OPEN_AT_FIRST = 20
 """Open questions find the terms, so they come first. By this answer, half of the excess is gone."""
+REPEAT_SHARE = 0.3
+"""The screen is blind to a person who is never asked the same condition twice."""
+TWINNED = 100
+"""So this many of the best questions come with a second one on their condition."""
 PLANNING_ROUNDS = 2
 FINDING_ROUNDS = 5
 """Rounds of the fit. Choosing questions needs less polish than reporting does."""
@@ -65,7 +69,8 @@ class Pooled:
 
     def odds(self) -> Sequence[float]:
         early = OPEN_AT_FIRST / (OPEN_AT_FIRST + self._log.count)
-        return Odds(self._log.count, OPEN_SHARE + (1 - OPEN_SHARE) * early)
+        repeats = REPEAT_SHARE if self._design.screen else 0
+        return Odds(self._log.count, OPEN_SHARE + (1 - OPEN_SHARE) * early, repeats)
 
     def offers(self) -> Iterator[Offer[Rule]]:
         if self._plan is None:
@@ -84,8 +89,22 @@ class Pooled:
         evidence, _ = self._screened(self._log.answers(self._planned_at))
         verdicts = self._judge(evidence, self._planned_at, PLANNING_ROUNDS)
         chosen, grades = planning.grades(verdicts)
-        rules = self._rules(verdicts, chosen)
-        return _Plan(rules, {rule: place for place, rule in enumerate(rules)}, grades)
+        order = best(grades, len(grades))
+        graded = dict(zip(self._rules(verdicts, chosen[order]), grades[order], strict=True))
+        if self._design.screen and not self._design.closed_world:
+            for twin in self._twins(list(graded)[:TWINNED], verdicts.model):
+                graded.setdefault(twin, 0)
+        places = {rule: place for place, rule in enumerate(graded)}
+        return _Plan(list(graded), places, np.array(list(graded.values())))
+
+    def _twins(self, rules: Sequence[Rule], model: Model) -> Iterator[Rule]:
+        """For each rule, one with the same condition and the commonest other outcome."""
+        terms = [self._log.terms[number] for number in model.commonest_terms()]
+        outcomes = [term for term in terms if term not in self._design.only_conditions]
+        for rule in rules:
+            others = (term for term in outcomes if term not in rule.terms)
+            if (outcome := next(others, None)) is not None:
+                yield Rule(rule.condition, (outcome,))
 
     def _screened(self, answers: Answers) -> tuple[Evidence, list[Doubt]]:
         people = list(self._log.people)

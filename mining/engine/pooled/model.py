@@ -96,6 +96,11 @@ class Model:
         """Where the log support of each held itemset is among the unknowns."""
         return COEFFICIENTS + find(self.keys, keys)
 
+    def commonest_terms(self) -> Ints:
+        """The terms' numbers, the most frequent first."""
+        logs = self.values[COEFFICIENTS:][self.sizes == 1]
+        return best(logs, len(logs)) + 1
+
     def difference(self, first: Ints, second: Ints, weight: Floats | float = 1.0) -> csr_array:
         weights = np.outer(np.broadcast_to(weight, len(first)), [1, -1])
         return weighted_sums(np.column_stack([first, second]), weights, len(self.values))

@@ -4,10 +4,11 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import ndtr
 
-from mining.engine.choosing import MAX_OFFERS
 from mining.engine.pooled.itemsets import Floats, Ints, best, distinct, find, totals
 from mining.engine.pooled.verdicts import Verdicts
 
+GRADED = 300
+"""The questions that look best at a glance, and get a grade."""
 BATCH = 4
 """A grade is the worth of this many more answers."""
 PLANNED = 30
@@ -26,7 +27,7 @@ def grades(verdicts: Verdicts) -> tuple[Ints, Floats]:
     promise = totals(verdicts.whole_at, on_support)[verdicts.whole_at]
     promise *= np.exp(0.3 * np.minimum(verdicts.confidence, 0))
     promise += 2 * on_confidence + verdicts.probability / 60
-    rules = best(np.where(unasked, np.inf, promise), MAX_OFFERS)
+    rules = best(np.where(unasked, np.inf, promise), GRADED)
 
     whole, condition = verdicts.whole_at[rules], verdicts.condition_at[rules]
     supports = distinct(np.r_[whole, condition])

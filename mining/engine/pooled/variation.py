@@ -9,9 +9,9 @@ from mining.engine.pooled.itemsets import Floats, Ints, totals
 
 GRID = np.arange(-8, 0.01, 0.5)
 """The log frequencies at which a trend is worked out."""
-SMOOTHING = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.6) ** 2) + 0.01
+SMOOTHING = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.6) ** 2) + 0.001
 """Neighbours on the grid share their answers, and the far ones a little, for where it is empty."""
-DISPERSION_AT_FIRST = 0.3, 0.5
+DISPERSION_AT_FIRST = 0.2, 0.1
 REACH_AT_FIRST = 0.8, 2.0
 """A starting value, and the weight that it keeps against the answers."""
 TREND_WEIGHT = 20.0
