@@ -49,14 +49,18 @@ def _flow(names: Sequence[str], summary: Plain) -> Chart:
             axes.text(x, y, text, ha=align, va="center", bbox=style)
 
         arrow = {"arrowstyle": "-|>", "color": figures.MUTED, "shrinkA": 0}
-        axes.annotate("", (0.14, bottom + 0.36), (0.14, 0), arrowprops=arrow)
-        box(0.14, 0, f"Imported: {summary['imported']:,}", "#eef2f6", "center")
+        axes.annotate("", (0.14, bottom + 0.45), (0.14, 0), arrowprops=arrow)
+        box(0.14, 0, f"Imported\n(n = {summary['imported']:,})", "#eef2f6", "center")
         for step, (label, count) in enumerate(exits, 1):
             axes.annotate("", (0.3, -step), (0.14, -step), arrowprops=arrow)
             box(
-                0.32, -step, textwrap.fill(f"{count:,}: {_short(label, 88)}", 52), "#fbf1ea", "left"
+                0.32,
+                -step,
+                textwrap.fill(f"{_short(label, 84)} (n\xa0=\xa0{count:,})", 52),
+                "#fbf1ea",
+                "left",
             )
-        box(0.14, bottom, f"Kept: {summary['kept']:,}", "#e0f2ea", "center")
+        box(0.14, bottom, f"Kept\n(n = {summary['kept']:,})", "#e0f2ea", "center")
         axes.set(xlim=(0, 1), ylim=(bottom - 0.5, 0.5))
         axes.set_axis_off()
         return figure

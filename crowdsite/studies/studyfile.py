@@ -1,6 +1,8 @@
 """A study's design as a TOML file. docs/study-file.md describes it."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from functools import partial
 
@@ -44,10 +46,21 @@ class IdentityForm(forms.Form):
 
 def parse(data: bytes, name: str) -> dict[str, object]:
     check_size(len(data), name)
+    text = decode(data, name)
     try:
-        return tomllib.loads(decode(data, name).replace("\r\n", "\n").replace("\r", "\n"))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{name} is not valid TOML: {error}.") from error
+        raise BadInput(f"{name} is not valid TOML: {error}.{_hint(text, str(error))}") from error
+
+
+def _hint(text: str, error: str) -> str:
+    """A word processor's quotes and spaces look right, so name the character at fault."""
+    if not (place := re.search(r"line (\d+), column (\d+)", error)):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    character = line[int(place[2]) - 1 :][:1]
+    odd = "" if character.isascii() else unicodedata.name(character, "").lower()
+    return f" The line reads {line[:80]!r}" + (f", with a {odd} there." if odd else ".")
 
 
 @transaction.atomic

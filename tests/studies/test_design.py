@@ -127,6 +127,14 @@ class StudyFile(SiteTest):
                 command("study", *arguments)
         self.assertEqual(Study.objects.count(), 1)
 
+    def test_a_word_processors_quote_or_space_is_named(self):
+        for line, name in (
+            ("title = “A”", "left double quotation"),
+            ("a =\xa01", "no-break space"),
+        ):
+            with self.assertRaisesRegex(BadInput, f"line 2.*{name}"):
+                studyfile.parse(f'kind = "mining"\n{line}'.encode(), "study.toml")
+
     def test_the_manuals_examples_are_valid(self):
         manual = (Path(__file__).parents[2] / "docs" / "study-file.md").read_text(encoding="utf-8")
         examples = [part.partition("```")[0] for part in manual.split("```toml")[1:]]
