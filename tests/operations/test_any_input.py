@@ -73,8 +73,8 @@ def places(value):
 
 def spoiled(form, rng):
     """A form's fields, most of them as a browser would send them."""
-    fields = {**form.hidden, **form.values}
-    fields |= {name: rng.choice(options) for name, options in form.options.items()}
+    fields = {name: value for name, value in (form.hidden | form.values).items() if name}
+    fields |= {name: rng.choice(options) for name, options in form.options.items() if name}
     if form.buttons and rng.random() < 0.5:
         fields[rng.choice(sorted(form.buttons))] = "1"
     names = sorted(fields.keys() - {"csrfmiddlewaretoken"})
@@ -210,7 +210,7 @@ class AnyInput(SiteTest):
             for address, _, page in list(crawl(researcher, study.get_absolute_url())):
                 for form in page.forms:
                     action = form.attributes.get("action") or address
-                    shape = (action.partition("?")[0], *sorted({*form.hidden, *form.values}))
+                    shape = (action.partition("?")[0], frozenset({*form.hidden, *form.values}))
                     if shape not in tried and action != "/sign-out/":
                         tried.add(shape)
                         for _ in range(3 * ROUNDS):

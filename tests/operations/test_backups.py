@@ -62,7 +62,7 @@ class Restoring(WithAnswers):
     def test_a_backup_is_private_and_holds_no_key_or_sign_in(self):
         run("backup", self.file)
         with zipfile.ZipFile(self.file) as archive:
-            content = b"".join(map(archive.read, archive.namelist())).decode()
+            content = b"".join(map(archive.read, archive.namelist())).decode("latin-1")
         self.assertNotIn(self.researcher.client.session.session_key, content)
         self.assertNotIn(settings.SECRET_KEY, content)
         self.assertEqual(self.file.stat().st_mode & 0o077, 0)

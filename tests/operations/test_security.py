@@ -37,7 +37,7 @@ def hostile_studies():
     item |= {"link": 'https://a.example/"><xss>', "fields": {marked("name"): marked("value")}}
     habits = mining_study(terms=[marked(n) for n in "abc"], mining={"unit": MARKUP}, **shared)
     screen = filtering_study(
-        items=[item, marked("other")],
+        items=[item, *map(marked, range(20))],
         criteria=[{"text": marked(n), "guidance": marked(n)} for n in "ab"],
         **shared,
     )
