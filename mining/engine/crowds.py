@@ -70,10 +70,10 @@ class DropdownCrowd(PaperCrowd):
         constant: float = 0.0,
     ) -> None:
         super().__init__(population, design, seed)
-        people = generator(seed, "careless").permutation(len(population)).tolist()
+        people = generator(seed, "careless").permutation(len(population))
         first, second = (round(share * len(people)) for share in (careless, careless + constant))
-        self.careless = frozenset(people[:first])
-        self.constant = frozenset(people[first:second])
+        self.careless = frozenset(people[:first].tolist())
+        self.constant = frozenset(people[first:second].tolist())
 
     def visitors(self) -> Iterator[int]:
         """Everyone in a random order, and then everyone again."""

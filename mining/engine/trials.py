@@ -36,11 +36,19 @@ def run_trial(
     concurrency: int = 1,
     marks: Collection[int] = (),
     on_answer: Callable[[], None] = lambda: None,
+    on_mark: Callable[[int, Findings], None] = lambda answers, findings: None,
 ) -> Trial:
     """Ask until the budget is spent or the questions run out, and score at each mark."""
     engine = miner(design)
     answers: list[Report] = []
     scores: dict[int, Score] = {}
+
+    def score() -> Findings:
+        findings = engine.findings()
+        scores[len(answers)] = Score.of(findings.found(), truth)
+        on_mark(len(answers), findings)
+        return findings
+
     for answer in Simulation(
         engine,
         chooser(design),
@@ -53,7 +61,6 @@ def run_trial(
         answers.append(answer)
         on_answer()
         if len(answers) in marks and len(answers) < budget:
-            scores[len(answers)] = Score.of(engine.findings().found(), truth)
-    findings = engine.findings()
-    scores[len(answers)] = Score.of(findings.found(), truth)
+            score()
+    findings = score()
     return Trial(answers, findings, scores)

@@ -1,0 +1,139 @@
+"""The populations, and repeated runs on them, each made once however many tables use it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from time import process_time
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crowdsite.engine.scores import Score
+from mining.engine import synthetic
+from mining.engine.crowds import DropdownCrowd, PaperCrowd
+from mining.engine.design import Design
+from mining.engine.findings import Estimate, Findings
+from mining.engine.moments import Floats
+from mining.engine.population import Population
+from mining.engine.rules import Report, Rule
+from mining.engine.strategies import DEFAULT_STRATEGY
+from mining.engine.trials import SITTING, run_trial
+from mining.transactions import read_population
+
+REAL = ("student-days", "movielens-genres", "retail")
+THRESHOLDS = {
+    "student-days": (0.03, 0.3),
+    "movielens-genres": (0.03, 0.3),
+    "retail": (0.02, 0.2),
+    "sparse": (0.02, 0.3),
+    "wide": (0.01, 0.2),
+}
+PAPER_THRESHOLDS = {"retail": (0.01, 0.15), "movielens-genres": (0.04, 0.2)}
+RETAIL_PERSONS = 3000
+SEEDS = 20
+BUDGET = 2000
+MARKS = (200, 400, 500, 600, 650, 1000)
+"""The questions after which the main runs are scored on their way."""
+PLAUSIBLE = 0.1
+"""A run keeps the estimates above this probability: those that a dashboard does not dismiss."""
+
+
+class Case(NamedTuple):
+    name: str
+    strategy: str = DEFAULT_STRATEGY
+    paper: bool = False
+    """Whether respondents, thresholds and truth follow the paper's protocol."""
+    sitting: int = SITTING
+    concurrency: int = 1
+    careless: float = 0
+    constant: float = 0
+    marks: tuple[int, ...] = MARKS
+    settings: tuple[tuple[str, Any], ...] = ()
+    """Fields of the design."""
+
+
+@dataclass(frozen=True)
+class Run:
+    scores: dict[int, Score]
+    probabilities: dict[int, Floats]
+    """Of every listed rule. Both are by the number of questions."""
+    estimates: list[Estimate]
+    answers: list[Report]
+    honest: set[int]
+    """Those of the people who took part."""
+    others: set[int]
+    doubted: set[int]
+    seconds: float
+
+    def f(self, questions: int = BUDGET) -> float:
+        return self.scores[questions].f or 0
+
+
+class Lab:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.population: Callable[[str], Population] = cache(self._population)
+        self._truth = cache(self._make_truth)
+        self.done: dict[tuple[Case, int], Run] = {}
+
+    def _population(self, name: str) -> Population:
+        if name == "sparse":
+            return synthetic.sparse()
+        if name == "wide":
+            return synthetic.quest(terms=400, patterns=150, persons=300)
+        persons = RETAIL_PERSONS if name == "retail" else None
+        return read_population(self._folder / name / "transactions.csv", persons)
+
+    def design(self, case: Case) -> Design:
+        thresholds = (PAPER_THRESHOLDS if case.paper else THRESHOLDS)[case.name]
+        return replace(Design(case.strategy, *thresholds), **dict(case.settings))
+
+    def truth(self, case: Case) -> set[Rule]:
+        design = self.design(case)
+        truth = self._truth(case.name, case.paper, design.max_size)
+        return truth & set(design.rules) if design.closed_world else truth
+
+    def _make_truth(self, name: str, paper: bool, max_size: int) -> set[Rule]:
+        design = replace(self.design(Case(name, paper=paper)), max_size=max_size)
+        return self.population(name).true_rules(design, paper=paper)
+
+    def runs(self, case: Case, seeds: int = SEEDS) -> Sequence[Run]:
+        for seed in range(seeds):
+            if (case, seed) not in self.done:
+                self.done[case, seed] = self._run(case, seed)
+        return [self.done[case, seed] for seed in range(seeds)]
+
+    def _run(self, case: Case, seed: int) -> Run:
+        design, truth = replace(self.design(case), seed=seed), self.truth(case)
+        dropdown = partial(DropdownCrowd, careless=case.careless, constant=case.constant)
+        crowd = (PaperCrowd if case.paper else dropdown)(self.population(case.name), design, seed)
+        probabilities: dict[int, Floats] = {}
+
+        def note(questions: int, findings: Findings) -> None:
+            probabilities[questions] = np.array([each.probability for each in findings.estimates])
+
+        began = process_time()
+        trial = run_trial(
+            design,
+            crowd,
+            truth,
+            budget=BUDGET,
+            sitting=case.sitting,
+            concurrency=case.concurrency,
+            marks=case.marks,
+            on_mark=note,
+        )
+        seconds = process_time() - began
+        people = {answer.person for answer in trial.answers}
+        others = crowd.careless | crowd.constant if isinstance(crowd, DropdownCrowd) else set()
+        return Run(
+            trial.scores,
+            probabilities,
+            [each for each in trial.findings.estimates if each.probability > PLAUSIBLE],
+            trial.answers,
+            people - others,
+            people & others,
+            {doubt.person for doubt in trial.findings.doubts},
+            seconds,
+        )

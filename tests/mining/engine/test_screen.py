@@ -1,0 +1,57 @@
+from unittest import TestCase
+
+from mining.engine.design import CONFIDENCES
+from mining.engine.rules import Report
+from tests.mining.engine.studies import design, fed, rule
+
+RULES = [rule(f"{condition}>{outcome}") for condition in "abcdefghijkl" for outcome in "xy"]
+ODD_ONE = 99
+
+
+def sitting(person, frequencies, confidences=CONFIDENCES[1:5]):
+    """The lists are gone through again and again, and each condition is asked twice running."""
+    return [
+        Report(person, each, frequency, confidence if frequency else None)
+        for place, each in enumerate(RULES)
+        for frequency in [frequencies[place % len(frequencies)]]
+        for confidence in [confidences[(person + place // 2) % len(confidences)]]
+    ]
+
+
+CROWD = [a for person in range(20) for a in sitting(person, [1 / 7, 1 / 7, 30 / 365, 30 / 365])]
+ERRATIC = sitting(ODD_ONE, [1.0, 1 / 365, 12 / 365, 5 / 7])
+
+
+def findings(answers, **settings):
+    return fed(design(**settings), CROWD + answers).findings()
+
+
+class ScreenTests(TestCase):
+    def test_person_who_contradicts_themselves_is_left_out_with_the_reason(self):
+        found = findings(ERRATIC)
+        (doubt,) = found.doubts
+        self.assertEqual(doubt.person, ODD_ONE)
+        self.assertIn("12 of 12 repeated frequencies", doubt.reason)
+        self.assertEqual(found.estimates, findings([]).estimates)
+
+    def test_person_who_always_picks_the_same_options_is_left_out(self):
+        (doubt,) = findings(sitting(ODD_ONE, [5 / 7], [0.9])).doubts
+        self.assertIn("same two options for 12 of 12", doubt.reason)
+
+    def test_unusual_person_stays(self):
+        self.assertEqual(findings(sitting(ODD_ONE, [1.0, 1.0, 5 / 7, 5 / 7], [0.9, 1])).doubts, [])
+
+    def test_unusual_person_stays_even_with_no_repeat_to_clear_them(self):
+        answers = sitting(ODD_ONE, [1.0, 1.0, 5 / 7, 5 / 7], [0.9, 1])[::2]
+        self.assertEqual(findings(answers).doubts, [])
+
+    def test_person_who_meets_no_condition_stays(self):
+        self.assertEqual(findings(sitting(ODD_ONE, [0.0])).doubts, [])
+
+    def test_trusted_person_is_doubted_and_counts(self):
+        found = findings(ERRATIC, trusted=frozenset({ODD_ONE}))
+        self.assertEqual((len(found.doubts), found.respondents), (1, 21))
+
+    def test_without_the_screen_everyone_counts(self):
+        found = findings(ERRATIC, screen=False)
+        self.assertEqual((len(found.doubts), found.respondents), (0, 21))
