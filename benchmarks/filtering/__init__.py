@@ -13,8 +13,9 @@ every triple of their criteria. Votes on planted crowds are simulated.
 
 A cell such as 7.50 / 0.780 gives votes per item and F1. F1 is for kept items, pooled over runs, and
 an item in review counts by its lean. A ± is half of a 95% bootstrap interval over runs, paired by
-seed. It covers the luck of the replay, and not the choice of items or voters. The constants of
-`bayes` are the same everywhere, and were chosen with these sets in view."""
+seed. It covers the luck of the replay and the choice of triples, but not that of items or voters.
+The constants of `bayes` and of the forecast are the same everywhere, and were chosen with these
+sets in view."""
 
 
 def run(data: Path, out: Path) -> str:

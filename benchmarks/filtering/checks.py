@@ -22,7 +22,9 @@ from filtering.engine.strategies import chooser, filterer
 
 KNOWN, KNOWN_RUNS, WORDING_DRAWS = 30, 20, 300
 CLOSE = 0.2
-AUDITS = 400
+FORECAST_RUNS = {"restaurants": 2}
+"""Where the main comparison has more runs than a forecast needs."""
+AUDITS = 300
 
 
 def known_answers(sets: Sets) -> str:
@@ -77,7 +79,7 @@ def forecasts(sets: Sets) -> str:
     for name in RUNS:
         row = [name]
         for strategy in ("bayes", "lottery"):
-            runs = sets.trials(name, strategy, min(RUNS[name], 3 * FEW_RUNS[name])).runs
+            runs = sets.trials(name, strategy, FORECAST_RUNS.get(name)).runs
             early = [_foretold(run, 0.25) for run in runs]
             row += [share(each.close for each in early), share(each.in_range for each in early)]
             later = [_foretold(run, 0.5) for run in runs if run.design.items >= FIRM]

@@ -17,7 +17,7 @@ QUERY = (
     "Is this restaurant open until midnight?",
     "Does this restaurant have its own website?",
 )
-RUNS = {"random": 1000, "lottery": 1000, "clairvoyant": 200, "bayes": 200}
+RUNS = {"random": 1000, "lottery": 1000, "clairvoyant": 100, "bayes": 100}
 
 
 def query(sets: Sets, out: Path) -> str:

@@ -25,9 +25,9 @@ PLANTED: Mapping[str, tuple[tuple[float, ...], Mapping[str, Any]]] = {
     "6% pass, lean to no, 20% spammers": ((0.3, 0.4, 0.5), {"lean_to_no": 0.7, "spammers": 0.2}),
 }
 """Each crowd's pass rates by criterion, and its faults."""
-PLANTED_ITEMS, PLANTED_PEOPLE, PLANTED_RUNS = 400, 60, 10
+PLANTED_ITEMS, PLANTED_PEOPLE, PLANTED_RUNS = 400, 60, 8
 
-CHOICES_ON = ("restaurants", "hotels", "snow-rte", "tweet-sentiment")
+CHOICE_RUNS = {"restaurants": 1, "hotels": 1, "snow-rte": 2, "tweet-sentiment": 2}
 CONCURRENCY = 25
 
 
@@ -99,36 +99,40 @@ def choices(sets: Sets, out: Path) -> str:
     picture, _ = figures.blank(7.2, 5.4)
     picture.clear()
     rows: dict[str, list[str]] = {}
-    for axes, name in zip(picture.subplots(2, 2).flat, CHOICES_ON, strict=True):
-        runs = (FEW_RUNS[name] + 1) // 2
+    for axes, (name, runs) in zip(picture.subplots(2, 2).flat, CHOICE_RUNS.items(), strict=True):
+        lottery = sets.trials(name, "lottery", runs)
+        lottery_votes, lottery_f1, *_ = lottery.resampled()
+        rows.setdefault("`lottery`", []).append(_with_recall(lottery))
         for worse, label in ((False, "both errors alike"), (True, "a wrong rejection is worse")):
             points = []
             for sureness in Sureness:
                 trials = sets.trials(
                     name, "bayes", runs, sureness=sureness, rejection_is_worse=worse
                 )
-                votes, f1, _, recall = trials.resampled()
-                points.append((votes[0], f1[0], 1.96 * f1[1:].std()))
-                cell = f"{votes[0]:.2f} / {f1[0]:.3f} / {recall[0]:.2f}"
-                rows.setdefault(f"{sureness.capitalize()}, {label}", []).append(cell)
-            axes.errorbar(
-                *zip(*points, strict=True), marker="o", elinewidth=0.6, label=f"bayes, {label}"
-            )
-        votes, f1, *_ = sets.trials(name, "lottery").resampled()
-        axes.errorbar(
-            votes[0], f1[0], 1.96 * f1[1:].std(), fmt="s", elinewidth=0.6, label="lottery"
-        )
+                votes, f1, *_ = trials.resampled()
+                points.append((votes[0], f1[0], 1.96 * (f1 - lottery_f1)[1:].std()))
+                row = rows.setdefault(f"{sureness.capitalize()}, {label}", [])
+                row.append(_with_recall(trials))
+            x, y, error = zip(*points, strict=True)
+            axes.errorbar(x, y, error, marker="o", elinewidth=0.6, label=f"bayes, {label}")
+        axes.plot(lottery_votes[0], lottery_f1[0], "s", label="lottery")
         axes.set(title=name, xlabel="Votes per item", ylabel="F1", xlim=(0, None))
     picture.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     (out / "filtering-choices.svg").write_bytes(figures.render(picture, "svg"))
     return section(
         "Quick, standard and careful",
-        "Votes per item / F1 / recall. These rest on fewer runs than the first table; the bars "
-        "in the figure are 95% intervals. Each line runs from quick through standard to careful.",
-        table(("Choice", *CHOICES_ON), [(label, *cells) for label, cells in rows.items()]),
+        "Votes per item / F1 / recall, on fewer runs than the first table. In the figure, each "
+        "line runs from quick through standard to careful, and a bar is the 95% interval of the "
+        "difference from `lottery`.",
+        table(("Choice", *CHOICE_RUNS), [(label, *cells) for label, cells in rows.items()]),
         "![F1 against votes per item, for each choice and for the lottery]"
         "(figures/filtering-choices.svg)",
     )
+
+
+def _with_recall(trials: Trials) -> str:
+    votes, f1, _, recall = trials.resampled()
+    return f"{votes[0]:.2f} / {f1[0]:.3f} / {recall[0]:.2f}"
 
 
 def live_crowd(sets: Sets) -> str:

@@ -3,6 +3,7 @@
 import resource
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from time import process_time
 
 import numpy as np
@@ -17,6 +18,8 @@ from filtering.engine.votes import Pair, Vote
 SIZES = (10_000, 100_000)
 CRITERIA, VOTES_AN_ITEM, VOTES_A_PERSON, WRONG = 3, 5, 100, 0.15
 BURST = 100
+OFFERS = 2000
+"""The site too reads only the head of the queue."""
 MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 """In the units of `ru_maxrss`."""
 
@@ -32,7 +35,7 @@ def rebuilds() -> str:
         rows.append((*sizes, f"{rebuild:.1f} s", f"{burst:.2f} s", f"{peak} MB"))
     return section(
         "Speed of the engine",
-        f"CPU time of `bayes` up to findings and all offers, in one run, with {CRITERIA} criteria "
+        f"CPU time of `bayes` up to findings and offers, in one run, with {CRITERIA} criteria "
         "and no database. The simulated votes are scattered over all pairs, which leaves the most "
         "work. A new fit of the model costs nearly as much as a rebuild.",
         table(("Items", "Votes", "Rebuild", f"{BURST} more votes", "Peak memory"), rows),
@@ -54,5 +57,5 @@ def _seconds(engine: Filter, votes: Iterator[Vote], count: int) -> float:
     for _ in range(count):
         engine.add(next(votes))
     engine.findings()
-    list(engine.offers())
+    list(islice(engine.offers(), OFFERS))
     return process_time() - start

@@ -5,19 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from crowdsite.engine.seeds import generator
-from filtering.engine.design import Design
+from filtering.engine.design import Design, Sureness
 from filtering.engine.model import Floats
 from filtering.engine.replay import Condition, Recording
 from filtering.engine.runs import Run, run_recorded, some_known
 from filtering.recorded import read_recording
 
 RUNS = {
-    "restaurants": 10,
+    "restaurants": 8,
     "hotels": 5,
     "snow-rte": 8,
     "tweet-sentiment": 6,
@@ -76,12 +75,14 @@ class Sets:
         negated: bool = False,
         known: int = 0,
         concurrency: int = 1,
-        **settings: Any,
+        sureness: Sureness = Sureness.STANDARD,
+        rejection_is_worse: bool = False,
     ) -> Trials:
-        """Every query of the set, so many times each. `settings` are fields of the design."""
+        """Every query of the set, so many times each."""
+        settings = (strategy, known, concurrency, sureness, rejection_is_worse)
         return Trials(
             [
-                self._run(name, negated, number, run, strategy, known, concurrency, **settings)
+                self._run(name, negated, number, run, *settings)
                 for run in range(runs or RUNS[name])
                 for number in range(len(self.queries(name, negated)))
             ]
@@ -109,10 +110,13 @@ class Sets:
         strategy: str,
         known: int,
         concurrency: int,
-        **settings: Any,
+        sureness: Sureness,
+        rejection_is_worse: bool,
     ) -> Run:
         query, seed = self.queries(name, negated)[number], 1000 * run + number
-        design = Design(strategy, len(query.items), len(query.criteria), seed, **settings)
+        design = Design(
+            strategy, len(query.items), len(query.criteria), seed, sureness, rejection_is_worse
+        )
         design = replace(design, known=some_known(query, known, seed))
         return run_recorded(design, query, concurrency=concurrency)
 

@@ -19,7 +19,7 @@ from filtering.engine.votes import Vote
 
 class Bars(NamedTuple):
     price: float
-    """The errors that one vote must be expected to prevent, where half of the items pass."""
+    """The errors that one vote must be expected to prevent, with one criterion that half meet."""
     odds: float
     """An item that stops with lower odds of being decided rightly goes to review."""
 
@@ -41,6 +41,9 @@ RARITY_WORTH = 20
 """A short list says little about that share, so this many items are added, of which half pass."""
 RAREST = 0.05
 """Below this share votes get no cheaper, or a list where nothing passes would cost the most."""
+CRITERIA_POWER = 0.25
+"""Where most items pass, each bears the risk of every criterion, so the price has a ceiling that
+falls by this power of their number."""
 PLAN_DISCOUNT = 0.4
 """An item's plan is charged this share of its price. It takes the criteria one after another, and
 so overstates the cost of the real course, which turns to whichever is then weakest."""
@@ -62,8 +65,8 @@ REFIT_GAP = 5
 REFIT_ITEMS = 100
 """The model is fitted again when the log has grown by a fifth, by five votes, and by a vote for
 every hundred items, since each fit may change every item's verdict."""
-CHUNK = 512
-"""Pairs or votes handled at once, to keep the arrays small."""
+CHUNK = 128
+"""Items or votes handled at once. Arrays of this size stay in the CPU's cache."""
 
 
 class Bayes(Board):
@@ -153,9 +156,10 @@ class Bayes(Board):
         self._pass_rates = (model.rates * self._truths).sum(axis=1)
         expected = design.items * self._pass_rates.prod()
         passing = max(RAREST, (expected + RARITY_WORTH / 2) / (design.items + RARITY_WORTH))
+        ceiling = max(design.criteria, 1) ** -CRITERIA_POWER
         self._planner = Planner(
             model.next_vote(),
-            price=self._bars.price * min(1, 2 * passing) ** RARITY_POWER,
+            price=self._bars.price * min(ceiling, (2 * passing) ** RARITY_POWER),
             stake=WORSE if design.rejection_is_worse else 1,
         )
         self._blank_plans = self._planner.plans(

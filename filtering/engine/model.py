@@ -46,6 +46,8 @@ SURENESS_WORTH = 30
 
 ROUNDS = 8
 """Of the fit. A fixed number makes it a function of the votes alone, and bounds its time."""
+BLOCK = 4096
+"""Votes of one value that are handled at once. Arrays of this size stay in the CPU's cache."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,11 @@ def fit(log: Log, criteria: int, known: Mapping[int, bool]) -> Model:
     order = order[log.values[order] != 0]
     values, person_of = log.values[order], log.people[order]
     ends = np.searchsorted(values, np.arange(-3, 5))
-    by_value = [(row, slice(*ends[row : row + 2])) for row in np.flatnonzero(np.diff(ends))]
+    blocks = [
+        (row, slice(start, min(start + BLOCK, ends[row + 1])))
+        for row in range(7)
+        for start in range(ends[row], ends[row + 1], BLOCK)
+    ]
 
     known_pairs = np.fromiter(known, np.int64)
     pairs = np.union1d(log.pairs[order], known_pairs)
@@ -127,19 +133,21 @@ def fit(log: Log, criteria: int, known: Mapping[int, bool]) -> Model:
         parts = _vote_parts(sureness)
         likelihoods = parts.sum(axis=0)
         # What each vote says of its pair, given what the person's other votes say of them.
-        for row, votes in by_value:
-            about_rate[votes] = (types[person_of[votes]] / about_type[votes]) @ likelihoods[row]
+        for row, votes in blocks:
+            others = types.take(person_of[votes], axis=0) / about_type[votes]
+            about_rate[votes] = others @ likelihoods[row]
         evidence = sum_by_pair @ np.log(about_rate)
         fits = exp_shares(np.where(ruled_out, -np.inf, evidence))
         for _ in range(2):
-            beliefs = _shares(fits * rates[criterion_of])
+            beliefs = _shares(fits * rates.take(criterion_of, axis=0))
             rates = _shares(sum_by_criterion @ beliefs + RATES_WORTH * RATES_START)
         if done == ROUNDS:
             break
 
         # What each vote says of its person, given what the pair's other votes say of it.
-        for row, votes in by_value:
-            about_type[votes] = (beliefs[pair_of[votes]] / about_rate[votes]) @ likelihoods[row].T
+        for row, votes in blocks:
+            others = beliefs.take(pair_of[votes], axis=0) / about_rate[votes]
+            about_type[votes] = others @ likelihoods[row].T
         fits = exp_shares(sum_by_person @ np.log(about_type))
         crowd = _shares(
             _shares(fits * crowd)[votes_by_person > 0].sum(axis=0) + TYPES_WORTH * TYPES_START
