@@ -1,6 +1,6 @@
 """Reading a transactions file as a simulated population."""
 
-import sys
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,15 +11,38 @@ from mining.engine.population import Population
 COLUMNS = ("person", "transaction", "item")
 
 
+class _Names:
+    """Two spellings may be a slip or two codes, and either guess could change the true rules."""
+
+    def __init__(self, path: Path, column: str) -> None:
+        self._path, self._column = path, column
+        self._known: dict[str, str] = {}
+        self._lookalikes: dict[str, tuple[str, int]] = {}
+
+    def once(self, name: str, line: int) -> str:
+        """The one copy of this name that is kept."""
+        if name not in self._known:
+            plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            first, where = self._lookalikes.setdefault(plain, (name, line))
+            if first != name:
+                raise BadInput(
+                    f"{self._path}, line {line}: the {self._column} “{name}” looks like “{first}” "
+                    f"on line {where}. Spell them the same, or clearly apart."
+                )
+            self._known[name] = name
+        return self._known[name]
+
+
 def read_population(path: Path, persons: int | None = None) -> Population:
     """One row per item. Where no row names a person, the transactions are dealt to `persons`."""
     people: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    persons_named, items = _Names(path, "person"), _Names(path, "item")
     for line, (person, transaction, item) in read_columns(path, COLUMNS):
         if not (transaction and item):
             raise BadInput(
                 f"{path}, line {line}: the {'item' if transaction else 'transaction'} is empty."
             )
-        people[person][transaction].append(sys.intern(item))
+        people[persons_named.once(person, line)][transaction].append(items.once(item, line))
         if "" in people and len(people) > 1:
             raise BadInput(f"{path}, line {line}: name the person in every row, or in none.")
     if not people:

@@ -1,4 +1,5 @@
 import json
+from contextlib import redirect_stderr
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +28,7 @@ class SimulateMiningTests(SimpleTestCase):
     def simulate(self, text, *flags):
         path, out = self.folder / "days.csv", StringIO()
         path.write_text(text, encoding="utf-8")
+        self.enterContext(redirect_stderr(StringIO()))
         call_command(
             "simulate", "mining", str(path), *THRESHOLDS, "--budget=40", *flags, stdout=out
         )
@@ -66,6 +68,8 @@ class SimulateMiningTests(SimpleTestCase):
             (HEADER, [], "no transactions"),
             (HEADER + "1,1,tea\n1,2,\n", [], "line 3: the item is empty"),
             (HEADER + "1,1,tea\n,2,tea\n", [], "line 3: name the person in every row"),
+            (HEADER + "1,1,tea\n1,2,Tea.\n", [], "line 3: the item “Tea.” looks like “tea”"),
+            (HEADER + "p1,1,tea\nP1,2,tea\n", [], "line 3: the person “P1” looks like “p1”"),
             (rows(False), [], "Say with --persons"),
             (rows(False), ["--persons=500"], "too few for --persons 500"),
             (rows(), ["--persons=5"], "names its own 12 persons"),
