@@ -46,7 +46,8 @@ class DiscreetFormatter(logging.Formatter):
         return "".join(character if character.isprintable() else " " for character in line)
 
     def formatException(self, ei: Any) -> str:
-        error, lines = ei[1], []
+        error = ei[1]
+        lines: list[str] = []
         while error is not None and len(lines) < MOST_FRAMES:
             lines += [*traceback.format_tb(error.__traceback__), f"{describe(error)}\n"]
             error = error.__cause__

@@ -1,10 +1,10 @@
 """Django's settings, from the environment. docs/deployment.md lists the variables."""
 
+import re
 import secrets
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import environ
 import platformdirs
@@ -17,47 +17,51 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 DATA = Path(env("CROWDSITE_DATA", default="") or platformdirs.user_data_dir("crowdsite", False))
 DATA = DATA.expanduser().resolve()
 MEDIA_ROOT = DATA / "uploads"
+SQLITE_FILE = DATA / "crowdsite.sqlite3"
 
 
 def _secret_key() -> str:
     path = DATA / "secret-key"
-    try:
-        DATA.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not (path.exists() and path.stat().st_size):
-            # Processes that start together each add a line, and all go by the first.
-            path.touch(mode=0o600)
-            with path.open("a") as file:
-                print(secrets.token_urlsafe(50), file=file)
-        return path.read_text().partition("\n")[0]
-    except OSError as error:
-        raise ImproperlyConfigured(
-            f"The data folder {DATA} cannot be used: {error.strerror}. "
-            "Name another in CROWDSITE_DATA."
-        ) from error
+    if not (path.exists() and path.stat().st_size):
+        # Processes that start together each add a line, and all go by the first.
+        path.touch(mode=0o600)
+        with path.open("a") as file:
+            print(secrets.token_urlsafe(50), file=file)
+    return path.read_text().partition("\n")[0]
 
 
-SECRET_KEY = env("CROWDSITE_SECRET_KEY", default="") or _secret_key()
+try:
+    # Each is private in itself, since a folder that was there already may not be.
+    for _folder in (DATA, MEDIA_ROOT):
+        _folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (env("DATABASE_URL", default="") or SQLITE_FILE.exists()):
+        SQLITE_FILE.touch(mode=0o600)
+    SECRET_KEY = env("CROWDSITE_SECRET_KEY", default="") or _secret_key()
+except OSError as error:
+    raise ImproperlyConfigured(
+        f"The data folder {DATA} cannot be used: {error.strerror}. Name another in CROWDSITE_DATA."
+    ) from error
 DEBUG = env.bool("CROWDSITE_DEBUG", default=False)
 
 # The address that people use, where a proxy stands in front.
 
-PUBLIC_URL = env("CROWDSITE_URL", default="").rstrip("/")
+# In lower case, as browsers send it.
+PUBLIC_URL = env("CROWDSITE_URL", default="").strip().rstrip("/").lower()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    _public = urlsplit(PUBLIC_URL)
-    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+    _public = re.fullmatch(r"https?://(([a-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]+)?)", PUBLIC_URL)
+    if not _public:
         raise ImproperlyConfigured(
             f"CROWDSITE_URL is {PUBLIC_URL!r}. Give an address with no path, "
             "such as https://studies.example.org."
         )
-    PUBLIC_URL = PUBLIC_URL.lower()  # As browsers send it.
-    ALLOWED_HOSTS.append(_public.hostname)
+    SECURE_SSL_HOST, _host = _public.groups()
+    ALLOWED_HOSTS.append(_host)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 HTTPS = PUBLIC_URL.startswith("https:")
 if HTTPS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_SSL_HOST = _public.netloc
     SECURE_REDIRECT_EXEMPT = [r"^health/$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
@@ -89,7 +93,7 @@ else:
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": DATA / "crowdsite.sqlite3",
+            "NAME": SQLITE_FILE,
             "OPTIONS": {
                 # Writers queue up instead of failing, and a commit survives a power cut.
                 "transaction_mode": "IMMEDIATE",

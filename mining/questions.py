@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import QueryDict
@@ -11,13 +12,14 @@ from crowdsite.engine.seeds import uniform
 from crowdsite.studies.asking import had
 from crowdsite.studies.models import Lease, Participant, Study
 from crowdsite.studies.questions import Prompt, QuestionForm
-from crowdsite.studies.statements import Slot, prepared
+from crowdsite.studies.statements import prepared
 from crowdsite.studies.wording import Words
 from mining import keys, sentences
 from mining.answer_forms import ClosedForm, OpenForm
 from mining.engine import strategies
 from mining.engine.design import Design
 from mining.engine.rules import Rule
+from mining.log import vocabulary_of
 from mining.models import ListedRule, Term
 
 BLANK = "…"
@@ -50,12 +52,13 @@ def set_question(participant: Participant, words: Words) -> Prompt | None:
     study = participant.study
     frozen = study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
     left = frozen.exclude(key__in=had(participant)).values_list("key", flat=True)
-    texts = dict(study.terms.filter(status=Term.Status.APPROVED).values_list("pk", "text"))
-    askable = [key for key in left if texts.keys() >= set(keys.ids(key))]
+    # A frozen rule keeps its wording through a merge. Only rejecting a term takes it away.
+    vocabulary = vocabulary_of(study)
+    askable = [key for key in left if vocabulary.approved.issuperset(keys.ids(key))]
     if not askable:
         return None
     key = min(askable, key=lambda key: uniform(study.seed, participant.number, key))
-    return closed(study, key, texts, words)._replace(purpose=Lease.Purpose.CONFIRM)
+    return closed(study, key, vocabulary.texts, words)._replace(purpose=Lease.Purpose.CONFIRM)
 
 
 def confirmation_length(study: Study) -> int:
@@ -76,7 +79,7 @@ def prompt(study: Study, key: str, words: Words) -> Prompt:
 
 
 @prepared
-def _texts(*ids: Slot) -> QuerySet[Term, tuple[int, str]]:
+def _texts(*ids: Any) -> QuerySet[Term, tuple[int, str]]:
     return Term.objects.filter(pk__in=ids).values_list("pk", "text")
 
 

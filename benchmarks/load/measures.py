@@ -151,16 +151,22 @@ def pages(study: Study) -> Row:
 
 
 def exports(study: Study) -> Row:
-    """Download every file that the export page offers."""
+    """Download every file that the export page offers, while ten people answer once a second."""
     took = {}
-    with researcher(study.site) as client:
+    with researcher(study.site) as client, study.crowd(pause=1).start(10, within=1) as crowd:
         client.connection.timeout = None
         page = client.request(f"/studies/{study.slug}/export/").text
         for path in dict.fromkeys(re.findall(r'href="([^"]*/export/[^"]+)"', page)):
             client.connection.close()
             took[path.rpartition("/")[2]] = _load(client, path)
     slowest = max(took, key=took.__getitem__)
-    return {"Bundle": _s(took["bundle.zip"]), "Slowest export": f"{_s(took[slowest])} ({slowest})"}
+    study.site.wait_for_scores()
+    return {
+        "Bundle": _s(took["bundle.zip"]),
+        "Slowest export": f"{_s(took[slowest])} ({slowest})",
+        "p95 of answers meanwhile": _ms(np.percentile([each for _, each in crowd.times], 95)),
+        "Errors": _errors(crowd),
+    }
 
 
 @contextmanager

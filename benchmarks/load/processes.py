@@ -161,7 +161,7 @@ class Postgres(Process):
         command = [programs / "postgres", "-D", "data", *compose_command("postgres")[1:]]
         command += [f"--{name}={value}" for name, value in own.items()]
         super().__init__(command, folder / "log", port, **owner)
-        self._is_ready = [programs / "pg_isready", "-q", "-h", HOST, "-p", str(port)]
+        self._is_ready = [str(programs / "pg_isready"), "-q", "-h", HOST, "-p", str(port)]
         self._databases = 0
 
     def __exit__(self, *_: object) -> None:

@@ -21,9 +21,11 @@ from crowdsite.studies import dispatch, lifecycle, recomputing, studyfile, teams
 from crowdsite.studies.ledger import revising
 from crowdsite.studies.models import Link, Study
 from filtering import demo as filtering_demo
+from filtering import log as filtering_log
 from filtering.engine.strategies import filterer
 from filtering.engine.votes import Pair
 from mining import demo as mining_demo
+from mining import log as mining_log
 from mining.engine.rules import Report, Rule
 
 BATCH = 5000
@@ -52,7 +54,7 @@ def fill(kind: str, times: float, slug: str) -> str:
 
 def _fill_filtering(study: Study, answers: int) -> None:
     """Votes on what the engine asks for, so that the study is as a real crowd would leave it."""
-    engine, cast = filterer(filtering_demo.study_design(study)), 0
+    engine, cast = filterer(filtering_log.study_design(study)), 0
     rng = random.Random(study.seed)
     while cast < answers:
         pairs: dict[int, Pair] = {}
@@ -72,7 +74,7 @@ def _fill_filtering(study: Study, answers: int) -> None:
 
 
 def _fill_mining(study: Study, answers: int) -> None:
-    design, rng = mining_demo.study_design(study), random.Random(study.seed)
+    design, rng = mining_log.study_design(study), random.Random(study.seed)
     terms, draws = len(design.terms), generator(study.seed, "rules")
     # About ten answers on each rule that is asked about, of which a fifth have three terms.
     rules = [world.habit(terms, rng) for _ in range(terms // 4)]

@@ -104,7 +104,7 @@ def tables_at(migrations: Iterable[Migration], left_out: tuple[str, ...] = LEFT_
             f"This data is from a newer Crowdsite, which has the migration {'.'.join(unknown[0])}. "
             "Please upgrade."
         )
-    state = loader.graph.make_state(migrations, real_apps=loader.unmigrated_apps)  # type: ignore[arg-type]
+    state = loader.graph.make_state(migrations, real_apps=loader.unmigrated_apps)
     models = {m._meta.label_lower: m for m in state.apps.get_models(include_auto_created=True)}
     return {name: model for name, model in models.items() if not name.startswith(left_out)}
 
@@ -176,7 +176,7 @@ def _make_empty_tables(migrations: list[Migration]) -> None:
     steps = {
         step: None for each in migrations for step in executor.loader.graph.forwards_plan(each)
     }
-    executor.migrate(None, [(executor.loader.graph.nodes[step], False) for step in steps])  # type: ignore[misc]
+    executor.migrate(None, [(executor.loader.graph.nodes[step], False) for step in steps])
 
 
 def _read_table(archive: ZipFile, name: str, table: type[Model]) -> int:
@@ -200,6 +200,7 @@ def _read_uploads(archive: ZipFile) -> None:
             folder, [each for each in archive.namelist() if each.startswith(UPLOADS)]
         )
         if (unpacked := Path(folder) / UPLOADS).is_dir():
+            unpacked.chmod(0o700)  # The copy passes this on.
             shutil.copytree(unpacked, settings.MEDIA_ROOT, dirs_exist_ok=True)
 
 

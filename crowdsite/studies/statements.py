@@ -1,7 +1,8 @@
 """Statements that every answer runs, turned into SQL once.
 
 Building and compiling a queryset takes Django several times as long as the database needs to run
-it, and an answer runs some twenty. Use this on that path only, and the ORM everywhere else.
+it, and an answer runs some twenty. Use this on that path only, and the ORM everywhere else. It
+leans on the ORM's compiler, so a new major version of Django may need a change here.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from django.db import connections
 from django.db.models import Expression, Field, Func, Model, QuerySet, TextField
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import get_related_populators
 
 Row = TypeVar("Row")
 
@@ -64,9 +65,9 @@ class _Select:
         self.model = None if queryset._fields is not None else queryset.model
         if self.model:
             self.names = [columns[at].target.attname for at in compiler.klass_info["select_fields"]]
-            self.related = get_related_populators(compiler.klass_info, compiler.select, queryset.db)
+            self.related = get_related_populators(compiler.klass_info, compiler.select, queryset.db)  # type: ignore[call-arg]
 
-    def run(self, values: Sequence[object]) -> list[Any]:
+    def run(self, values: Sequence[Any]) -> list[Any]:
         connection = connections["default"]
         adapt = connection.ops.adapt_datetimefield_value
         values = [adapt(each) if isinstance(each, datetime) else each for each in values]
@@ -98,7 +99,7 @@ def insert(*rows: Model) -> None:
     first._state.adding, first._state.db = False, "default"
 
 
-def update(row: Model, fields: Sequence[str], **provided: object) -> bool:
+def update(row: Model, fields: Sequence[str], **provided: str) -> bool:
     """Save these fields, provided that the stored row has those values. Says whether it had."""
     connection = connections["default"]
     columns, sql = _update_sql(type(row), tuple(fields), tuple(provided))
