@@ -23,7 +23,9 @@ def read_recording(folder: Path) -> Recording:
         item, criterion, participant, vote = cells
         for kind, name, names in (("item", item, items), ("criterion", criterion, criteria)):
             if name not in names:
-                raise BadInput(f"{path}, line {line}: the {kind} “{name}” is not in truth.csv.")
+                raise BadInput(
+                    f"{path}, line {line}: the {kind} {quoted(name)} is not in truth.csv."
+                )
         # A vote without a name is from a person of its own. Only a person's first vote counts.
         person = people.setdefault(participant or line, len(people))
         ballot = Ballot(person, _value(vote, f"{path}, line {line}"))
@@ -37,25 +39,30 @@ def read_recording(folder: Path) -> Recording:
     )
 
 
+def quoted(text: str) -> str:
+    """For a message. Control characters are spelled out, so that a terminal does not obey them."""
+    return "“" + "".join(each if each.isprintable() else repr(each)[1:-1] for each in text) + "”"
+
+
 def _read_truth(path: Path) -> tuple[dict[str, int], dict[str, int], dict[Pair, bool]]:
     items: dict[str, int] = {}
     criteria: dict[str, int] = {}
     truth: dict[Pair, bool] = {}
     for line, (item, criterion, word) in _rows(path, ("item", "criterion", "truth")):
         if (answer := ANSWERS.get(word.casefold())) is None:
-            raise BadInput(f"{path}, line {line}: the truth must be yes or no, not “{word}”.")
+            raise BadInput(f"{path}, line {line}: the truth must be yes or no, not {quoted(word)}.")
         pair = Pair(
             items.setdefault(item, len(items)), criteria.setdefault(criterion, len(criteria))
         )
         if truth.setdefault(pair, answer) != answer:
             raise BadInput(
-                f"{path}, line {line}: an earlier line gives “{item}” the opposite answer "
-                f"on “{criterion}”."
+                f"{path}, line {line}: an earlier line gives {quoted(item)} the opposite answer "
+                f"on {quoted(criterion)}."
             )
     for item, row in items.items():
         for criterion, column in criteria.items():
             if Pair(row, column) not in truth:
-                raise BadInput(f"{path} has no answer for “{item}” on “{criterion}”.")
+                raise BadInput(f"{path} has no answer for {quoted(item)} on {quoted(criterion)}.")
     return items, criteria, truth
 
 
@@ -77,4 +84,4 @@ def _value(text: str, place: str) -> int:
             return int(number)
     except ValueError:
         pass
-    raise BadInput(f"{place}: a vote must be a whole number from -3 to 3, not “{text}”.")
+    raise BadInput(f"{place}: a vote must be a whole number from -3 to 3, not {quoted(text)}.")

@@ -17,7 +17,7 @@ from filtering.engine import strategies
 from filtering.engine.design import MAX_CRITERIA, Design, Sureness
 from filtering.engine.replay import Condition, Recording
 from filtering.engine.runs import CLAIRVOYANT, Summary, finishing_curve, run_recorded, some_known
-from filtering.recorded import read_recording
+from filtering.recorded import quoted, read_recording
 
 HELP = "Replay recorded votes, to see how many a strategy needs and which items it keeps."
 STRATEGIES: Sequence[str] = (*strategies.STRATEGIES, CLAIRVOYANT)
@@ -97,7 +97,7 @@ def _queries(recording: Recording, options: Namespace) -> list[tuple[Condition, 
     seen = set()
     for criterion, _ in conditions:
         if criterion in seen:
-            raise BadInput(f"--criterion names “{recording.criteria[criterion]}” twice.")
+            raise BadInput(f"--criterion names {quoted(recording.criteria[criterion])} twice.")
         seen.add(criterion)
     size = options.combinations or len(conditions)
     if size > len(conditions):
@@ -117,8 +117,8 @@ def _condition(text: str, criteria: Sequence[str]) -> Condition:
     name = text.removeprefix(NEGATION).strip()
     if name not in criteria:
         nearest = get_close_matches(name, criteria, n=10, cutoff=0)
-        listed = "".join(f"\n  {each}" for each in nearest)
-        raise BadInput(f"--criterion “{name}” is not in truth.csv. The nearest are:{listed}")
+        listed = "".join(f"\n  {quoted(each)}" for each in nearest)
+        raise BadInput(f"--criterion {quoted(name)} is not in truth.csv. The nearest are:{listed}")
     return Condition(criteria.index(name), wanted=not text.startswith(NEGATION))
 
 

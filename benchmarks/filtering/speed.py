@@ -28,17 +28,24 @@ def rebuilds() -> str:
     rows = []
     for items in SIZES:
         engine, votes = filterer(Design("bayes", items, CRITERIA)), _votes(items)
-        rebuild = _seconds(engine, votes, VOTES_AN_ITEM * items)
-        burst = _seconds(engine, votes, BURST)
+        start = process_time()
+        _add(engine, votes, VOTES_AN_ITEM * items)
+        added = process_time()
+        _ask(engine)
+        fitted = process_time()
+        _add(engine, votes, BURST)
+        _ask(engine)
+        times = (added - start, fitted - added, process_time() - fitted)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // MEGABYTE
         sizes = (f"{items:,}", f"{VOTES_AN_ITEM * items:,}")
-        rows.append((*sizes, f"{rebuild:.1f} s", f"{burst:.2f} s", f"{peak} MB"))
+        rows.append((*sizes, *(f"{each:.2f} s" for each in times), f"{peak} MB"))
+    columns = ("Taking in the log", "A fit and all verdicts", f"{BURST} more votes", "Peak memory")
     return section(
         "Speed of the engine",
-        f"CPU time of `bayes` up to findings and offers, in one run, with {CRITERIA} criteria "
-        "and no database. The simulated votes are scattered over all pairs, which leaves the most "
-        "work. A new fit of the model costs nearly as much as a rebuild.",
-        table(("Items", "Votes", "Rebuild", f"{BURST} more votes", "Peak memory"), rows),
+        f"CPU time of `bayes` in one run, with {CRITERIA} criteria and no database. The simulated "
+        "votes are scattered over all pairs, which leaves the most work. A rebuild takes in the "
+        "log and makes one fit. A live study makes one each time its log has grown by a fifth.",
+        table(("Items", "Votes", *columns), rows),
     )
 
 
@@ -52,10 +59,11 @@ def _votes(items: int) -> Iterator[Vote]:
         yield Vote(person, Pair(*divmod(pair, CRITERIA)), value)
 
 
-def _seconds(engine: Filter, votes: Iterator[Vote], count: int) -> float:
-    start = process_time()
-    for _ in range(count):
-        engine.add(next(votes))
+def _add(engine: Filter, votes: Iterator[Vote], count: int) -> None:
+    for vote in islice(votes, count):
+        engine.add(vote)
+
+
+def _ask(engine: Filter) -> None:
     engine.findings()
     list(islice(engine.offers(), OFFERS))
-    return process_time() - start

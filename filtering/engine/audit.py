@@ -141,9 +141,10 @@ class _Stratum:
         wrong, right = self.errors + upper, self.judged - self.errors + (not upper)
         if not wrong or not right:
             return np.full(len(levels), float(self.errors + (rest if wrong else 0)))
-        more = np.arange(rest + 1)
+        more = np.arange(rest + 1, dtype=np.float64)
         logs = betaln(more + wrong, rest - more + right) - betaln(more + 1, rest - more + 1)
-        return self.errors + np.searchsorted(exp_shares(logs).cumsum(), levels).astype(float)
+        found = np.searchsorted(exp_shares(logs).cumsum(), levels)
+        return np.array(self.errors + found, np.float64)
 
 
 def _recall(kept: _Stratum, rejected: _Stratum) -> Interval | None:

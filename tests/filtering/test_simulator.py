@@ -73,7 +73,7 @@ class SimulateFilteringTests(SimpleTestCase):
 
     def test_bad_flags_name_their_cause(self):
         self.assertRefused(
-            "“swet” is not in truth.csv. The nearest are:\n  sweet", "--criterion=swet"
+            "“swet” is not in truth.csv. The nearest are:\n  “sweet”", "--criterion=swet"
         )
         self.assertRefused("names “hot” twice", "--criterion=hot", "--criterion=not:hot")
         self.assertRefused("needs more criteria than these 3", "--combinations=4")
@@ -88,6 +88,7 @@ class SimulateFilteringTests(SimpleTestCase):
             ("Soup,hot,,1.5", "not “1.5”"),
             ("Soup,hot,,", "not “”"),
             ("Stew,hot,,3", "line 2: the item “Stew” is not in truth.csv"),
+            ("\x1b[2JSoup,hot,,3", r"the item “\x1b[2JSoup” is not"),
             ("Soup,,,3", "line 2: the criterion is empty"),
             ("Soup,hot", "line 2: 2 cells"),
             ("", "no rows below its header"),
