@@ -22,6 +22,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, site: str, **options: Any) -> None:
         lines = [f"Researchers: {site}/"]
         links = Link.objects.filter(purpose=Link.Purpose.OPEN, study__state=Study.State.OPEN)
+        links = links.exclude(study__platform=Study.Platform.TEAM)  # They have personal ones.
         try:
             if token := first_account.token():
                 lines.append(f"Create the first account: {site}{reverse('first', args=[token])}")
