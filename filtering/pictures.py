@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from crowdsite import figures
 from crowdsite.analysis import Plain
@@ -121,12 +121,19 @@ def _tickets(names: Sequence[str], past: Sequence[tuple[int, Plain]]) -> Chart:
 
 
 def _progress(past: Sequence[tuple[int, Plain]]) -> Chart:
-    states = ("kept", "rejected", "pending")
+    # In the order that gives each the colour that it has on the dashboard, or one near it.
+    states = ("pending", "rejected", "kept", "review")
     curves = {state.capitalize(): [(n, then[state]) for n, then in past] for state in states}
+
+    def draw() -> Figure:
+        figure = figures.lines(curves, "Answers", "Items")
+        figure.axes[0].yaxis.set_major_locator(MaxNLocator(integer=True))
+        return figure
+
     return Chart(
         "Progress",
         "The items in each state, as they stood after each number of answers.",
         ("Answers", *curves),
         [(n, *(then[state] for state in states)) for n, then in thinned(past)],
-        lambda: figures.lines(curves, "Answers", "Items"),
+        draw,
     )

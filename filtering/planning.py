@@ -8,6 +8,7 @@ from django.http import QueryDict
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
+from crowdsite.phrasing import counted
 from crowdsite.simulator import Progress
 from crowdsite.studies.models import Study
 from crowdsite.studies.recomputing import from_scratch
@@ -62,7 +63,8 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
     found = rehearsal.rehearse(
         design, assumed, sitting=study.questions, size=rehearsal.SIZE, progress=progress
     )
-    courses = {"This study": found.own, f"{FIXED_VOTES} votes on every pair": found.fixed}
+    fixed = counted(min(FIXED_VOTES, design.team or FIXED_VOTES), "vote") + " on every pair"
+    courses = {"This study": found.own, fixed: found.fixed}
     return {
         "curves": [
             (name, [(point.votes, *point.f1) for point in course.curve])
@@ -72,6 +74,7 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
             name: {each: getattr(course, each)._asdict() for each in ("votes", "in_review", "f1")}
             for name, course in (("own", found.own), ("fixed", found.fixed))
         },
+        "fixed_design": fixed,
         "items": found.items,
         "sampled": found.sampled,
     }

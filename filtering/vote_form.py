@@ -16,6 +16,9 @@ from filtering import keys
 from filtering.models import Criterion, Item, Known, Vote, YesNo
 from filtering.phrases import POINTS
 
+LONG_TEXT = 400
+"""On a phone, a longer item pushes the question out of sight, so it is repeated at the options."""
+
 
 class VoteForm(QuestionForm):
     template_name = "filtering/vote.html"
@@ -42,6 +45,7 @@ class VoteForm(QuestionForm):
 
     def get_context(self) -> dict[str, Any]:
         context = {**super().get_context(), "item": self.item}
+        context["is_long"] = len(self.item.text) > LONG_TEXT or bool(self.item.image)
         if self.item.image and self.lease.pk:
             where = [self.lease.participant.scope, self.item.image]
             context["image"] = reverse("filtering:participant-image", args=where)

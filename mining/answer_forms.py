@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django import forms
+from django.db.models import F, Q
 from django.http import QueryDict
 
 from crowdsite.files.lists import MAX_TERM, folded, spaced
@@ -80,6 +81,15 @@ class OpenForm(ReportForm):
                     max_length=MAX_TERM, required=not number, error_messages=messages
                 )
 
+    def _refill(self) -> None:
+        """After an undo, mending one letter should not mean typing it all again."""
+        last = Q(answer__seq=F("answer__participant__last_seq"), answer__undone=True)
+        theirs = Report.objects.filter(last, answer__participant=self.lease.participant_id)
+        for report in theirs.filter(volunteered=True):
+            texts = dict(report.terms.values_list("pk", "text"))
+            for side, ids in zip(SIDES, keys.decode(report.rule), strict=True):
+                self.initial.update(zip(self._names(side), map(texts.get, ids), strict=False))
+
     def _names(self, side: str) -> list[str]:
         return [f"{side}_{number}" for number in range(1, self.setup.max_size)]
 
@@ -88,6 +98,8 @@ class OpenForm(ReportForm):
         return list({folded(text): text for text in texts}.values())
 
     def get_context(self) -> dict[str, Any]:
+        if self.lease.pk and not self.is_bound:
+            self._refill()
         terms = self.lease.study.terms.filter(status=Term.Status.APPROVED)
         offered = list(terms.order_by("pk").values_list("text", "role")[:MAX_SUGGESTIONS])
         *pieces, ending = PLACEHOLDER.split(self.words["rule"])

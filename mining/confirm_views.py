@@ -38,13 +38,19 @@ def confirm(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect(request.path)
 
     def context() -> dict[str, Any]:
-        texts, words = vocabulary_of(study).texts, words_of(study)
-        frozen = study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
+        vocabulary, words = vocabulary_of(study), words_of(study)
+        frozen = [
+            (
+                sentences.rule_parts(words, vocabulary.texts, keys.decode(rule.key)),
+                vocabulary.approved.issuperset(keys.ids(rule.key)),
+            )
+            for rule in study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
+        ]
         link = status["link"]
         return {
             **status,
             "verdicts": confirming.verdicts(study),
-            "frozen": [sentences.rule_parts(words, texts, keys.decode(r.key)) for r in frozen],
+            "frozen": frozen,
             "address": platforms.entry_address(study, absolute(request, link.get_absolute_url())),
             "form": PeopleForm(initial={"people": link.places}),
         }

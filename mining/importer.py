@@ -19,7 +19,11 @@ read = lists.read_terms
 
 def present(study: Study, entries: Sequence[lists.TermRow]) -> set[int]:
     listed = set(study.terms.filter(starting=True).values_list("folded", flat=True))
-    return {entry.line for entry in entries if lists.folded(entry.text) in listed}
+    return {
+        entry.line
+        for entry in entries
+        if listed.issuperset(map(lists.folded, (entry.text, *entry.synonyms)))
+    }
 
 
 def store(

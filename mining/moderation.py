@@ -161,9 +161,13 @@ def _shown(vocabulary: Vocabulary) -> set[int]:
 
 
 def _rekey(study: Study, moved: list[int], vocabulary: Vocabulary) -> None:
-    said = dict(Report.objects.filter(terms__in=moved).values_list("answer__lease", "rule"))
+    """A confirmation's questions stay as they were frozen."""
+    reports = Report.objects.filter(terms__in=moved, answer__purpose=Lease.Purpose.QUESTION)
+    said = dict(reports.values_list("answer__lease", "rule"))
     for id_ in moved:
-        asked = study.leases.filter(question__contains=keys.tag(id_))
+        asked = study.leases.filter(
+            question__contains=keys.tag(id_), purpose=Lease.Purpose.QUESTION
+        )
         said.update(asked.values_list("pk", "question"))
     leases = [
         Lease(pk=pk, about=keys.encode(*vocabulary.merged(keys.decode(key))))

@@ -66,7 +66,8 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
     # A rule stands by itself where the simpler one that it folds under may not be shown.
     under = results.columns["folds_under"]
     rows = rules.best_first(significant & ((under < 0) | ~rules.showable[under]))
-    statuses = Counter(study.terms.filter(starting=False).values_list("status", flat=True))
+    typed = moderation.with_people(study.terms.filter(starting=False)).filter(people__gt=0)
+    statuses = Counter(term.status for term in typed)
     facts = design_facts(study, rules.words)
     return {
         **{name: facts[name] for name in ("setup", "often", "frequencies", "confidences")},

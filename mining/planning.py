@@ -52,11 +52,12 @@ def assumptions_form(study: Study, data: QueryDict | None) -> forms.Form:
 
 def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
     shares = {name: assumptions[name] / 100 for name in PERCENTAGES}
+    sitting = study.questions - study.attention_checks
     found = rehearsal.rehearse(
         study_design(study),
         Assumptions(assumptions["terms"], assumptions["rules"], **shares),
-        answers=assumptions["answers"],
-        sitting=study.questions - study.attention_checks,
+        answers=assumptions["answers"] * sitting // study.questions,
+        sitting=sitting,
         progress=progress,
     )
     curves = {"This study": found.adaptive, "A fixed questionnaire": found.fixed}

@@ -1,5 +1,6 @@
 """The researcher's pages on terms and on single rules."""
 
+from statistics import fmean
 from typing import Any
 
 from django import forms
@@ -155,6 +156,9 @@ def _rule_page(study: Study, slug: str) -> tuple[dict[str, Any], Any, Chart]:
     asked = reports.filter(volunteered=False).exclude(confidence=None)
     points = [(a * (c or 0), c or 0) for a, c in asked.values_list("frequency", "confidence")]
     rule = rules.with_folded(row)
+    if points:
+        rule["plain_confidence"] = fmean(confidence for _, confidence in points)
+        rule["meeting"] = len(points)
     return (
         rule,
         reports.select_related("answer__participant"),

@@ -111,7 +111,7 @@ def downloads(study: Study) -> list[Download]:
                 "confirmation.csv", "Confirmation", about, lambda _: confirmation.csv(), Role.VIEWER
             )
         )
-    if study.cost_per_answer:
+    if study.cost_per_answer and study.participants.filter(route=Study.Platform.PROLIFIC).exists():
         found.append(
             Download(
                 "prolific-bonuses.csv",

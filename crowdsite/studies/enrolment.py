@@ -39,7 +39,7 @@ class Arrival:
         return None
 
 
-def check_door(arrival: Arrival) -> Participant | None:
+def check_door(arrival: Arrival, *, consenting: bool = False) -> Participant | None:
     """Who this is, if they have been here before. Raises `Refused` if they may not come in."""
     study, known = arrival.link.study, arrival.known_as()
     if known and known.cohort != arrival.cohort:
@@ -49,11 +49,19 @@ def check_door(arrival: Arrival) -> Participant | None:
     cap = study.max_participants
     if arrival.cohort == Cohort.CONFIRM:
         cap = arrival.link.places
-    elif study.state != Study.State.OPEN:
+    elif study.state != Study.State.OPEN and not _is_owed_an_exit(arrival, consenting):
         raise Refused("not_open")
     if cap is not None and study.participants.filter(cohort=arrival.cohort).count() >= cap:
         raise Refused("full")
     return None
+
+
+def _is_owed_an_exit(arrival: Arrival, consenting: bool) -> bool:
+    """A platform gave them a place, and the work ran out before or while they read the consent."""
+    study = arrival.link.study
+    ran_out = study.ending in (Study.Ending.BUDGET, Study.Ending.COMPLETE)
+    was_open = not (study.is_draft or study.simulated)
+    return bool(arrival.identity.platform_id) and was_open and (ran_out or consenting)
 
 
 def enrol(arrival: Arrival, token: str) -> Browser:
@@ -62,8 +70,8 @@ def enrol(arrival: Arrival, token: str) -> Browser:
     with locked(study) as ledger:
         if browser := find_browser(token):
             return browser
-        study.refresh_from_db(fields=["state"])
-        participant = check_door(arrival)
+        study.refresh_from_db(fields=["state", "ending"])
+        participant = check_door(arrival, consenting=True)
         vouched = participant is None or arrival.link.purpose == Link.Purpose.PERSONAL
         if participant is None:
             ledger.enrolled += arrival.cohort != Cohort.TEST

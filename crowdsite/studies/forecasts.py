@@ -116,10 +116,14 @@ def chart(study: Study, rehearsal: Plain) -> Chart:
         "Expected quality against answers",
         f"Simulated. {kinds.of(study).planning.QUALITY} Each band runs from the worst to the best "
         "of several runs.",
-        ("Design", "Answers", "Participants", "Cost", "Quality"),
+        ("Design", "Answers", _visits(study), "Cost", "Quality"),
         rows,
         lambda: _draw(study, curves),
     )
+
+
+def _visits(study: Study) -> str:
+    return "Sittings" if study.platform == Study.Platform.TEAM else "Participants"
 
 
 def _draw(study: Study, curves: dict[str, list[Point]]) -> Figure:
@@ -142,7 +146,7 @@ def _draw(study: Study, curves: dict[str, list[Point]]) -> Figure:
         both_ways = (lambda x: x * factor, lambda x: x / factor)
         axes.secondary_xaxis(-below, functions=both_ways).set_xlabel(label)
 
-    scale(0.22, "Participants", 1 / study.questions)
+    scale(0.22, _visits(study), 1 / study.questions)
     if study.cost_per_answer:
         scale(0.44, "Cost", float(study.cost_per_answer))
     return figure

@@ -1,6 +1,7 @@
 """A study's shared settings. The same forms check the pages and the study file."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -56,9 +57,14 @@ class BasicsForm(SettingsForm):
                 "Questions that say which option to choose. Failing two ends a visit, "
                 "and leaves its answers out until you put them back."
             ),
-            "budget": "The study closes itself when they are in. Leave it empty for no limit.",
+            "budget": "Optional. The study closes when it is spent, and reopens if you raise it.",
             "cost_per_answer": "In your currency, to show what is spent. Crowdsite moves no money.",
         }
+
+    def __init__(self, study: Study, data: Mapping[str, Any] | None) -> None:
+        super().__init__(study, data)
+        if cost := study.cost_per_answer:
+            self.initial["cost_per_answer"] = Decimal(f"{cost.normalize():f}")  # Not 0.0500.
 
     def clean(self) -> None:
         questions = self.cleaned_data.get("questions")

@@ -91,6 +91,8 @@ def run_import(job: Job, progress: Progress) -> Plain:
     reading = importer.read(staged.sheet(chosen["tab"]), layout)
     dropped = {} if chosen["keep_repeats"] else repeats(job.study, reading)
     entries = [entry for entry in reading.entries if entry.line not in dropped]
+    if not entries:
+        raise BadInput("The study has all of these already.")
     added = importer.store(job, reading, entries, progress)
     staged.discard()
     return {"added": added}

@@ -70,6 +70,8 @@ def save_settings(study: Study, form: SettingsForm | WordingForm, by: str) -> No
             _end_test_runs(study)
         elif study.state == State.OPEN and _is_spent(study):
             set_state(study, State.CLOSED, ending=Study.Ending.BUDGET)
+        elif study.ending == Study.Ending.BUDGET and not _is_spent(study):
+            set_state(study, State.OPEN)
 
 
 @contextmanager

@@ -58,7 +58,7 @@ def flags(person: Any, note: Plain) -> list[str]:
     if person.checks_passed < person.checks:
         found.append(f"Failed {person.checks - person.checks_passed} of {person.checks} checks.")
     if person.known >= ENOUGH_KNOWN and 2 * person.known_right <= person.known:
-        found.append(f"Right on only {person.known_right} of {person.known} known answers.")
+        found.append(f"Right on {person.known_right} of {person.known} known answers.")
     if person.given and person.seconds < HURRIED_SECONDS * person.given:
         found.append(f"Under {HURRIED_SECONDS} seconds an answer.")
     return found

@@ -84,6 +84,8 @@ SHARED = [
     ),
     *phrases(
         "Withdrawing",
+        stop_heading=gettext_noop("Do you want to stop early?"),
+        stop=gettext_noop("You can close this page at any time. Your answers so far are saved."),
         withdraw_heading=gettext_noop("Withdraw your answers"),
         withdraw_keep=gettext_noop(
             "If you later want your answers deleted, enter this private code at the address "
@@ -94,6 +96,12 @@ SHARED = [
         withdraw_sure=gettext_noop("Your answers will be deleted for good. Are you sure?"),
         withdraw_confirm=gettext_noop("Delete my answers"),
         withdrawn=gettext_noop("Your answers have been deleted."),
+        withdraw_partly=gettext_noop(
+            "This code covers only the answers given in the browser that showed it. For your "
+            "earlier answers and your id, use the code from the browser in which you started, "
+            "or write to the researchers."
+        ),
+        withdrawn_partly=gettext_noop("The answers that this code covers have been deleted."),
     ),
     *phrases(
         "Turning people away",

@@ -43,7 +43,7 @@ class NutritionStudy(BrowserTest):
 
         report = self.open_report(page)
         self.expect(report.locator("[data-verdicts]")).to_contain_text("confirmed")
-        self.expect(report.locator("[data-methods]")).to_contain_text("1 merged into others")
+        self.expect(report.locator("[data-methods]")).to_contain_text("1 merged or reworded")
         self.expect(report.locator("[data-methods]")).to_contain_text("to 60 people")
         self.assert_replays(self.download(page, "Everything, as a bundle: ZIP"))
 

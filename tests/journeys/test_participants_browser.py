@@ -44,7 +44,7 @@ class Demos(BrowserTest):
                 page.keyboard.press("Tab")
             page.keyboard.press("Enter")
             for number in range(1, study.questions + 1):
-                self.expect(page.locator("article.item")).to_be_focused()
+                self.expect(page.locator("h1")).to_be_focused()
                 if number > 1:
                     self.expect(page.locator("#announcer")).to_contain_text(f"Question {number} ")
                 self.advance(page, lambda page=page: page.keyboard.press("7"))

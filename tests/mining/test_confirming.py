@@ -63,12 +63,20 @@ class Confirming(SiteTest):
 
     def test_later_changes_to_thresholds_and_terms_do_not_move_the_verdicts(self):
         self.freeze(people=20)
-        for _ in range(20):
+        for _ in range(10):
             self.newcomer()
         self.researcher.open("settings").submit("support", support="0.5", confidence="0.9")
         moderation.count_as(self.study.terms.get(text="drink tea"), "drink coffee", by="")
+        for _ in range(10):
+            self.assertCountEqual(self.newcomer(), [TRUE, FALSE])
         people.decide(self.study.participants.get(number=2), "leave_out", by="")
         self.assertEqual(self.verdicts(), [("confirmed", "19"), ("refuted", "19")])
+
+    def test_a_rejected_term_is_shown_to_nobody_and_the_page_says_so(self):
+        self.freeze()
+        moderation.reject(self.study.terms.get(text="drink tea"), by="")
+        self.assertEqual(self.newcomer(), [TRUE])
+        self.assertIn("I drink teaNot being asked", self.researcher.refresh().page.text)
 
     def test_it_can_be_discarded_only_before_anyone_joins_and_ends_for_good(self):
         self.freeze()

@@ -77,6 +77,12 @@ class Open(SiteTest):
         Visitor(study).volunteer("  FEEL \u00a0 Tired ", "Drink\u200b Tea")
         self.assertEqual((study.terms.count(), study.answers.count()), (5, 1))
 
+    def test_undo_brings_back_what_was_typed(self):
+        visitor = Visitor(mining_study(terms=[])).volunteer("feel hugnry", "eat nuts").undo()
+        values = visitor.page.question.values
+        self.assertEqual((values["condition_1"], values["outcome_1"]), ("feel hugnry", "eat nuts"))
+        self.assertEqual(visitor.answer().page.question.values["condition_1"], "")
+
     def test_each_side_can_have_several_terms(self):
         study = mining_study(mining={"max_size": 4})
         Visitor(study).volunteer("feel tired", "drink tea", condition_2="am home", outcome_3="nap")

@@ -16,6 +16,7 @@ from tests.site import (
     Person,
     Researcher,
     SiteTest,
+    Visitor,
     filtering_study,
     link_of,
     mining_study,
@@ -81,6 +82,7 @@ class EveryAddress(SiteTest):
 
     def test_each_download_needs_its_role(self):
         study = filtering_study(cost_per_answer=1)
+        Visitor(study, "?PROLIFIC_PID=abc")
         people = [Researcher(study, role) for role in Role]
         for name, statuses in {
             **dict.fromkeys(["results.csv", "results.xlsx", "kept.ris"], (200, 200, 200)),

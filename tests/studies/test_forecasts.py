@@ -3,7 +3,7 @@
 from decimal import Decimal
 from unittest import mock
 
-from crowdsite.studies import forecasts
+from crowdsite.studies import forecasts, jobs
 from crowdsite.studies.models import Job, Study
 from filtering import demo, log
 from filtering.engine import rehearsal
@@ -23,7 +23,7 @@ class Rehearsing(SiteTest):
         study = filtering_study(launch=False, cost_per_answer=0.1)
         researcher = Researcher(study).open("rehearse").submit("kept", kept=35)
         self.assertRegex(researcher.page.text, r"To decide all 6 items.*Participants.*Cost")
-        self.assertIn("Five votes on every pair took 60 votes", researcher.page.text)
+        self.assertIn("5 votes on every pair took 60 votes", researcher.page.text)
         self.assertEqual(researcher.page.form_with("kept").values["kept"], "35")
         figure = researcher.client.get(researcher.url("rehearsal-figure", "png"))
         self.assertEqual(figure.content[:4], b"\x89PNG")
@@ -79,3 +79,6 @@ class Forecasting(SiteTest):
     def test_the_dashboard_says_when_more_answers_are_not_worth_it(self):
         self.cast(len(self.votes) - 1)
         self.assertIn("no longer worth their cost", self.researcher.open("findings").page.text)
+        with mock.patch.object(jobs, "start"):  # The new forecast is not ready yet.
+            self.researcher.open("filtering:new-item").submit("title", title="One more")
+            self.assertNotIn("no longer worth", self.researcher.open("findings").page.text)

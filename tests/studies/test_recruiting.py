@@ -158,6 +158,15 @@ class Identity(SiteTest):
             "sure", sure="1"
         )
         self.assertEqual((self.study.answers.count(), self.study.participants.count()), (1, 1))
+        self.assertIn("For your earlier answers and your id", guesser.page.text)
+        self.assertNotIn("Your answers have been deleted", guesser.page.text)
+
+    def test_someone_who_stops_midway_can_withdraw(self):
+        visitor = Visitor(self.study, self.query).answer()
+        code = visitor.page.withdrawal_code
+        visitor.visit(f"/withdraw/{self.study.key}/").submit("code", code=code)
+        self.assertIn("Your answers have been deleted", visitor.submit("sure", sure="1").page.text)
+        self.assertFalse(self.study.participants.exists())
 
     def test_another_id_on_a_shared_computer_is_another_person(self):
         visitor = Visitor(self.study, self.query).finish()
@@ -223,6 +232,33 @@ class Door(SiteTest):
         Researcher(study).post("revoke", link=study.links.get(purpose="open").pk)
         self.assertEqual(Visitor(address=old).response.status_code, 404)
         self.assertTrue(visitor.answer().page.question and Visitor(study).page.question)
+
+    def test_a_replaced_or_revoked_personal_link_keeps_its_one_participant(self):
+        study = filtering_study(platform="team", items=1, criteria=2)
+        owner = Researcher(study).open("recruit").submit("names", names="Ana")
+        old, link = link_of(study, "personal"), study.links.get(purpose="personal")
+        first = Visitor(address=old).answer()
+        owner.post("revoke", link=link.pk)
+        self.assertEqual(Visitor(address=old).response.status_code, 404)
+        self.assertEqual(first.refresh().response.status_code, 403)
+        self.assertIn(
+            "has a link already", owner.open("recruit").submit("names", names="ana").page.text
+        )
+        owner.post("revoke", link=link.pk, renew="1")
+        Visitor(address=link_of(study, "personal")).finish()
+        self.assertEqual((study.participants.count(), study.answers.count()), (1, 2))
+        self.assertEqual([row["name"] for row in owner.table("identities.csv")], ["Ana"])
+
+    def test_those_whom_a_platform_sent_get_an_exit_when_the_work_has_run_out(self):
+        study = filtering_study(platform="prolific", exit_finished="PAID", budget=1)
+        reading = Visitor(study, "?PROLIFIC_PID=reading", agree=False)
+        Visitor(study, "?PROLIFIC_PID=quick").answer()
+        self.assertEqual(Visitor(study, "?PROLIFIC_PID=late").page.exit, "PAID")
+        owner = Researcher(study).open("basics").submit("budget", budget=5)
+        self.assertEqual(Study.objects.get().state, "open")
+        owner.post("move", state="closed")
+        self.assertEqual(reading.submit("visit").page.exit, "PAID")
+        self.assertIn("not taking participants", Visitor(study, "?PROLIFIC_PID=next").page.text)
 
     def test_enrolment_from_one_address_has_a_limit(self):
         study = filtering_study()

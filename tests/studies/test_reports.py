@@ -28,6 +28,9 @@ class Report(SiteTest):
         study = filtering_study(title="<i>Mine</i>", items=0, launch=False, filtering=settings)
         researcher = Researcher(study).open("upload").submit("text", text="Tea\nCoffee\ntea")
         researcher.submit("import", role="title", **{"import": "1"}).post("move", state="open")
+        researcher.open("upload").submit("text", text="Tea\nCoffee\ntea")
+        again = researcher.submit("import", role="title", **{"import": "1"}).page.text
+        self.assertIn("The study has all of these already", again)
         while (visitor := Visitor(study, f"?participantId=p{study.answers.count()}")).page.question:
             while visitor.page.question:
                 visitor.answer(vote=-3 if visitor.pair == ("Tea", "Criterion 2?") else 3)

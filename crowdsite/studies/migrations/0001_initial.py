@@ -345,6 +345,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("places", models.PositiveIntegerField(null=True)),
+                ("revoked", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "study",

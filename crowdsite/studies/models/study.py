@@ -129,7 +129,7 @@ class Membership(models.Model):
 
 
 class Link(models.Model):
-    """An unguessable address. Deleting it revokes it."""
+    """An unguessable address."""
 
     class Purpose(models.TextChoices):
         OPEN = "open"
@@ -149,6 +149,8 @@ class Link(models.Model):
     role = models.PositiveSmallIntegerField(choices=Role, null=True)
     # How many people a confirmation takes.
     places = models.PositiveIntegerField(null=True)
+    # A personal link that has been used stays, to say who its participant is.
+    revoked = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -38,7 +38,7 @@ def notice(request: HttpRequest, study: Study, phrase: str, status: int = 200) -
 @keeps_answer
 def join(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST stores anything: link previews and mail scanners come by with GET."""
-    links = Link.objects.filter(purpose__in=Link.ENTRANCES).select_related("study")
+    links = Link.objects.filter(purpose__in=Link.ENTRANCES, revoked=False).select_related("study")
     link = get_object_or_404(links, token=token)
     study, identity = link.study, _identity(request, link)
     browser = None if link.purpose == Link.Purpose.TEST else browser_of(request, study.key)
@@ -138,8 +138,8 @@ def withdraw(request: HttpRequest, key: str) -> HttpResponse:
     if code and not rates.WITHDRAWALS.allows(rates.address(request)):
         return notice(request, study, "busy", 429)
     browser = enrolment.find_by_code(study, code) if code else None
+    context = {"study": study, "words": words_of(study), "code": code, "browser": browser}
     if browser and "sure" in request.POST:
         erasure.withdraw(browser)
-        return notice(request, study, "withdrawn")
-    context = {"study": study, "words": words_of(study), "code": code, "known": bool(browser)}
+        context["done"] = True
     return render(request, "participants/withdraw.html", context)

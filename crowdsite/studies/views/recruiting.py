@@ -4,19 +4,19 @@ import io
 
 import segno
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from crowdsite.studies import kinds, lifecycle, platforms
+from crowdsite.files.lists import folded
+from crowdsite.studies import kinds, lifecycle, links, platforms
 from crowdsite.studies.access import name_of, require, study_view
 from crowdsite.studies.addresses import absolute
 from crowdsite.studies.charts import TYPES
 from crowdsite.studies.fields import LinesField
 from crowdsite.studies.forms import RecruitingForm
-from crowdsite.studies.ledger import log_change, revising
+from crowdsite.studies.ledger import revising
 from crowdsite.studies.models import Link, Role, Study
-from crowdsite.studies.models.study import new_token
 from crowdsite.studies.views.actions import back, chosen, reporting
 
 LOOPBACK = ("//127.0.0.1", "//localhost", "//[::1]")
@@ -25,11 +25,26 @@ LOOPBACK = ("//127.0.0.1", "//localhost", "//[::1]")
 class NamesForm(forms.Form):
     names = LinesField(max_lines=500, max_line=100, label="Names, one to a line")
 
+    def __init__(self, study: Study, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.study = study
+
+    def clean_names(self) -> list[str]:
+        """A second link would make a second voter of the same person."""
+        personal = self.study.links.filter(purpose=Link.Purpose.PERSONAL)
+        taken = set(map(folded, personal.values_list("name", flat=True)))
+        names: list[str] = self.cleaned_data["names"]
+        for name in names:
+            if folded(name) in taken:
+                raise forms.ValidationError(f"{name} has a link already, or is listed twice.")
+            taken.add(folded(name))
+        return names
+
 
 @study_view(see=Role.EDITOR)
 def recruit(request: HttpRequest, study: Study) -> HttpResponse:
     adding = "names" in request.POST
-    names = NamesForm(request.POST if adding else None)
+    names = NamesForm(study, request.POST if adding else None)
     form = RecruitingForm(study, request.POST if request.method == "POST" and not adding else None)
     if names.is_valid():
         require(study, Role.OWNER)
@@ -72,19 +87,10 @@ def qr_code(request: HttpRequest, study: Study, file_format: str) -> HttpRespons
 @study_view()
 @require_POST
 def revoke(request: HttpRequest, study: Study) -> HttpResponse:
-    """Invitations, shared results and personal links go. The others get a new address."""
     link = chosen(request, study.links.all(), "link")
-    renewed = link.purpose in (Link.Purpose.OPEN, Link.Purpose.TEST, Link.Purpose.CONFIRM)
-    with reporting(request, "The old link no longer works."), revising(study):
-        if renewed:
-            link.token = new_token()
-            link.save()
-            if link.purpose == Link.Purpose.OPEN:
-                study.links.filter(purpose=Link.Purpose.TEST).update(token=new_token())
-        else:
-            require(study, Role.OWNER)
-            # Their browser stays theirs, for withdrawing, but it gets no more questions.
-            study.participants.filter(link=link, exit="").update(exit="finished")
-            link.delete()
-        log_change(study, name_of(request), f"Revoked a link ({link.purpose}).")
+    if link.purpose not in links.STANDING:
+        require(study, Role.OWNER)
+    renew = link.purpose in links.STANDING or "renew" in request.POST
+    with reporting(request, "The old link no longer works."):
+        (links.renew if renew else links.revoke)(link, name_of(request))
     return back(request, study.get_absolute_url())

@@ -51,6 +51,8 @@ def take(request: HttpRequest, scope: str) -> HttpResponse:
         step=f"participants/steps/{name}.html",
     )
     if not wants_fragment(request):
+        if browser.vouched and not participant.is_test and name != "end":
+            context["stopping"] = _withdrawal(request, participant.study)
         return render(request, "participants/take.html", context)
     response = render(request, context["step"], context)
     # The script swaps in nothing without this, so a hotel's sign-in page cannot replace a form.
@@ -122,6 +124,12 @@ def _end(request: HttpRequest, browser: Browser, words: Words) -> Step:
         identity = platforms.Identity(participant.route, participant.platform_id)
         context["exit"] = platforms.exit_for(study, identity, participant.exit)
         if browser.vouched or browser.leases.filter(answer__isnull=False).exists():
-            context["code"] = enrolment.withdrawal_code(request.COOKIES[cookie_name(study.key)])
-            context["withdraw_at"] = absolute(request, reverse("withdraw", args=[study.key]))
+            context.update(_withdrawal(request, study))
     return "end", context
+
+
+def _withdrawal(request: HttpRequest, study: Study) -> dict[str, str]:
+    return {
+        "code": enrolment.withdrawal_code(request.COOKIES[cookie_name(study.key)]),
+        "withdraw_at": absolute(request, reverse("withdraw", args=[study.key])),
+    }

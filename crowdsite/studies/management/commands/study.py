@@ -85,7 +85,7 @@ def find(slug: str) -> Study:
 
 def describe(study: Study) -> str:
     cells = [study.slug, study.kind, study.state, f"{study.answers.count()} answers"]
-    if study.state == Study.State.OPEN:
+    if study.state == Study.State.OPEN and study.platform != Study.Platform.TEAM:
         link = study.links.get(purpose=Link.Purpose.OPEN)
         cells.append(settings.PUBLIC_URL + link.get_absolute_url())
     return "  ".join(cells)
