@@ -14,7 +14,7 @@ the site's dropdowns. A rule counts as found at a probability above 0.5, and F i
 true rules.
 
 A ± is half of a 95% t interval over seeds, and differences are paired by seed. The constants of
-`pooled` are the same everywhere. They were chosen with these sets in view, on other seeds."""
+`pooled` are the same everywhere. They, and the forecast's, were chosen with these sets in view."""
 
 
 def run(data: Path, out: Path) -> str:

@@ -32,8 +32,7 @@ def forecasts(lab: Lab) -> str:
         "Forecasts",
         f"From the {SEEDS} runs on each set. Errors are misclassified rules. The expected number "
         "sums min(P, 1 − P) over the listed rules, and its range is from half to twice that. For "
-        "`crowdminer` the same sum misses every rule that it has not reached, so the site "
-        "forecasts only for `pooled`.",
+        "`crowdminer` the same sum runs high, so the site forecasts only for `pooled`.",
         table(
             [
                 "Set",
@@ -107,7 +106,7 @@ def rehearsals(lab: Lab) -> str:
     rows, repeats = [], 2
     for name in REAL:
         case = Case(name)
-        terms = min(len(lab.population(name).terms), LIMITS["terms"][1])
+        terms = min(len(lab.population(name).terms), int(LIMITS["terms"][1]))
         assumptions = Assumptions(terms, len(lab.truth(case)), careless=0)
         began = process_time()
         found = rehearse(lab.design(case), assumptions, answers=BUDGET, runs=repeats)

@@ -19,7 +19,7 @@ def questions(lab: Lab, out: Path) -> str:
     }
     cells = (("crowdminer", BUDGET), ("pooled", 400), ("pooled", 650), ("pooled", BUDGET))
     designs = [lab.design(Case(name)) for name in REAL]
-    rows = [
+    rows: list[Sequence[object]] = [
         ["Support, confidence", *(f"{each.support}, {each.confidence}" for each in designs)],
         ["True rules", *(len(lab.truth(Case(name))) for name in REAL)],
         *(

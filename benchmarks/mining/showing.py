@@ -13,7 +13,7 @@ from crowdsite import figures
 
 def margin(values: Sequence[float]) -> float:
     """Half of the 95% interval of the mean."""
-    return float(t.ppf(0.975, len(values) - 1)) * stdev(values) / len(values) ** 0.5
+    return float(t.ppf(0.975, len(values) - 1) * stdev(values) / len(values) ** 0.5)
 
 
 def mean(values: Iterable[float], form: str = ".3f") -> str:

@@ -20,10 +20,10 @@ MAX_TARGET = 0.9
 """Dropdowns round, so F levels off not far above this, and errors stop following a power."""
 STEP = 100
 """The answers whose worth is forecast."""
-DECAY = 0.7
-"""Errors fall as answers to the minus this: between an even spread's 1/2 and a perfect aim's 1."""
+DECAY = 0.5
+"""Errors fall as answers to the minus this: the band of doubt around a threshold narrows so."""
 DOUBT = 2.0
-"""The true errors are within about this factor of the expected ones."""
+"""The true errors, and the total answers needed, are within about this factor of the forecast."""
 WORTHWHILE = 0.5
 """More answers are no longer worth it once a step puts right fewer rules than this."""
 HORIZON = 10
@@ -71,13 +71,13 @@ def forecast(
     # F = 1 / (1 + errors / (2 hits)).
     usual, best, worst = (each / (2 * hits) for each in errors)
     quality = Range(1 / (1 + usual), 1 / (1 + worst), 1 / (1 + best))
-    needed = Range(*(_further(odds, answers, target) for odds in (usual, best, worst)))
+    growth = (usual * target / (1 - target)) ** (1 / DECAY)
+    needed = Range(*(_further(answers, growth * off) for off in (1, 1 / DOUBT, DOUBT)))
     return Forecast(errors, quality, corrected, needed)
 
 
-def _further(odds: float, answers: int, target: float) -> float:
+def _further(answers: int, growth: float) -> float:
     """Rounded up to a whole step."""
-    growth = (odds * target / (1 - target)) ** (1 / DECAY)
     if growth > HORIZON:
         return math.inf
     return STEP * math.ceil(answers * max(growth - 1, 0) / STEP)

@@ -38,7 +38,7 @@ def named(evidence: Evidence, given: Rules) -> Ints:
     keys = np.r_[given.itemset, asked.itemset, volunteered.itemset]
     first, itemset = itemsets.groups(keys)
     claims = np.r_[np.full(len(given.people), np.inf), 2 * asked.people, volunteered.people]
-    return keys[first][best(itemsets.totals(itemset, claims), MAX_NAMED)]
+    return np.asarray(keys[first][best(itemsets.totals(itemset, claims), MAX_NAMED)])
 
 
 def likely_pairs(hope: Floats, roles: Roles, count: int) -> Ints:

@@ -35,7 +35,9 @@ class Posterior:
 
     def variances(self, sums: csr_array) -> Floats:
         """Of each row's weighted sum of unknowns."""
-        return _quadratic(sums @ self.loadings, self.core) + _squared(sums) @ self.private
+        return np.asarray(
+            _quadratic(sums @ self.loadings, self.core) + _squared(sums) @ self.private
+        )
 
     def covariance(self, sums: csr_array) -> Floats:
         loadings = sums @ self.loadings
@@ -64,7 +66,8 @@ def solve(
     count, unknowns = equations.shape
     place = np.full(unknowns, -1)
     place[core] = np.arange(len(core))
-    firsts, columns, weights = equations.indptr[:-1], equations.indices, equations.data
+    firsts, weights = equations.indptr[:-1], equations.data
+    columns = equations.indices.astype(np.int64)
     rows = np.arange(count).repeat(np.diff(equations.indptr))
     inside = place[columns] >= 0
     leans = np.ones(len(columns), bool)

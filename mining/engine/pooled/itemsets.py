@@ -31,7 +31,7 @@ def key_of(numbers: Iterable[int]) -> int:
 
 def members(keys: Ints) -> Ints:
     """A row of term numbers for each key, descending, with zeros for the empty slots."""
-    return keys[:, None] >> _SHIFTS & MAX_TERMS
+    return np.asarray(keys[:, None] >> _SHIFTS & MAX_TERMS)
 
 
 def pack(rows: Ints) -> Ints:
@@ -51,7 +51,7 @@ def sizes(keys: Ints) -> Ints:
 
 def subsets(keys: Ints, size: int) -> Ints:
     """For keys of one size, a column for each mask: column 0 is empty, and the last is the key."""
-    return members(keys) @ _SQUEEZED[: 2**size].T
+    return np.asarray(members(keys) @ _SQUEEZED[: 2**size].T)
 
 
 def all_subsets(keys: Ints) -> tuple[Ints, Ints]:
@@ -66,13 +66,13 @@ def all_subsets(keys: Ints) -> tuple[Ints, Ints]:
 
 def parents(keys: Ints, size: int) -> Ints:
     """For keys of one size, the subsets with one term fewer."""
-    return members(keys) @ _SQUEEZED[2**size - 1 - (1 << np.arange(size))].T
+    return np.asarray(members(keys) @ _SQUEEZED[2**size - 1 - (1 << np.arange(size))].T)
 
 
 def distinct(keys: Ints) -> Ints:
     """Sorted. Several times quicker than `np.unique`, which hashes."""
     ordered = np.sort(keys, axis=None)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    return np.asarray(ordered[np.diff(ordered, prepend=-1) != 0])
 
 
 def find(known: Ints, keys: Ints) -> Ints:

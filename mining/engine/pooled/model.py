@@ -26,7 +26,7 @@ MAX_STEP = 1.5
 NEW_VARIANCE = 0.3
 """Of a log support that has not been fitted yet."""
 ROUGH_DISPERSION = 0.25
-NOISE_MARGIN = 1.15
+NOISE_MARGIN = 1.1
 """Answers count as a little noisier than measured, since the same people give many of them."""
 ROUNDING = 0.03
 """However many people answer, a dropdown leaves about this relative error in a mean frequency."""
@@ -199,7 +199,9 @@ class Model:
         wanted = itemsets.distinct(leaned_on[leaned_on >= COEFFICIENTS])
         is_term = self.sizes[wanted - COEFFICIENTS] == 1
         claims = self.values[wanted] + 2 * is_term + 2 * (find(self._conditions, wanted) >= 0)
-        return np.r_[np.arange(COEFFICIENTS), wanted[best(claims, core_size(self._answers))]]
+        return np.asarray(
+            np.r_[np.arange(COEFFICIENTS), wanted[best(claims, core_size(self._answers))]]
+        )
 
     def _prior_equations(self) -> tuple[Equations, Ints]:
         """One for each unknown, and which of the spreads it has, or -1 for a fixed one."""

@@ -59,7 +59,7 @@ def mention_surplus(evidence: Evidence, keys: Ints, size: int, unselected: Ints)
     mentions = evidence.mentions(keys)
     if size == 1:
         counts = np.log1p(mentions)
-        return counts - np.sort(counts)[-TOP_TERMS:].mean()
+        return np.asarray(counts - np.sort(counts)[-TOP_TERMS:].mean())
 
     def suggested(some: Ints) -> Floats:
         terms = np.log(evidence.mentions(itemsets.members(some)[:, :size]) + 0.5).sum(axis=1)
@@ -71,7 +71,7 @@ def mention_surplus(evidence: Evidence, keys: Ints, size: int, unselected: Ints)
 
     reference = unselected if len(unselected) else keys
     scale = evidence.mentions(reference).sum() / suggested(reference).sum()
-    return np.log1p(mentions) - np.log1p(scale * suggested(keys))
+    return np.asarray(np.log1p(mentions) - np.log1p(scale * suggested(keys)))
 
 
 def expectation(

@@ -49,7 +49,7 @@ def dispersions(samples: Samples, log_frequency: Floats) -> tuple[Floats, Floats
 
 
 def _odds_against(log_share: Floats) -> Floats:
-    return np.exp(-log_share.clip(GRID[0], np.log(ALMOST_ALWAYS))) - 1
+    return np.asarray(np.exp(-log_share.clip(GRID[0], np.log(ALMOST_ALWAYS))) - 1)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ class Variation:
     def of_both(self, log_frequency: Floats, log_confidence: Floats) -> Floats:
         """The product of both coefficients of variation, among those who meet the condition."""
         among = self.reach(log_frequency) * (1 + self.of_frequency(log_frequency)) - 1
-        return np.sqrt(among.clip(0.05) * self.of_confidence(log_frequency, log_confidence))
+        return np.asarray(
+            np.sqrt(among.clip(0.05) * self.of_confidence(log_frequency, log_confidence))
+        )
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from mining.engine.pooled.priors import COEFFICIENTS
 HOPELESS = 3
 """An itemset this many standard deviations below the support threshold gets no further thought."""
 MAX_HOPEFUL = 5000
-FEW_HOLDERS = 0.12
+FEW_HOLDERS = 0.3
 """Where few people hold a habit, all its answers and mentions come from the same few, and the fit
 takes them for independent. This much of unevenness² / people is added to its variance."""
-MAX_SAMPLING = 0.25
+MAX_SAMPLING = 0.3
 """That addition stops here, or the rarest itemsets would never be ruled out."""
 SYSTEMATIC = 0.05
 """The relative error that no number of answers removes, since dropdowns round."""

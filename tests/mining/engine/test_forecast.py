@@ -13,11 +13,11 @@ class ForecastTests(TestCase):
         found = forecast("pooled", CHANCES, 1000)
         self.assertAlmostEqual(found.errors.value, 12)
         self.assertAlmostEqual(found.quality.value, 68 / 80)
-        self.assertAlmostEqual(found.corrected, 12 * (1 - (10 / 11) ** 0.7))
+        self.assertAlmostEqual(found.corrected, 12 * (1 - (10 / 11) ** 0.5))
 
     def test_higher_target_needs_more_answers(self):
         needed = [forecast("pooled", CHANCES, 1000, target).needed for target in (0.6, 0.87, 0.9)]
-        self.assertEqual([each.value for each in needed], [0, 300, 1000])
+        self.assertEqual([each.value for each in needed], [0, 400, 1600])
         self.assertTrue(all(each.low <= each.value <= each.high for each in needed))
 
     def test_distant_target_gets_no_number(self):
