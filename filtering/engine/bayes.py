@@ -12,7 +12,15 @@ from filtering.engine.board import MAX_VOTES, Board, Standing, Want
 from filtering.engine.contradictions import agreements
 from filtering.engine.design import Design, Sureness
 from filtering.engine.findings import Findings, State, Verdict, VoterSummary
-from filtering.engine.model import PASSING, RATES, RATES_START, Log, exp_shares, fit
+from filtering.engine.model import (
+    FEW_CRITERIA,
+    PASSING,
+    RATES,
+    Log,
+    exp_shares,
+    fit,
+    starting_rates,
+)
 from filtering.engine.planning import HORIZON, Plan, Planner
 from filtering.engine.votes import Vote
 
@@ -43,7 +51,7 @@ RAREST = 0.05
 """Below this share votes get no cheaper, or a list where nothing passes would cost the most."""
 CRITERIA_POWER = 0.25
 """Where most items pass, each bears the risk of every criterion, so the price has a ceiling that
-falls by this power of their number."""
+falls by this power of their number, and beyond a few of them in inverse proportion."""
 PLAN_DISCOUNT = 0.4
 """An item's plan is charged this share of its price. It takes the criteria one after another, and
 so overstates the cost of the real course, which turns to whichever is then weakest."""
@@ -150,13 +158,14 @@ class Bayes(Board):
         model = self._model = fit(log, design.criteria, known)
         self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
         self._evidence[model.pairs] = model.evidence
-        priors = (1 - HEDGE) * model.rates + HEDGE * RATES_START
+        priors = (1 - HEDGE) * model.rates + HEDGE * starting_rates(design.criteria)
         self._log_priors = np.log(priors)
 
         self._pass_rates = (model.rates * self._truths).sum(axis=1)
         expected = design.items * self._pass_rates.prod()
         passing = max(RAREST, (expected + RARITY_WORTH / 2) / (design.items + RARITY_WORTH))
-        ceiling = max(design.criteria, 1) ** -CRITERIA_POWER
+        few = min(design.criteria, FEW_CRITERIA)
+        ceiling = few**-CRITERIA_POWER * (few / design.criteria) if few else 1
         self._planner = Planner(
             model.next_vote(),
             price=self._bars.price * min(ceiling, (2 * passing) ** RARITY_POWER),

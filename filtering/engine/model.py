@@ -25,6 +25,8 @@ RATES_START /= RATES_START.sum()
 """U-shaped, like Beta(0.3, 0.3): most pairs are clear, one way or the other."""
 RATES_WORTH = 4
 """How many items the start counts for."""
+FEW_CRITERIA = 3
+"""Up to this many, each criterion starts as met by half of the items."""
 
 SKILLS = {0.0: 0.1, 0.5: 0.1, 1.0: 0.5, 2.0: 0.3}
 LEANS = {-1.5: 0.15, 0.0: 0.7, 1.5: 0.15}
@@ -99,6 +101,16 @@ class Model:
         return self.types @ np.transpose(by_type)
 
 
+def starting_rates(criteria: int) -> Floats:
+    """With many criteria, each starts as met more often, so that an item's chance falls no further.
+
+    Otherwise no item would seem worth asking about, and the model would never learn better.
+    """
+    met = 0.5 ** (FEW_CRITERIA / max(criteria, FEW_CRITERIA))
+    rates: Floats = RATES_START * 2 * np.where(PASSING, met, 1 - met)
+    return rates
+
+
 def fit(log: Log, criteria: int, known: Mapping[int, bool]) -> Model:
     """Fit from the start. "Cannot tell" says nothing about a pair, and is left out."""
     order = np.argsort(log.values, kind="stable")
@@ -106,9 +118,9 @@ def fit(log: Log, criteria: int, known: Mapping[int, bool]) -> Model:
     values, person_of = log.values[order], log.people[order]
     ends = np.searchsorted(values, np.arange(-3, 5))
     blocks = [
-        (row, slice(start, min(start + BLOCK, ends[row + 1])))
+        (row, slice(first, min(first + BLOCK, ends[row + 1])))
         for row in range(7)
-        for start in range(ends[row], ends[row + 1], BLOCK)
+        for first in range(ends[row], ends[row + 1], BLOCK)
     ]
 
     known_pairs = np.fromiter(known, np.int64)
@@ -124,7 +136,8 @@ def fit(log: Log, criteria: int, known: Mapping[int, bool]) -> Model:
 
     sureness_start = _shares(SURENESS_START * (1 + np.bincount(abs(values), minlength=4)[1:]))
     sureness, crowd = sureness_start, TYPES_START
-    rates = np.tile(RATES_START, (criteria, 1))
+    start = starting_rates(criteria)
+    rates = np.tile(start, (criteria, 1))
     types = np.tile(crowd, (len(votes_by_person), 1))
     about_rate = np.empty((len(values), len(RATES)))
     about_type = np.ones((len(values), len(crowd)))
@@ -140,7 +153,7 @@ def fit(log: Log, criteria: int, known: Mapping[int, bool]) -> Model:
         fits = exp_shares(np.where(ruled_out, -np.inf, evidence))
         for _ in range(2):
             beliefs = _shares(fits * rates.take(criterion_of, axis=0))
-            rates = _shares(sum_by_criterion @ beliefs + RATES_WORTH * RATES_START)
+            rates = _shares(sum_by_criterion @ beliefs + RATES_WORTH * start)
         if done == ROUNDS:
             break
 

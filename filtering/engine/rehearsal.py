@@ -17,10 +17,12 @@ from filtering.engine.strategies import filterer
 from filtering.engine.votes import Pair
 
 SIZE = 12_000
-"""About how many votes the study's own strategy is given in all. A vote takes under 1 ms."""
+"""The work of a rehearsal, in votes under `bayes`. One takes about 1 ms."""
 RUNS = 5
 PILOT = 0.05
 """The share of the size that goes to finding out how many items the rest allows."""
+FIXED_COST = 1
+"""A pair's five votes under `fixed` take as long to simulate as this many under `bayes`."""
 MOST_ITEMS = 2000
 POINTS = 10
 """On each curve, after the one at no votes."""
@@ -39,8 +41,8 @@ CROWDS = {
     Difficulty.MODERATE: (0.5, 0.03),
     Difficulty.HARD: (0.7, 0.06),
 }
-"""A planted crowd's difficulty, and its share of misread pairs. An attentive person's vote is then
-right about 93, 85 and 75 times in 100, which spans the recorded crowds."""
+"""A planted crowd's difficulty, and its share of misread pairs. An attentive yes or no is then
+right about 94, 87 and 77 times in 100."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +110,7 @@ def rehearse(
     trial, crowd = staged(replace(design, known={}), assumptions, sampled, run=RUNS)
     pilot = run_planted(trial, crowd, sitting=sitting, budget=max(1, round(size * PILOT)))
     cost = len(pilot.votes) / len({vote.pair.item for vote in pilot.votes})
+    cost += FIXED_COST * design.criteria
     sampled = min(sampled, max(1, round(size * (1 - PILOT) / RUNS / cost)))
 
     own, fixed = [], []
