@@ -36,7 +36,7 @@ class GainTests(TestCase):
         self.assertSaves(0.6, (0.5, 0.8), 200, spammers=0.2)
 
     def test_many_lax_criteria_do_not_add_up_to_rejecting_everything(self):
-        self.assertSaves(0.8, (0.96,) * 20, 12)
+        self.assertSaves(0.8, (0.96,) * 20, 12, difficulty=0.3)
 
     def test_list_where_nothing_passes_is_still_cheaper(self):
         lottery, bayes = (study((0.0, 0.3), 300, s) for s in ("lottery", "bayes"))

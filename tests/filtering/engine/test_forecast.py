@@ -18,8 +18,8 @@ class ForecastTests(TestCase):
     def test_quarter_of_a_study_foretells_the_whole(self):
         for strategy in STRATEGIES:
             with self.subTest(strategy):
-                design = Design(strategy, 200, 2)
-                votes = run_planted(design, PlantedCrowd(plant(200, (0.4, 0.7)))).votes
+                design = Design(strategy, 240, 2)
+                votes = run_planted(design, PlantedCrowd(plant(240, (0.4, 0.7)))).votes
                 ahead = after(design, votes[: len(votes) // 4])
                 self.assertTrue(ahead.firm and ahead.worthwhile)
                 self.assertAlmostEqual(ahead.total / len(votes), 1, delta=0.2)
