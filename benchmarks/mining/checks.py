@@ -10,6 +10,7 @@ from benchmarks.mining.showing import mean, section, share, table
 from crowdsite.engine.seeds import generator
 from mining.engine.confirmation import Hope, Result, Verdict, confirm, suggest
 from mining.engine.crowds import DropdownCrowd
+from mining.engine.findings import SURE, Estimate
 from mining.engine.forecast import DECAY, MAX_TARGET, STEP, TARGET, Forecast, forecast
 from mining.engine.rehearsal import LIMITS, Assumptions, rehearse
 from mining.engine.rules import Rule
@@ -31,7 +32,7 @@ def forecasts(lab: Lab) -> str:
     return section(
         "Forecasts",
         f"From the {SEEDS} runs on each set. Errors are misclassified rules. The expected number "
-        "sums min(P, 1 − P) over the listed rules, and its range is from half to twice that. For "
+        "sums min(P, 1 − P) over the rules above 0.05, and its range is from half to twice that. For "
         "`crowdminer` the same sum runs high, so the site forecasts only for `pooled`.",
         table(
             [
@@ -47,7 +48,8 @@ def forecasts(lab: Lab) -> str:
         ),
         f"The next table checks the forecast made at {QUARTER} answers. For the answers needed, "
         f"the target is the F that the run really had at {BUDGET:,} (at most {MAX_TARGET}), so "
-        f"about {BUDGET - QUARTER:,} is right. Only the range is fit to show.",
+        f"about {BUDGET - QUARTER:,} is right. The range is from a third of the total to three "
+        "times it, and only the range is fit to show.",
         table(
             [
                 "Set",
@@ -156,37 +158,46 @@ def _confirm(lab: Lab, name: str, rules: Sequence[Rule], people: int, seed: int)
     return confirm(design, rules, answers)
 
 
+def _drawn(run: Run, least: float, seed: int) -> list[Estimate]:
+    likely = [each for each in run.estimates if each.probability > least]
+    return [likely[at] for at in generator(seed, "frozen").permutation(len(likely))[:FROZEN]]
+
+
 def _confirmations(lab: Lab, name: str) -> Iterator[Sequence[object]]:
     case = Case(name)
     runs, truth = lab.runs(case), lab.truth(case)
-    found, suggestions, false = [], [], []
-    for seed, run in enumerate(runs):
-        likely = [each for each in run.estimates if each.probability > 0.5]
-        chosen = [likely[at] for at in generator(seed, "frozen").permutation(len(likely))[:FROZEN]]
-        hopes = [Hope(each.rule, each.support, each.confidence, each.reach) for each in chosen]
-        found.append([each.rule for each in chosen])
-        suggestions.append(suggest(lab.design(case), hopes, run.answers))
-        false.append([each.rule for each in run.estimates if each.rule not in truth][:FROZEN])
-    for label, lists, sizes in (
-        ("Found", found, [each.people for each in suggestions]),
-        ("Found", found, [FEW_PEOPLE] * len(runs)),
-        ("False", false, [MANY_PEOPLE] * len(runs)),
+    sure, found = (
+        [_drawn(run, least, seed) for seed, run in enumerate(runs)] for least in (SURE, 0.5)
+    )
+    false = [[e for e in run.estimates if e.rule not in truth][:FROZEN] for run in runs]
+    suggestions = [
+        suggest(
+            lab.design(case),
+            [Hope(each.rule, each.support, each.confidence, each.reach) for each in own],
+            run.answers,
+        )
+        for own, run in zip(sure, runs, strict=True)
+    ]
+    promised = f" (promised {fmean(each.settled for each in suggestions):.0%})"
+    for label, lists, sizes, note in (
+        ("Sure", sure, [each.people for each in suggestions], promised),
+        ("Found", found, [FEW_PEOPLE] * len(runs), ""),
+        ("Found", found, [MANY_PEOPLE] * len(runs), ""),
+        ("False", false, [MANY_PEOPLE] * len(runs), ""),
     ):
         results = [
-            _confirm(lab, name, rules, people, seed)
-            for seed, (rules, people) in enumerate(zip(lists, sizes, strict=True))
+            _confirm(lab, name, [each.rule for each in own], people, seed)
+            for seed, (own, people) in enumerate(zip(lists, sizes, strict=True))
         ]
         confirmed, refuted = (
             [each.rule for own in results for each in own if each.verdict is verdict]
             for verdict in (Verdict.CONFIRMED, Verdict.REFUTED)
         )
-        promised = f" (promised {fmean(each.settled for each in suggestions):.0%})"
         yield [
             name,
             label,
             f"{median(sizes):.0f}",
-            share([each.verdict is not Verdict.OPEN for each in own] for own in results)
-            + (promised if len(set(sizes) - {FEW_PEOPLE, MANY_PEOPLE}) else ""),
+            share([each.verdict is not Verdict.OPEN for each in own] for own in results) + note,
             f"{sum(rule not in truth for rule in confirmed)} of {len(confirmed)}",
             f"{sum(rule in truth for rule in refuted)} of {len(refuted)}",
         ]
@@ -195,9 +206,9 @@ def _confirmations(lab: Lab, name: str) -> Iterator[Sequence[object]]:
 def confirmations(lab: Lab) -> str:
     return section(
         "Confirmations",
-        f"After each of the {SEEDS} runs, {FROZEN} rules drawn from those found are put to new "
-        f"people: as many as suggested, and only {FEW_PEOPLE}. As the hardest case, so are the "
-        f"{FROZEN} false rules that the run believed most.",
+        f"After each of the {SEEDS} runs, {FROZEN} rules are put to new people. Sure rules go "
+        "to as many people as suggested. Found rules include doubtful ones. The hardest case is "
+        "the false rules that the run believed most.",
         table(
             [
                 "Set",

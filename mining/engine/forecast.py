@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 CALIBRATED = frozenset({"pooled"})
-"""The strategies whose probabilities bear a forecast. The paper's see only the rules they asked."""
+"""The strategies whose probabilities bear a forecast. The paper's overstate the errors."""
 MIN_ANSWERS = 400
 """Before this, the probabilities say more about the prior than about the crowd."""
 TARGET = 0.85
@@ -23,7 +23,11 @@ STEP = 100
 DECAY = 0.5
 """Errors fall as answers to the minus this: the band of doubt around a threshold narrows so."""
 DOUBT = 2.0
-"""The true errors, and the total answers needed, are within about this factor of the forecast."""
+"""The true errors are within about this factor of the expected ones."""
+DOUBT_IN_ANSWERS = 3.0
+"""The same for the total answers needed."""
+NEGLIGIBLE = 0.05
+"""Rules up to this probability are countless, and are true less often than it says."""
 WORTHWHILE = 0.5
 """More answers are no longer worth it once a step puts right fewer rules than this."""
 HORIZON = 10
@@ -45,11 +49,20 @@ class Forecast:
     corrected: float
     """How many fewer errors to expect after the next `STEP` answers, on average."""
     needed: Range | None
-    """Further answers until the target quality. Infinity stands for "beyond the horizon"."""
+    """Further answers until the target quality. Infinity stands for "beyond the horizon".
+
+    Only its bounds are fit to show: the value is often off by half.
+    """
 
     @property
     def worthwhile(self) -> bool:
         return self.corrected >= WORTHWHILE
+
+
+def expected_errors(probabilities: ArrayLike) -> float:
+    """How many rules to expect on the wrong side of a probability of one half."""
+    chances = np.asarray(probabilities, float)
+    return float(np.minimum(chances, 1 - chances)[chances > NEGLIGIBLE].sum())
 
 
 def forecast(
@@ -61,7 +74,7 @@ def forecast(
     chances = np.asarray(probabilities, float)
     if strategy not in CALIBRATED or answers < MIN_ANSWERS or not chances.size:
         return None
-    expected = float(np.minimum(chances, 1 - chances).sum())
+    expected = expected_errors(chances)
     # Errors are whole rules, so a small expectation still leaves room for none, or one more.
     errors = Range(expected, math.floor(expected / DOUBT), math.ceil(expected * DOUBT))
     corrected = expected * (1 - (answers / (answers + STEP)) ** DECAY)
@@ -72,7 +85,8 @@ def forecast(
     usual, best, worst = (each / (2 * hits) for each in errors)
     quality = Range(1 / (1 + usual), 1 / (1 + worst), 1 / (1 + best))
     growth = (usual * target / (1 - target)) ** (1 / DECAY)
-    needed = Range(*(_further(answers, growth * off) for off in (1, 1 / DOUBT, DOUBT)))
+    growths = growth, growth / DOUBT_IN_ANSWERS, growth * DOUBT_IN_ANSWERS
+    needed = Range(*(_further(answers, each) for each in growths))
     return Forecast(errors, quality, corrected, needed)
 
 
