@@ -32,8 +32,8 @@ def forecasts(lab: Lab) -> str:
     return section(
         "Forecasts",
         f"From the {SEEDS} runs on each set. Errors are misclassified rules. The expected number "
-        "sums min(P, 1 − P) over the rules above 0.05, and its range is from half to twice that. For "
-        "`crowdminer` the same sum runs high, so the site forecasts only for `pooled`.",
+        "sums min(P, 1 − P) over the rules above 0.05, and its range is from half to twice that. "
+        "For `crowdminer` the same sum runs high, so the site forecasts only for `pooled`.",
         table(
             [
                 "Set",

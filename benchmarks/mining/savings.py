@@ -1,5 +1,6 @@
 """What `pooled` saves, how far its probabilities can be trusted, and what it withstands."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -88,10 +89,12 @@ def harder_crowds(lab: Lab) -> str:
         "25 at once": (Case("", concurrency=25, marks=()), FEWER_SEEDS),
     }
     rows = []
+    changes: defaultdict[str, list[float]] = defaultdict(list)
     for label, (case, seeds) in crowds.items():
         for name in REAL:
             runs, clean = lab.runs(case._replace(name=name), seeds), lab.runs(Case(name), seeds)
             change = [run.f() - other.f() for run, other in zip(runs, clean, strict=True)]
+            changes[label] += change
             rows.append(
                 [
                     label,
@@ -103,6 +106,9 @@ def harder_crowds(lab: Lab) -> str:
                     share([each in run.doubted for each in run.others] for run in runs),
                 ]
             )
+    overall = "; ".join(
+        f"{label}, {mean(change, '+.3f')}" for label, change in changes.items() if any(change)
+    )
     return section(
         "Careless and simultaneous crowds",
         "Careless people pick options at random, and constant ones always pick the same place in "
@@ -121,6 +127,7 @@ def harder_crowds(lab: Lab) -> str:
             ],
             rows,
         ),
+        f"The change in F over all three sets: {overall}.",
     )
 
 
