@@ -8,6 +8,7 @@ import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +39,11 @@ class Results:
     """Whether nothing is left to ask."""
 
     def pack_columns(self) -> bytes:
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **self.columns)
+        """As `np.savez_compressed` would, but quickly: a busy study stores them every second."""
+        with ZipFile(buffer := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, column in self.columns.items():
+                with archive.open(f"{name}.npy", "w") as file:
+                    np.save(file, column, allow_pickle=False)
         return buffer.getvalue()
 
     @staticmethod

@@ -6,6 +6,8 @@ from logging.config import dictConfig
 from celery import Celery, signals
 from django.conf import settings
 
+from crowdsite import interpreter
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
 
 app = Celery("crowdsite")
@@ -39,3 +41,8 @@ app.autodiscover_tasks()
 def log_discreetly(**_: object) -> None:
     """With this connected, Celery adds no handlers of its own."""
     dictConfig(settings.LOGGING)
+
+
+@signals.worker_process_init.connect
+def tune(**_: object) -> None:
+    interpreter.tune()

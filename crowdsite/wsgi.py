@@ -4,9 +4,12 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
+from crowdsite import interpreter
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
 application = get_wsgi_application()
 
 from crowdsite.studies import dispatch  # noqa: E402
 
+interpreter.tune()
 dispatch.start_threads()

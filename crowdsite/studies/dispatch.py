@@ -16,6 +16,7 @@ from django.conf import settings
 from django.db import close_old_connections, transaction
 from kombu.exceptions import KombuError
 
+from crowdsite import interpreter
 from crowdsite.celery import app
 from crowdsite.studies.lanes import REST_SECONDS, Lane, Parent
 
@@ -48,6 +49,7 @@ def start_threads() -> None:
 def work_for_parent() -> None:
     """The life of a lane's child process."""
     parent = Parent()
+    interpreter.tune()
     _lanes.update({False: parent, True: parent})
     parent.serve(_run_here)
 

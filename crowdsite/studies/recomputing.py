@@ -33,6 +33,8 @@ from crowdsite.studies.models import (
 SPARE_OFFERS = 2000
 """How many offers are stored beyond those that the busiest participant may have had."""
 CACHED_STUDIES = 8
+CACHED_ANSWERS = 750_000
+"""In all of a process's cached analyses together. That many take about 300 MB."""
 MILESTONE_GROWTH = 1.02
 SQL_BATCH = 500
 
@@ -99,6 +101,11 @@ def recompute(study: Study) -> None:
     # While a thread works on a fold it is out of the cache, so a failed one is never used again.
     with _folds_lock:
         fold = _folds.pop(study.key, None)
+        while _folds and (
+            len(_folds) >= CACHED_STUDIES
+            or seen.head + sum(other.cursor for other in _folds.values()) > CACHED_ANSWERS
+        ):
+            del _folds[next(iter(_folds))]  # The one that was used longest ago.
     if fold is None or fold.epoch != seen.epoch or fold.cursor > seen.head:
         del fold  # Free its memory first.
         # Read afresh, after the ledger: settings must be at least as new as the epoch.
@@ -110,8 +117,6 @@ def recompute(study: Study) -> None:
     _store(study, seen, began, offers, fold.analysis.odds(), fold.analysis.results())
     with _folds_lock:
         _folds[study.key] = fold
-        for key in list(_folds)[:-CACHED_STUDIES]:
-            del _folds[key]
 
 
 def new_analysis(study: Study, **other_settings: object) -> Analysis:
