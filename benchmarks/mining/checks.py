@@ -126,7 +126,8 @@ def rehearsals(lab: Lab) -> str:
     return section(
         "Rehearsals",
         f"A rehearsal of {repeats} runs is told a set's thresholds and its numbers of terms and of "
-        "true rules, and nothing else. Its F stands beside the F measured on the set.",
+        "true rules, and nothing else. Its F stands beside the F measured on the set. Retail's "
+        "thousands of terms are entered as the limit, though only a few dozen of them are common.",
         table(
             [
                 "Set",

@@ -135,8 +135,8 @@ def larger_studies(lab: Lab) -> str:
     seeds, rows = 3, []
     for label, case in (
         (
-            "movielens-genres, rules of 4 items",
-            Case("movielens-genres", settings=(("max_size", 4),)),
+            "retail, rules of 4 items",
+            Case("retail", settings=(("max_size", 4),)),
         ),
         ("Generated, 400 terms", Case("wide")),
     ):
