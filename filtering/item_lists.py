@@ -9,10 +9,11 @@ from django.db.models.functions import Lower
 from django.http import HttpRequest
 from numpy.typing import NDArray
 
+from crowdsite.analysis import Results
 from crowdsite.phrasing import chance, counted
 from crowdsite.studies.listing import PAGE_SIZE, in_order, page_of, search_of, sort_of
 from crowdsite.studies.models import Study
-from filtering.analysis import CODES, STATES, Columns
+from filtering.analysis import CODES, STATES
 from filtering.engine.findings import State
 from filtering.models import Item, criteria_of, items_of
 
@@ -29,12 +30,12 @@ def searched(items: QuerySet[Item], search: str) -> QuerySet[Item]:
 
 
 class Items:
-    def __init__(self, study: Study, columns: Columns) -> None:
-        self.study, self.columns = study, columns
+    def __init__(self, study: Study, results: Results) -> None:
+        self.study, self.columns, self.summary = study, results.columns, results.summary
         self.criteria = list(criteria_of(study))
         # The stored results can be a moment older than a change to a draft.
-        fits = columns["chances"].shape[1] == len(self.criteria)
-        self.count = min(len(columns["state"]), study.filtering.items) if fits else 0
+        fits = self.columns["chances"].shape[1] == len(self.criteria)
+        self.count = min(len(self.columns["state"]), study.filtering.items) if fits else 0
 
     def verdict(self, item: Item) -> dict[str, Any] | None:
         if item.number > self.count:
@@ -51,9 +52,18 @@ class Items:
         }
 
     def why(self, verdict: dict[str, Any]) -> str:
-        item, failed = verdict["item"], verdict["failed"]
         if verdict["overridden"]:
-            return f"A researcher decided this: {item.override_reason}"
+            return f"A researcher decided this: {verdict['item'].override_reason}"
+        sentences = [self._by_votes(verdict)]
+        for criterion, figures in zip(self.criteria, self.summary["criteria"], strict=False):
+            if figures["flagged"] and self.study.filtering.strategy == "bayes":
+                sentences.append(
+                    f"Votes on “{criterion}” count for little, since they contradict known answers."
+                )
+        return " ".join(sentences)
+
+    def _by_votes(self, verdict: dict[str, Any]) -> str:
+        item, failed = verdict["item"], verdict["failed"]
         votes = counted(verdict["total"], "vote")
         if failed and item.known.filter(criterion=failed).exists():
             return f"You gave the answer to “{failed}”, and it is not the wanted one."

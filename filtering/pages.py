@@ -33,7 +33,7 @@ def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
         bar.append((state, start, summary[state]))
         start += summary[state]
     return {
-        **Items(study, results.columns).sections(request),
+        **Items(study, results).sections(request),
         "criteria": criteria_summaries(study, summary),
         "bar": bar,
         "saved": summary["fixed_on_decided"]
@@ -65,7 +65,7 @@ def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Char
 
 
 def report(study: Study, results: Results, *, public: bool) -> Plain:
-    summary, setup, items = results.summary, study.filtering, Items(study, results.columns)
+    summary, setup, items = results.summary, study.filtering, Items(study, results)
     return {
         "setup": setup,
         "headline": headline(summary),

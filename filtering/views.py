@@ -119,7 +119,7 @@ def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         "following": number + 1 if number < study.filtering.items else None,
     }
     if results := stored_results(study):
-        listed = Items(study, results.columns)
+        listed = Items(study, results)
         if verdict := listed.verdict(item):
             context.update(verdict=verdict, why=listed.why(verdict))
     return render(request, "filtering/item.html", context)
@@ -129,7 +129,7 @@ def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
 def review(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, Any] = {"study": study}
     if results := stored_results(study):
-        listed = Items(study, results.columns)
+        listed = Items(study, results)
         page = page_of(request, listed.in_state(State.REVIEW), REVIEW_PAGE)
         # One that has just been overridden leaves at once, ahead of the recompute.
         waiting = [each for each in listed.verdicts(page) if not each["item"].override]

@@ -109,12 +109,16 @@ def update(row: Model, fields: Sequence[str], **provided: str) -> bool:
         return bool(cursor.rowcount)
 
 
+def insert_sql(model: type[Model], fields: Sequence[Any], rows: int = 1) -> str:
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    values = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * rows)
+    return f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES {values}'
+
+
 @cache
 def _insert_sql(model: Any, rows: int) -> tuple[list[Any], str]:
     fields = [field for field in model._meta.concrete_fields if field != model._meta.auto_field]
-    names = ", ".join(f'"{field.column}"' for field in fields)
-    values = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * rows)
-    return fields, f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES {values}'
+    return fields, insert_sql(model, fields, rows)
 
 
 @cache

@@ -108,6 +108,8 @@ class KnownAnswers(SiteTest):
         researcher = Researcher(study).open("findings")
         self.assertEqual(researcher.page.source.count("data-flagged"), 1)
         self.assertIn("On “Criterion 2?”, the crowd contradicts", researcher.page.text)
+        why = researcher.open("filtering:item", 20).page.text
+        self.assertIn("Votes on “Criterion 2?” count for little", why)
         self.assertIn("known answers:", researcher.open("participants").page.text)
 
     def test_they_are_entered_on_an_items_page(self):
