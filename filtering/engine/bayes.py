@@ -187,6 +187,9 @@ class Bayes(Board):
                 self._misleading.add(criterion)
                 after_yes = (each.both_pass + 1) / (each.both_pass + each.wrongly_passed + 2)
                 after_no = (each.wrongly_failed + 1) / (each.wrongly_failed + each.both_fail + 2)
+                if after_yes < after_no:  # A no must never speak more for a pair than a yes does.
+                    passing = each.both_pass + each.wrongly_failed
+                    after_yes = after_no = (passing + 1) / (each.compared + 2)
                 self._truths[criterion] = np.where(PASSING, after_yes, after_no)
 
     def _assess(self, items: list[int]) -> Iterator[Standing]:

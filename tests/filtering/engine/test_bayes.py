@@ -117,6 +117,15 @@ class KnownAnswerTests(TestCase):
             self.assertGreater(skill[right], skill[1 - right] + 0.4)
             self.assertEqual(found.items[0].passes, right == 0)
 
+    def test_a_no_never_counts_for_more_than_a_yes(self):
+        known = {Pair(0, 0): True, Pair(1, 0): True}
+        sides = {0: -3, 1: -3, 2: -3, 3: 3}
+        votes = [Vote(n, Pair(item, 0), side) for n in range(4) for item, side in sides.items()]
+        *_, noes, yeses = findings_after(Design("bayes", 4, 1, known=known), votes).items
+        self.assertAlmostEqual(noes.probability, 0.75)
+        self.assertAlmostEqual(yeses.probability, 0.75)
+        self.assertEqual(noes.state, State.REVIEW)
+
     def test_known_answers_inform_a_criterion_before_any_vote(self):
         known = {Pair(item, c): bool(c) for item in range(20) for c in (0, 1)}
         strict, lax = findings_after(Design("bayes", 50, 2, known=known), []).criteria
