@@ -17,6 +17,7 @@ from crowdsite.studies.charts import Chart, history, thinned
 from crowdsite.studies.models import Study
 from mining import table
 from mining.engine.findings import State
+from mining.engine.forecast import CALIBRATED, MIN_ANSWERS
 from mining.models import Setup
 from mining.rule_lists import Rules
 
@@ -135,15 +136,24 @@ def _network(rules: Rules) -> Chart:
 
 def _progress(study: Study, results: Results) -> Chart:
     past = history(study, results.summary)
-    names = {"significant": "Significant rules", "expected_errors": "Expected errors"}
-    curves = {label: [(n, then[key]) for n, then in past] for key, label in names.items()}
+    # Earlier, and under the paper's strategies, the expectation is too far from the truth to show.
+    errors = {
+        n: round(then["expected_errors"])
+        for n, then in past
+        if study.mining.strategy in CALIBRATED and then["counted"] >= MIN_ANSWERS
+    }
+    curves = {
+        "Significant rules": [(n, then["significant"]) for n, then in past],
+        "Expected errors": list(errors.items()),
+    }
     return Chart(
         "Progress",
         "The results as they stood after each number of answers. Expected errors are the rules "
-        "that would be misjudged, by the model’s own probabilities, if each were called by its "
-        "more likely side.",
-        ("Answers", *names.values()),
-        [(n, then["significant"], round(then["expected_errors"])) for n, then in thinned(past)],
+        "that would be misjudged if each were called by its more likely side. The true number is "
+        f"usually between half and twice that. They are shown from {MIN_ANSWERS} answers on, "
+        "under the default strategy.",
+        ("Answers", *curves),
+        [(n, then["significant"], errors.get(n, "–")) for n, then in thinned(past)],
         lambda: figures.lines(curves, "Answers", "Rules"),
     )
 

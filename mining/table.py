@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from crowdsite.analysis import Row, rounded
 from mining import keys
 from mining.engine.findings import Estimate, Findings, State
+from mining.engine.forecast import expected_errors
 from mining.engine.rules import Rule
 from mining.vocabulary import Vocabulary
 
@@ -93,10 +94,9 @@ def _parts(side: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
 
 def summary(table: Columns) -> dict[str, float]:
     counts = np.bincount(table["state"], minlength=len(STATES)).tolist()
-    errors = np.minimum(table["probability"], 1 - table["probability"]).sum()
     return {
         **{state.name.lower(): count for state, count in zip(STATES, counts, strict=True)},
-        "expected_errors": round(float(errors), 2),
+        "expected_errors": round(expected_errors(table["probability"]), 2),
     }
 
 
