@@ -55,6 +55,6 @@ def plot(panels: Mapping[str, Mapping[str, Sequence[Run]]], path: Path, caption:
             low, high = ([fmean(v) + side * margin(v) for v in values] for side in (-1, 1))
             axes.fill_between(marks, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
         axes.set(title=title, xlabel="Questions", ylabel="F", xlim=(0, None), ylim=(0, 1))
-        axes.legend(loc="lower right")
+        axes.legend(loc="lower right", ncols=1 + len(curves) // 4)
     path.write_bytes(figures.render(figure, "svg"))
     return f"![{caption}](figures/{path.name})"
