@@ -21,15 +21,16 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Field, Model
+from django.db.models import BooleanField, CharField, Field, IntegerField, Model, TextField
 from django.utils import timezone
 
 from crowdsite.files.errors import BadInput
 from crowdsite.files.whole import written_whole
 from crowdsite.studies.ledger import snapshot
+from crowdsite.studies.statements import insert_sql
 
 Migration: TypeAlias = tuple[str, str]
 Tables: TypeAlias = dict[str, type[Model]]
@@ -180,17 +181,28 @@ def _make_empty_tables(migrations: list[Migration]) -> None:
 
 
 def _read_table(archive: ZipFile, name: str, table: type[Model]) -> int:
+    """Not by `bulk_create`, which is far slower, and stamps rows with the present time."""
     by_column, count = {field.attname: field for field in _fields(table)}, 0
-    for field in by_column.values():
-        # These models are made for this restore alone. A row keeps the time that it had.
-        vars(field).update(auto_now=False, auto_now_add=False)
-    with archive.open(f"tables/{name}.jsonl") as file:
+    database = connections["default"]
+    with archive.open(f"tables/{name}.jsonl") as file, database.cursor() as cursor:
         fields = [by_column[column] for column in json.loads(file.readline())]
-        cells = (zip(fields, json.loads(line), strict=True) for line in file)
-        rows = (table(**{f.attname: f.to_python(value) for f, value in row}) for row in cells)
-        while batch := list(islice(rows, BATCH)):
-            count += len(table._base_manager.bulk_create(batch))
+        encoded = [(at, each) for at, each in enumerate(fields) if not _is_plain(each)]
+        sql = insert_sql(table, fields)
+        while rows := [json.loads(line) for line in islice(file, BATCH)]:
+            if any(len(row) != len(fields) for row in rows):
+                raise BadZipFile
+            for row in rows:
+                for at, field in encoded:
+                    row[at] = field.get_db_prep_save(field.to_python(row[at]), database)
+            cursor.executemany(sql, rows)
+            count += len(rows)
     return count
+
+
+def _is_plain(field: Any) -> bool:
+    """Whether JSON and the database hold its values alike."""
+    own = field.target_field if field.is_relation else field
+    return isinstance(own, BooleanField | CharField | IntegerField | TextField)
 
 
 def _read_uploads(archive: ZipFile) -> None:
