@@ -10,7 +10,7 @@ import numpy as np
 from crowdsite.engine.asking import Offer
 from mining.engine.choosing import QUOTA, Odds
 from mining.engine.design import Design
-from mining.engine.findings import INTERVAL, Doubt, Estimate, Findings, Mean
+from mining.engine.findings import INTERVAL, SURE, Doubt, Estimate, Findings, Mean
 from mining.engine.pooled import itemsets, planning
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.evidence import Evidence, Rules
@@ -28,6 +28,8 @@ REPEAT_SHARE = 0.3
 """The screen is blind to a person who is never asked the same condition twice."""
 TWINNED = 100
 """So this many of the best questions come with a second one on their condition."""
+BASE_RATE_PEOPLE = 8
+"""Enough to tell a lift near 1 from one of 2 or more."""
 PLANNING_ROUNDS = 2
 FINDING_ROUNDS = 5
 """Rounds of the fit. Choosing questions needs less polish than reporting does."""
@@ -91,11 +93,27 @@ class Pooled:
         chosen, grades = planning.grades(verdicts)
         order = best(grades, len(grades))
         graded = dict(zip(self._rules(verdicts, chosen[order]), grades[order], strict=True))
+        top = float(grades.max(initial=0))
+        graded = dict.fromkeys(self._base_rates(verdicts), top) | graded
         if self._design.screen and not self._design.closed_world:
             for twin in self._twins(list(graded)[:TWINNED], verdicts.model):
                 graded.setdefault(twin, 0)
         places = {rule: place for place, rule in enumerate(graded)}
         return _Plan(list(graded), places, np.array(list(graded.values())))
+
+    def _base_rates(self, verdicts: Verdicts) -> list[Rule]:
+        """An outcome that is never a condition is asked about alone, or its lift is unknown."""
+        if not self._design.only_outcomes:
+            return []
+        evidence = verdicts.model.evidence
+        outcomes = itemsets.distinct(verdicts.outcome[verdicts.probability >= SURE])
+        asked = look_up(evidence.conditions, evidence.frequencies.count, outcomes)
+        wanted = map(self._itemset, outcomes[asked < BASE_RATE_PEOPLE].tolist())
+        return [
+            Rule((), outcome)
+            for outcome in wanted
+            if len(outcome) == 1 and outcome[0] in self._design.only_outcomes
+        ]
 
     def _twins(self, rules: Sequence[Rule], model: Model) -> Iterator[Rule]:
         """For each rule, one with the same condition and the commonest other outcome."""

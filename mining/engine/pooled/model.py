@@ -14,6 +14,7 @@ from scipy.special import wrightomega
 from mining.engine.design import Design
 from mining.engine.pooled import candidates, itemsets, priors
 from mining.engine.pooled.candidates import Roles
+from mining.engine.pooled.discord import discord
 from mining.engine.pooled.evidence import Evidence, Rules, Samples
 from mining.engine.pooled.gaussian import solve, weighted_sums
 from mining.engine.pooled.itemsets import Floats, Ints, best, find, look_up, totals
@@ -80,6 +81,8 @@ class Model:
         self._answers = int(evidence.asked.people.sum() + evidence.volunteered.people.sum())
         self._threshold = float(np.log(max(design.support, np.exp(LOWEST))))
         self._spreads = SPREADS.copy()
+        self.discord = 0.0
+        """The variance of a rule's own log confidence around what its itemset implies."""
         self._start(len(roles.condition) - 1)
         self._hold(np.r_[candidates.named(evidence, given), evidence.conditions])
         for size in range(2, design.max_size + 1):
@@ -239,13 +242,17 @@ class Model:
             self.each(self._conditions), measured - frequency, noise + ROUNDING**2
         )
         doubt = np.minimum(self.variances[whole] + self.variances[condition], NEW_VARIANCE)
-        measured, noise = _measure(confidences, confidence, doubt + gap_variance, supports[1])
+        doubt += gap_variance + self.discord
+        measured, noise = _measure(confidences, confidence, doubt, supports[1])
+        answered = (confidences.count > 0) & (whole >= COEFFICIENTS)
+        implied = (measured - gap + supports[1], noise + gap_variance + self.variances[condition])
+        self.discord = discord(whole[answered], *(each[answered] for each in implied))
         self.own = OwnAnswers(gap, gap_variance, measured, noise)
         held = whole >= COEFFICIENTS
         of_rules = Equations(
             self.difference(whole[held], condition[held]),
             (measured - confidence)[held],
-            (noise + gap_variance)[held],
+            (noise + gap_variance + self.discord)[held],
         )
         return of_conditions, of_rules
 

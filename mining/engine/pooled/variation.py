@@ -153,4 +153,4 @@ def leanings(person: Ints, surprise: Floats) -> Floats:
         return surprise
     centred = surprise - surprise.mean()
     others = (totals(person, centred)[person] - centred) / (totals(person)[person] + PERSON_WEIGHT)
-    return np.asarray(others * (others @ surprise) / (others @ others + LEANING_DOUBT))
+    return np.asarray(others * max(others @ surprise, 0) / (others @ others + LEANING_DOUBT))

@@ -55,11 +55,16 @@ class Verdicts:
         measured, trust = np.zeros((2, len(whole)))
         own = asked >= 0
         gap[own], gap_variance[own], measured[own], noise = (each[asked[own]] for each in model.own)
-        trust[own] = gap_variance[own] / (gap_variance[own] + noise)
+        private = gap_variance + model.discord
+        trust[own] = private[own] / (private[own] + noise)
         self.borrowed = 1 - trust
         """How far the confidence follows the model's ratio, rather than the rule's own answers."""
-        self.confidence = self.borrowed * (self.support - frequency + gap) + trust * measured
-        self.private_variance = self.borrowed * gap_variance
+        surprise = trust * (measured - (self.support - frequency + gap))
+        self.confidence = self.support - frequency + gap + surprise
+        self.private_variance = self.borrowed * private
+        # Where people overstate one direction of a rule, they overstate its support as much.
+        share = model.discord / private
+        self.support = np.minimum(self.support + share * surprise, 0)
 
         ratio_variance = model.posterior.variances(model.difference(whole, condition))
         holders = model.variation.reach(self.support)
@@ -67,7 +72,14 @@ class Verdicts:
         sampling = np.minimum(
             FEW_HOLDERS * unevenness**2 / (evidence.respondents + MIN_RESPONDENTS), MAX_SAMPLING
         )
-        self.support_variance = model.variances[whole] + sampling + SYSTEMATIC**2
+        direct = share * trust
+        self.support_variance = (
+            (1 - direct) ** 2 * model.variances[whole]
+            + direct**2 * model.variances[condition]
+            + (1 - direct) * model.discord
+            + sampling
+            + SYSTEMATIC**2
+        )
         self.confidence_variance = (
             self.borrowed**2 * ratio_variance + self.private_variance + SYSTEMATIC**2
         )

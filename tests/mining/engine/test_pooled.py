@@ -100,6 +100,28 @@ class EvidenceTests(TestCase):
         self.assertEqual(found[rule("b>a")].answers, 0)
         self.assertGreater(found[rule("b>a")].probability, 0.9)
 
+    def test_directions_that_contradict_each_other_follow_their_own_answers(self):
+        answers = []
+        for first, second in ("ab", "cd", "ef"):
+            for step, people in enumerate((range(5), range(5, 10))):
+                answers += said(f"{first}>{second}", 2.5 / 7, (0.75, 0.9)[step], people)
+                answers += said(f"{second}>{first}", 2.5 / 7, (0, 0.1)[step], people)
+        estimates = fed(design(screen=False), answers).findings().estimates
+        found = {each.rule: each for each in estimates}
+        for name, plain in (("a>b", 0.825), ("b>a", 0.05)):
+            _, low, high = found[rule(name)].confidence
+            self.assertTrue(low < plain < high, (name, low, high))
+            _, low, high = found[rule(name)].support
+            self.assertTrue(low < plain * 2.5 / 7 < high, (name, low, high))
+
+    def test_an_outcome_of_a_sure_rule_is_asked_about_alone_until_its_lift_is_known(self):
+        roles = design(only_outcomes=frozenset("b"), screen=False)
+        answers = said("a>b", 2.5 / 7, 0.75, range(30))
+        self.assertEqual(next(fed(roles, answers).offers()).question, rule(">b"))
+        engine = fed(roles, answers + said(">b", 5 / 7, None, range(20)))
+        self.assertNotIn(rule(">b"), [offer.question for offer in engine.offers()])
+        self.assertAlmostEqual(engine.findings().estimates[0].base_rate, 5 / 7, delta=0.1)
+
     def test_each_of_the_best_questions_has_another_on_its_condition(self):
         terms = [f"term {number}" for number in range(400)]
         answers = [
