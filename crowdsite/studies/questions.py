@@ -1,6 +1,8 @@
 """What every question has in common, and the attention checks."""
 
 from collections.abc import Iterable
+from copy import copy
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django import forms
@@ -33,14 +35,7 @@ class QuestionForm(forms.Form):
         return {"form": self, "words": self.words, "lease": self.lease, **self.lease.wording}
 
     def choice(self, options: Iterable[tuple[int, str]], *, required: bool = True) -> forms.Field:
-        message = self.words["choose_error"]
-        return forms.TypedChoiceField(
-            choices=[(str(value), label) for value, label in options],
-            coerce=int,
-            empty_value=None,
-            required=required,
-            error_messages={"required": message, "invalid_choice": message},
-        )
+        return copy(_choice_field(tuple(options), required, self.words["choose_error"]))
 
     def is_correct(self) -> bool | None:
         """Where the right answer is known, whether this is it."""
@@ -52,6 +47,18 @@ class QuestionForm(forms.Form):
 
     def store(self, answer: Answer) -> None:
         """Save what was said."""
+
+
+@lru_cache(maxsize=256)
+def _choice_field(options: tuple[tuple[int, str], ...], required: bool, error: str) -> forms.Field:
+    """Each answer needs two forms, and Django is slow to build their choices."""
+    return forms.TypedChoiceField(
+        choices=[(str(value), label) for value, label in options],
+        coerce=int,
+        empty_value=None,
+        required=required,
+        error_messages={"required": error, "invalid_choice": error},
+    )
 
 
 class AttentionForm(QuestionForm):
