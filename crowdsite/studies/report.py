@@ -15,7 +15,7 @@ from crowdsite.analysis import ENGINE_VERSION, Plain
 from crowdsite.studies import kinds
 from crowdsite.studies.charts import Chart
 from crowdsite.studies.models import Lease, Participant, Study
-from crowdsite.studies.recomputing import current_results
+from crowdsite.studies.recomputing import current_results, stored_results
 
 Exit = Participant.Exit
 ROUTES = {Study.Platform.OPEN: "an open link", Study.Platform.TEAM: "personal links"}
@@ -24,7 +24,8 @@ ROUTES = {Study.Platform.OPEN: "an open link", Study.Platform.TEAM: "personal li
 
 def html(study: Study, *, public: bool) -> str:
     """Call it within a snapshot. A public report leaves out what could tell on a participant."""
-    kind, results = kinds.of(study), current_results(study)
+    # Anyone can ask for the public one, so it must not set off a recompute of the whole log.
+    kind, results = kinds.of(study), (public and stored_results(study)) or current_results(study)
     charts = kind.pages.charts(study, results, public=public) if study.ledger.spent else {}
     context = {
         "study": study,
