@@ -81,10 +81,11 @@ if _database_url := env("DATABASE_URL", default=""):
         )
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
+        "prepare_threshold": 1,  # It bears only on crowdsite/studies/statements.py.
         # Within a minute, either end gives up on a machine that has vanished, and so its locks.
         "keepalives_idle": 20,
         "tcp_user_timeout": 30_000,
-        "options": f"-c lock_timeout={LOCK_SECONDS}s -c tcp_keepalives_idle=20 "
+        "options": f"-c jit=off -c lock_timeout={LOCK_SECONDS}s -c tcp_keepalives_idle=20 "
         "-c tcp_keepalives_interval=10 -c tcp_keepalives_count=3",
         **DATABASES["default"].get("OPTIONS", {}),
     }

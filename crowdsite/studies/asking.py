@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Case, Func, IntegerField, QuerySet, When
+from django.db.models import Case, Func, IntegerField, OuterRef, QuerySet, Subquery, When
 from django.utils import timezone
 
 from crowdsite.engine.asking import RECENT, Offer, Pause, Turn
@@ -107,7 +107,7 @@ def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | 
 
     in_flight = held_questions.splitlines()
     if ledger.cursor < ledger.head:
-        in_flight += _unseen(study.pk, ledger.cursor)[0][0].splitlines()
+        in_flight += _unseen(study.pk, ledger.cursor, ledger.head)[0][0].splitlines()
     keys: dict[Hashable, str] = {}
     recent = _recent(participant.pk, participant.sitting_began)
     choice = questions.chooser(study)(
@@ -179,9 +179,11 @@ def _held(study: Slot, now: Slot) -> QuerySet[Lease, tuple[int, str]]:
 
 
 @prepared
-def _unseen(study: Slot, cursor: Slot) -> QuerySet[Answer, tuple[str]]:
-    answers = Answer.objects.filter(study=study, seq__gt=cursor, undone=False)
-    return answers.filter(purpose=Lease.Purpose.QUESTION).values_list(Lines("lease__question"))
+def _unseen(study: Slot, cursor: Slot, head: Slot) -> QuerySet[Answer, tuple[str]]:
+    """Both bounds, and no join: otherwise PostgreSQL expects many rows, and reads every lease."""
+    answers = Answer.objects.filter(study=study, seq__gt=cursor, seq__lte=head, undone=False)
+    question = Subquery(Lease.objects.filter(pk=OuterRef("lease")).values("question"))
+    return answers.filter(purpose=Lease.Purpose.QUESTION).values_list(Lines(question))
 
 
 @prepared

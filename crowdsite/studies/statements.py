@@ -71,7 +71,7 @@ class _Select:
         connection = connections["default"]
         adapt = connection.ops.adapt_datetimefield_value
         values = [adapt(each) if isinstance(each, datetime) else each for each in values]
-        with connection.cursor() as cursor:
+        with _cursor(connection) as cursor:
             parameters = [values[p.place] if isinstance(p, Slot) else p for p in self.parameters]
             rows = cursor.execute(self.sql, parameters).fetchall()
         if self.converters:
@@ -92,7 +92,7 @@ def insert(*rows: Model) -> None:
     fields, sql = _insert_sql(type(first), len(rows))
     values = [f.get_db_prep_save(f.pre_save(row, True), connection) for row in rows for f in fields]
     returns = connection.vendor == "postgresql"
-    with connection.cursor() as cursor:
+    with _cursor(connection) as cursor:
         cursor.execute(sql + (f' RETURNING "{first._meta.pk.column}"' if returns else ""), values)
         if first.pk is None and len(rows) == 1:
             first.pk = cursor.fetchone()[0] if returns else cursor.lastrowid
@@ -104,9 +104,21 @@ def update(row: Model, fields: Sequence[str], **provided: str) -> bool:
     connection = connections["default"]
     columns, sql = _update_sql(type(row), tuple(fields), tuple(provided))
     values = [each.get_db_prep_save(getattr(row, each.attname), connection) for each in columns]
-    with connection.cursor() as cursor:
+    with _cursor(connection) as cursor:
         cursor.execute(sql, [*values, row.pk, *provided.values()])
         return bool(cursor.rowcount)
+
+
+def _cursor(connection: Any) -> Any:
+    """For PostgreSQL, one that sends the values apart, so that the server keeps the plans too."""
+    if connection.vendor != "postgresql":
+        return connection.cursor()
+    from django.db.backends.postgresql.base import ServerBindingCursor
+
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        return connection._prepare_cursor(ServerBindingCursor(connection.connection))
 
 
 def insert_sql(model: type[Model], fields: Sequence[Any], rows: int = 1) -> str:
