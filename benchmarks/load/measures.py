@@ -1,7 +1,6 @@
 """The measurements. Each gives one row of a table."""
 
 import re
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -142,7 +141,6 @@ def pages(study: Study) -> Row:
             )
             for page in DASHBOARDS[study.slug]
         }
-    print(took, file=sys.stderr)
     slowest = max(took, key=took.__getitem__)
     return {
         "Findings": _ms(took["findings"]),

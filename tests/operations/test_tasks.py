@@ -10,6 +10,7 @@ from django.test import SimpleTestCase
 from crowdsite.studies import asking, recomputing
 from crowdsite.studies.lanes import Lane
 from crowdsite.studies.models import Ledger
+from crowdsite.studies.turns import RoundRobin
 from filtering.analysis import FilteringAnalysis
 from tests.site import SiteTest, Visitor, at_once, filtering_study
 
@@ -82,3 +83,12 @@ class Processes(SiteTest):
                 seen.append(visitor.pair)
                 visitor.skip()
         self.assertEqual((len(seen), len(set(seen))), (6, 6))
+
+
+class Turns(SimpleTestCase):
+    def test_a_small_studys_request_does_not_wait_behind_a_large_studys_crowd(self):
+        waiting = RoundRobin()
+        for number, path in enumerate(["/take/large/"] * 3 + ["/take/small/"] * 2):
+            waiting.append(mock.Mock(requests=[mock.Mock(path=path)], number=number))
+        self.assertEqual([waiting.popleft().number for _ in range(len(waiting))], [0, 3, 1, 4, 2])
+        self.assertFalse(waiting)
