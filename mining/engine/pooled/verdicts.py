@@ -20,6 +20,8 @@ FEW_HOLDERS = 0.3
 takes them for independent. This much of unevenness² / people is added to its variance."""
 MAX_SAMPLING = 0.3
 """That addition stops here, or the rarest itemsets would never be ruled out."""
+CONFIDENCE_SAMPLING = 0.05
+"""A confidence comes from the same few people, and gets this share of that addition."""
 SYSTEMATIC = 0.05
 """The relative error that no number of answers removes, since dropdowns round."""
 
@@ -81,7 +83,10 @@ class Verdicts:
             + SYSTEMATIC**2
         )
         self.confidence_variance = (
-            self.borrowed**2 * ratio_variance + self.private_variance + SYSTEMATIC**2
+            self.borrowed**2 * ratio_variance
+            + self.private_variance
+            + CONFIDENCE_SAMPLING * sampling
+            + SYSTEMATIC**2
         )
         covariance = (
             self.borrowed
