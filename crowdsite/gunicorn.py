@@ -2,16 +2,16 @@
 
 import os
 
-from crowdsite.settings import LOGGING
+from crowdsite.settings import LOGGING, SERVER_THREADS
 
 MOST_WORKERS = 8
-"""By default. With their threads they stay within PostgreSQL's 100 connections."""
+"""By default. They then stay within PostgreSQL's 100 connections."""
 
 wsgi_app = "crowdsite.wsgi"
 bind = "127.0.0.1:8000"
 workers = int(os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, MOST_WORKERS))
 worker_class = "gthread"
-threads = 4
+threads = SERVER_THREADS
 # Longer than a proxy keeps an idle connection, or it could send an answer into a closing one.
 keepalive = 150
 graceful_timeout = 8

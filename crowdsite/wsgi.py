@@ -7,9 +7,10 @@ from django.core.wsgi import get_wsgi_application
 from crowdsite import interpreter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
-application = get_wsgi_application()
+site = get_wsgi_application()
 
-from crowdsite.studies import dispatch  # noqa: E402
+from crowdsite.studies import dispatch, turns  # noqa: E402
 
+application = turns.Turns(site)
 interpreter.tune()
 dispatch.start_threads()

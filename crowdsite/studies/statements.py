@@ -59,7 +59,8 @@ class prepared(Generic[Row]):
 class _Select:
     def __init__(self, queryset: Any) -> None:
         compiler = self.compiler = queryset.query.get_compiler(queryset.db)
-        self.sql, self.parameters = compiler.as_sql()
+        sql, self.parameters = compiler.as_sql()
+        self.sql = _named(sql)
         columns = [column for column, *_ in compiler.select]
         self.converters = compiler.get_converters(columns)
         self.model = None if queryset._fields is not None else queryset.model
@@ -73,7 +74,7 @@ class _Select:
         values = [adapt(each) if isinstance(each, datetime) else each for each in values]
         with _cursor(connection) as cursor:
             parameters = [values[p.place] if isinstance(p, Slot) else p for p in self.parameters]
-            rows = cursor.execute(self.sql, parameters).fetchall()
+            rows = cursor.execute(self.sql, _by_name(parameters)).fetchall()
         if self.converters:
             rows = list(map(tuple, self.compiler.apply_converters(rows, self.converters)))
         return list(map(self._instance, rows)) if self.model else rows
@@ -93,7 +94,8 @@ def insert(*rows: Model) -> None:
     values = [f.get_db_prep_save(f.pre_save(row, True), connection) for row in rows for f in fields]
     returns = connection.vendor == "postgresql"
     with _cursor(connection) as cursor:
-        cursor.execute(sql + (f' RETURNING "{first._meta.pk.column}"' if returns else ""), values)
+        returning = f' RETURNING "{first._meta.pk.column}"' if returns else ""
+        cursor.execute(sql + returning, _by_name(values))
         if first.pk is None and len(rows) == 1:
             first.pk = cursor.fetchone()[0] if returns else cursor.lastrowid
     first._state.adding, first._state.db = False, "default"
@@ -105,8 +107,17 @@ def update(row: Model, fields: Sequence[str], **provided: str) -> bool:
     columns, sql = _update_sql(type(row), tuple(fields), tuple(provided))
     values = [each.get_db_prep_save(getattr(row, each.attname), connection) for each in columns]
     with _cursor(connection) as cursor:
-        cursor.execute(sql, [*values, row.pk, *provided.values()])
+        cursor.execute(sql, _by_name([*values, row.pk, *provided.values()]))
         return bool(cursor.rowcount)
+
+
+def _named(sql: str) -> str:
+    """Django turns named placeholders into SQLite's own far more quickly than plain ones."""
+    return sql % tuple(f"%(p{place})s" for place in range(sql.count("%s")))
+
+
+def _by_name(values: Sequence[object]) -> dict[str, object]:
+    return {f"p{place}": value for place, value in enumerate(values)}
 
 
 def _cursor(connection: Any) -> Any:
@@ -130,7 +141,7 @@ def insert_sql(model: type[Model], fields: Sequence[Any], rows: int = 1) -> str:
 @cache
 def _insert_sql(model: Any, rows: int) -> tuple[list[Any], str]:
     fields = [field for field in model._meta.concrete_fields if field != model._meta.auto_field]
-    return fields, insert_sql(model, fields, rows)
+    return fields, _named(insert_sql(model, fields, rows))
 
 
 @cache
@@ -141,4 +152,4 @@ def _update_sql(
     keys = [model._meta.pk, *map(model._meta.get_field, conditions)]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
     where = " AND ".join(f'"{field.column}" = %s' for field in keys)
-    return fields, f'UPDATE "{model._meta.db_table}" SET {changes} WHERE {where}'
+    return fields, _named(f'UPDATE "{model._meta.db_table}" SET {changes} WHERE {where}')

@@ -1,52 +1,59 @@
-"""Whose request the embedded server takes next."""
+"""Whose request a web process serves next.
 
-from collections import deque
-from typing import Any
+The web server gives each request a thread, and most of those only wait here. The few that work
+decide how many database connections the process needs, and how much memory.
+"""
 
-from waitress.task import ThreadedTaskDispatcher
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from io import BytesIO
+from weakref import WeakValueDictionary
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.db import connection
 
 PARTICIPANTS = ("/take/", "/join/")
+AT_ONCE = 4
+"""Participants' requests that are served side by side, and as many of the others."""
 
 
-class Dispatcher:
-    """Participants have threads of their own, so that they and researchers share no queue."""
+class Turns:
+    """A WSGI application in which studies take turns, however many people each has.
 
-    def __init__(self, participants: int, others: int) -> None:
-        self._participants, self._others = ThreadedTaskDispatcher(), ThreadedTaskDispatcher()
-        self._participants.queue = RoundRobin()  # type: ignore[assignment]
-        self._participants.set_thread_count(participants)
-        self._others.set_thread_count(others)
+    Participants' requests for one address go one at a time. Side by side they would only queue for
+    the study's lock, and slow down its holder. They share no queue with the researchers.
+    """
 
-    def add_task(self, channel: Any) -> None:
-        is_participant = _path(channel).startswith(PARTICIPANTS)
-        (self._participants if is_participant else self._others).add_task(channel)
+    def __init__(self, site: WSGIHandler) -> None:
+        self._site = site
+        # SQLite has one writer at a time, and one thread serves more answers than several.
+        threads = 1 if connection.vendor == "sqlite" else AT_ONCE
+        self._participants = ThreadPoolExecutor(threads, "participants")
+        self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._queues_lock = threading.Lock()
+        self._others = threading.Semaphore(AT_ONCE)
 
-    def shutdown(self) -> None:
-        self._participants.shutdown()
-        self._others.shutdown()
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path, length = environ["PATH_INFO"], environ.get("CONTENT_LENGTH") or "0"
+        if path.startswith(settings.STATIC_URL):
+            return self._site(environ, start_response)
+        is_small = length.isdecimal() and int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if not (path.startswith(PARTICIPANTS) and is_small):
+            return self._serve_other(environ, start_response)
+        # A phone that is slow to send its answer must not hold up the others.
+        environ["wsgi.input"] = BytesIO(environ["wsgi.input"].read(int(length)))
+        with self._queues_lock:
+            queue = self._queues.setdefault(path, threading.Lock())
+        with queue:
+            return self._participants.submit(self._site, environ, start_response).result()
 
-
-class RoundRobin:
-    """A queue in which addresses, and so studies, take turns, however many people each has."""
-
-    def __init__(self) -> None:
-        self._by_path: dict[str, deque[Any]] = {}
-
-    def __len__(self) -> int:
-        return sum(map(len, self._by_path.values()))
-
-    def append(self, channel: Any) -> None:
-        self._by_path.setdefault(_path(channel), deque()).append(channel)
-
-    def popleft(self) -> Any:
-        path = next(iter(self._by_path))
-        waiting = self._by_path.pop(path)
-        channel = waiting.popleft()
-        if waiting:
-            self._by_path[path] = waiting
-        return channel
-
-
-def _path(channel: Any) -> str:
-    """A request that could not be read has none."""
-    return getattr(channel.requests[0], "path", "") if channel.requests else ""
+    def _serve_other(
+        self, environ: WSGIEnvironment, start_response: StartResponse
+    ) -> Iterator[bytes]:
+        """On the server's own thread, since a download reads the database while it is sent."""
+        with self._others, closing(connection), closing(self._site(environ, start_response)) as body:
+            yield from body

@@ -9,13 +9,10 @@ import waitress
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
-from django.db import connection
 
 from crowdsite.files.text import MAX_MEGABYTES
 from crowdsite.simulator import whole_number
-from crowdsite.studies.turns import Dispatcher
 
-THREADS = 4
 CONNECTIONS = 1000
 
 
@@ -45,8 +42,7 @@ class Command(BaseCommand):
         waitress.serve(
             application,
             sockets=[listener],
-            # SQLite has one writer at a time, and one thread serves more answers than several.
-            _dispatcher=Dispatcher(1 if connection.vendor == "sqlite" else THREADS, THREADS),
+            threads=settings.SERVER_THREADS,
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
             max_request_body_size=(MAX_MEGABYTES + 1) * 2**20,
