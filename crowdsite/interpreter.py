@@ -1,7 +1,11 @@
-"""Setting Python up for a process that runs for days."""
+"""Setting Python up for a process that runs for days, and starting its children."""
 
 import gc
+import os
+import subprocess
 import sys
+from pathlib import Path
+from typing import Any
 
 SWITCH_SECONDS = 0.0005
 """After each SQL statement, a request waits this long for a thread that is busy with an export or
@@ -14,3 +18,16 @@ def tune() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.set_threshold(NEW_OBJECTS)
     gc.freeze()  # What has been imported stays.
+
+
+def child(code: str, **options: Any) -> "subprocess.Popen[Any]":
+    """Another Python that can import this project, with pipes both ways."""
+    root = str(Path(__file__).resolve().parents[1])
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", f"import sys; sys.path.append({root!r}); {code}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        # More threads make small sums slower, and would take the web process's core.
+        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+        **options,
+    )

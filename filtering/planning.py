@@ -1,7 +1,6 @@
 """A screening's rehearsal and forecast. See `crowdsite.studies.kinds.Planning`."""
 
 from dataclasses import asdict
-from typing import cast
 
 from django import forms
 from django.http import QueryDict
@@ -10,11 +9,14 @@ from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import counted
 from crowdsite.simulator import Progress
+from crowdsite.studies.ledger import snapshot
 from crowdsite.studies.models import Study
-from crowdsite.studies.recomputing import from_scratch
-from filtering.analysis import FIXED_VOTES, FilteringAnalysis
+from crowdsite.studies.recomputing import recent_results
+from filtering.analysis import CODES, FIXED_VOTES
 from filtering.engine import forecast as forecasting
 from filtering.engine import rehearsal
+from filtering.engine.findings import State
+from filtering.engine.forecast import Items
 from filtering.engine.rehearsal import Assumptions, Difficulty
 from filtering.log import study_design
 
@@ -81,5 +83,8 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
 
 
 def forecast(study: Study, progress: Progress) -> Plain:
-    analysis = cast(FilteringAnalysis, from_scratch(study))
-    return asdict(forecasting.forecast(analysis.design, analysis.filter.findings()))
+    with snapshot():
+        design, columns = study_design(study), recent_results(study).columns
+    pending = columns["state"] == CODES[State.PENDING]
+    items = Items(columns["votes"].sum(axis=1), pending, columns["passes"], columns["probability"])
+    return asdict(forecasting.forecast(design, items))

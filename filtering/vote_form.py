@@ -1,9 +1,9 @@
 """The form of a vote."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import QueryDict
 from django.urls import reverse
 
@@ -18,6 +18,14 @@ from filtering.phrases import POINTS
 
 LONG_TEXT = 400
 """On a phone, a longer item pushes the question out of sight, so it is repeated at the options."""
+
+
+class Ids(NamedTuple):
+    """Of the rows that a question is about. Storing a vote needs no more of them."""
+
+    item: int
+    criterion: int
+    known: int | None
 
 
 class VoteForm(QuestionForm):
@@ -35,13 +43,12 @@ class VoteForm(QuestionForm):
         return _item(self.lease.study_id, keys.decode(self.lease.question)[0])[0]
 
     @cached_property
-    def criterion(self) -> Criterion:
-        _, number, version = keys.decode(self.lease.question)
-        return criterion_version(self.lease.study_id, number, version)[0]
+    def _ids(self) -> Ids:
+        return Ids(*_ids(self.lease.study_id, *keys.decode(self.lease.question))[0])
 
     @cached_property
     def known(self) -> Known | None:
-        return _known.first(self.item.pk, self.criterion.pk)
+        return Known.objects.get(pk=self._ids.known) if self._ids.known else None
 
     def get_context(self) -> dict[str, Any]:
         context = {**super().get_context(), "item": self.item}
@@ -65,13 +72,13 @@ class VoteForm(QuestionForm):
             return None
         verdict = self.words["practice_right" if self.is_correct() else "practice_wrong"]
         answer = self.words.fill(
-            f"practice_{self.known.answer}", item=self.item, criterion=self.criterion
+            f"practice_{self.known.answer}", item=self.item, criterion=self.known.criterion
         )
         return {"correct": self.is_correct(), "lines": [verdict, answer, self.known.explanation]}
 
     def store(self, answer: Answer) -> None:
         value = self.cleaned_data["vote"]
-        vote = Vote(answer=answer, item=self.item, criterion=self.criterion)
+        vote = Vote(answer=answer, item_id=self._ids.item, criterion_id=self._ids.criterion)
         vote.value, vote.option = value, self.labels[value]
         insert(vote)
 
@@ -87,5 +94,8 @@ def criterion_version(study: Slot, number: Slot, version: Slot) -> QuerySet[Crit
 
 
 @prepared
-def _known(item: Slot, criterion: Slot) -> QuerySet[Known]:
-    return Known.objects.filter(item=item, criterion=criterion)
+def _ids(study: Slot, item: Slot, number: Slot, version: Slot) -> QuerySet[Criterion, Any]:
+    items = Item.objects.filter(study=study, number=item).values("pk")
+    known = Known.objects.filter(item=Subquery(items), criterion=OuterRef("pk")).values("pk")
+    criteria = Criterion.objects.filter(study=study, number=number, version=version)
+    return criteria.values_list(Subquery(items), "pk", Subquery(known))

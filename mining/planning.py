@@ -8,7 +8,7 @@ from django.http import QueryDict
 from crowdsite.analysis import Plain
 from crowdsite.simulator import Progress
 from crowdsite.studies.models import Study
-from crowdsite.studies.recomputing import current_results
+from crowdsite.studies.recomputing import recent_results
 from mining.engine import forecast as forecasting
 from mining.engine import rehearsal
 from mining.engine.rehearsal import LIMITS, Assumptions
@@ -76,7 +76,7 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
 
 
 def forecast(study: Study, progress: Progress) -> Plain:
-    strategy, results = study.mining.strategy, current_results(study)
+    strategy, results = study.mining.strategy, recent_results(study)
     answers = results.summary["counted"]
     found = forecasting.forecast(strategy, results.columns["probability"], answers)
     if found is None:

@@ -19,7 +19,7 @@ from crowdsite.studies.ledger import log_change, revising
 from crowdsite.studies.lifecycle import redrafting
 from crowdsite.studies.listing import page_of, search_of
 from crowdsite.studies.models import Lease, Role, Study
-from crowdsite.studies.recomputing import from_scratch, stored_results
+from crowdsite.studies.recomputing import fresh_results, stored_results
 from crowdsite.studies.views.actions import back, chosen, reporting
 from crowdsite.studies.wording import words_of
 from mining import keys, materials, moderation, pages, sentences, table
@@ -119,9 +119,7 @@ def thresholds(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         other = form.cleaned_data
         key = f"{study.key}:{study.ledger.version}:{other['support']}:{other['confidence']}"
-        results = cache.get_or_set(
-            key, lambda: from_scratch(study, **other).results(), CACHE_SECONDS
-        )
+        results = cache.get_or_set(key, lambda: fresh_results(study, **other), CACHE_SECONDS)
     context: dict[str, Any] = {"study": study, "form": form}
     if results and not form.errors:
         context |= Rules(study, results.columns).sections(request)

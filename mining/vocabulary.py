@@ -1,10 +1,14 @@
 """What each typed term counts as, after the researcher's decisions. Free of Django."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from crowdsite.analysis import Plain
 from mining import keys
 from mining.engine.rules import Rule
+
+CACHED_RULES = 2**16
+"""Each recompute lists much the same rules as the last."""
 
 
 class Vocabulary:
@@ -14,6 +18,7 @@ class Vocabulary:
         self.texts: dict[int, str] = {id_: term["text"] for id_, term in self.terms.items()}
         self.ids = {text: id_ for id_, text in self.texts.items()}
         self.roots = {id_: self._root(id_) for id_ in self.terms}
+        self.sides = lru_cache(CACHED_RULES)(self._sides)
         self.approved = {
             id_ for id_, root in self.roots.items() if self.terms[root]["status"] == "approved"
         }
@@ -35,7 +40,7 @@ class Vocabulary:
         condition, outcome = ([self.texts[id_] for id_ in side] for side in self.merged(sides))
         return Rule.of(condition, outcome) if outcome else None
 
-    def sides(self, rule: Rule) -> keys.Sides:
+    def _sides(self, rule: Rule) -> keys.Sides:
         condition, outcome = (tuple(sorted(self.ids[text] for text in side)) for side in rule)
         return condition, outcome
 

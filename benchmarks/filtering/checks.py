@@ -15,7 +15,7 @@ from filtering.engine.board import CHECK_VOTES
 from filtering.engine.contradictions import agreements
 from filtering.engine.design import Design
 from filtering.engine.findings import State
-from filtering.engine.forecast import FIRM, NEXT, forecast
+from filtering.engine.forecast import FIRM, NEXT, Items, forecast
 from filtering.engine.replay import Recording, ReplayedCrowd
 from filtering.engine.runs import Run, findings_after, some_known
 from filtering.engine.strategies import chooser, filterer
@@ -102,7 +102,8 @@ def forecasts(sets: Sets) -> str:
 
 def _foretold(run: Run, way: float) -> Foretold:
     total = len(run.votes)
-    ahead = forecast(run.design, findings_after(run.design, run.votes[: int(way * total)]))
+    so_far = findings_after(run.design, run.votes[: int(way * total)])
+    ahead = forecast(run.design, Items.of(so_far))
     later = findings_after(run.design, run.votes[: ahead.spent + NEXT]).items
     finished = ahead.pending - sum(each.state is State.PENDING for each in later)
     return Foretold(

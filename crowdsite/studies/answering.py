@@ -1,28 +1,36 @@
 """Writing to the answer log: answers, skips and undoing."""
 
+import logging
+
+from django.db import DatabaseError, InterfaceError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from crowdsite.studies.asking import issue, refresh_progress
+from crowdsite.studies.asking import issue, lease_for, refresh_progress
 from crowdsite.studies.ledger import locked, log_change, save_and_wake, set_state
 from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant, Study
 from crowdsite.studies.questions import Prompt, QuestionForm
 from crowdsite.studies.statements import Slot, insert, prepared, update
+
+logger = logging.getLogger(__name__)
 
 FAILURES_TO_STOP = 2
 """One failed check can be a slip. Prolific, too, asks for two in all but short studies."""
 UNDOABLE = (Lease.Purpose.QUESTION, Lease.Purpose.CONFIRM)
 
 
-def record_answer(browser: Browser, form: QuestionForm) -> None:
-    """Store a valid form's answer, however late it is. A lease is answered only once."""
+def record_answer(browser: Browser, form: QuestionForm, *, ask_next: bool) -> Lease | None:
+    """Store a valid form's answer, however late it is. A lease is answered only once.
+
+    With `ask_next`, one commit also serves for the person's next question, if one is at hand.
+    """
     participant, lease = browser.participant, form.lease
     study = participant.study
     with locked(study) as ledger:
         if feedback := form.feedback():
             lease.wording = {**lease.wording, "feedback": feedback}
         if not _end(browser, lease, Lease.Outcome.ANSWERED):
-            return
+            return None
         correct = form.is_correct()
         if not participant.is_test:
             _append(ledger, participant, form, correct)
@@ -33,6 +41,18 @@ def record_answer(browser: Browser, form: QuestionForm) -> None:
         if lease.purpose == Lease.Purpose.ATTENTION and not correct:
             _fail_check(ledger, participant)
         update(participant, Participant.PROGRESS)
+        return _next_at_hand(ledger, form) if ask_next and not participant.exit else None
+
+
+def _next_at_hand(ledger: Ledger, form: QuestionForm) -> Lease | None:
+    try:
+        choice = lease_for(form.lease.participant, ledger, form.words)
+    except (DatabaseError, InterfaceError):
+        raise  # The transaction is lost, and the participant must hear that nothing was saved.
+    except Exception:
+        logger.exception("No next question was found. The answer is stored all the same.")
+        return None
+    return choice if isinstance(choice, Lease) else None
 
 
 def skip(browser: Browser, lease: Lease) -> None:

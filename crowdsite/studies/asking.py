@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Case, Func, IntegerField, OuterRef, QuerySet, Subquery, When
+from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from crowdsite.engine.asking import RECENT, Offer, Pause, Turn
@@ -26,34 +26,42 @@ TURNS_PER_QUESTION = 5
 HAD = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED)
 OFFERS_A_PAGE = 200
 CACHED_PAGES = 64
+NOT_THE_ENGINES = "-"
+"""Stands for a question, such as a check, that holds a place in the budget but in no quota."""
 
 
 def next_question(participant: Participant, words: Words) -> Lease | Pause:
     """On `Pause.DONE`, the participant's `exit` says why."""
-    study, now = participant.study, timezone.now()
-    with locked(study) as ledger:
+    with locked(participant.study) as ledger:
         refresh_progress(participant)
         if participant.exit:
             return Pause.DONE
-        unanswered = _unanswered(participant.pk)
-        if unanswered and unanswered[0].expires > now:
-            unanswered[0].study, unanswered[0].participant = study, participant
-            return unanswered[0]
-
-        choice = _choose(participant, ledger, words)
-        waiting_since = participant.waiting_since
-        if isinstance(choice, Prompt):
-            if waiting_since:
-                _note(participant, waiting_since=None)
-            # One lease for a question, so that a tab left open cannot answer it a second time.
-            earlier = next((each for each in unanswered if each.question == choice.key), None)
-            return issue(participant, choice, earlier)
+        choice = lease_for(participant, ledger, words)
+        if isinstance(choice, Lease):
+            return choice
+        now, waiting_since = timezone.now(), participant.waiting_since
         if choice is Pause.WAIT and now - (waiting_since or now) < LONGEST_WAIT:
             if waiting_since is None:
                 _note(participant, waiting_since=now)
             return Pause.WAIT
         _note(participant, exit=Participant.Exit.NO_WORK, waiting_since=None)
         return Pause.DONE
+
+
+def lease_for(participant: Participant, ledger: Ledger, words: Words) -> Lease | Pause:
+    """Their live lease, or a new one. Call it with the ledger locked and their progress fresh."""
+    unanswered = _unanswered(participant.pk)
+    if unanswered and unanswered[0].expires > timezone.now():
+        unanswered[0].study, unanswered[0].participant = participant.study, participant
+        return unanswered[0]
+    choice = _choose(participant, ledger, words)
+    if isinstance(choice, Pause):
+        return choice
+    if participant.waiting_since:
+        _note(participant, waiting_since=None)
+    # One lease for a question, so that a tab left open cannot answer it a second time.
+    earlier = next((each for each in unanswered if each.question == choice.key), None)
+    return issue(participant, choice, earlier)
 
 
 def issue(participant: Participant, prompt: Prompt, earlier: Lease | None = None) -> Lease:
@@ -89,12 +97,15 @@ def had(participant: Participant) -> QuerySet[Lease, Any]:
 
 def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Pause:
     study, questions = participant.study, kinds.of(participant.study).questions
-    held, held_questions = _held(study.pk, timezone.now())[0]
+    held, unseen, theirs = map(
+        str.splitlines,
+        _taken(study.pk, participant.pk, timezone.now(), ledger.cursor, ledger.head)[0],
+    )
     if participant.cohort == Participant.Cohort.MAIN:
         left = float("inf") if study.budget is None else study.budget - ledger.spent
         if study.state == Study.State.CLOSED or left <= 0:
             return Pause.DONE
-        if study.state != Study.State.OPEN or left <= held:
+        if study.state != Study.State.OPEN or left <= len(held):
             return Pause.WAIT
     if participant.turns - participant.sitting_began >= TURNS_PER_QUESTION * (
         participant.target + 5
@@ -105,14 +116,12 @@ def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | 
     if participant.cohort == Participant.Cohort.CONFIRM:
         return Pause.DONE
 
-    in_flight = held_questions.splitlines()
-    if ledger.cursor < ledger.head:
-        in_flight += _unseen(study.pk, ledger.cursor, ledger.head)[0][0].splitlines()
+    in_flight = filter(NOT_THE_ENGINES.__ne__, held + unseen)
     keys: dict[Hashable, str] = {}
     recent = _recent(participant.pk, participant.sitting_began)
     choice = questions.chooser(study)(
         Turn(
-            offers=_offers_for(participant, ledger, keys),
+            offers=_offers_for(study, ledger, set(theirs), keys),
             in_flight=Counter(map(questions.decode, in_flight)),
             odds=ledger.odds,
             recent=[questions.decode(key) for (key,) in reversed(recent)],
@@ -122,14 +131,13 @@ def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | 
     if not isinstance(choice, Pause):
         return questions.prompt(study, keys.get(choice, ""), words)
     # Their own last answer, or a change by the researcher, may be about to bring new questions.
-    unseen = participant.last_seq > ledger.cursor or ledger.computed_epoch < ledger.epoch
-    return Pause.WAIT if unseen else choice
+    behind = participant.last_seq > ledger.cursor or ledger.computed_epoch < ledger.epoch
+    return Pause.WAIT if behind else choice
 
 
 def _offers_for(
-    participant: Participant, ledger: Ledger, keys: dict[Hashable, str]
+    study: Study, ledger: Ledger, theirs: set[str], keys: dict[Hashable, str]
 ) -> Iterator[Offer[Hashable]]:
-    study, theirs = participant.study, set(_had(participant.pk)[0][0].splitlines())
     state = (study.key, ledger.version, ledger.cursor, ledger.computed_epoch)
     after = -(2**63)
     while True:
@@ -169,27 +177,22 @@ def _unanswered(participant: Slot) -> QuerySet[Lease]:
 
 
 @prepared
-def _held(study: Slot, now: Slot) -> QuerySet[Lease, tuple[int, str]]:
-    """How many places are held, and the questions of those that the engine chose."""
+def _taken(
+    study: Slot, participant: Slot, now: Slot, cursor: Slot, head: Slot
+) -> QuerySet[Ledger, tuple[str, str, str]]:
+    """The questions that hold a place, those of unseen answers, and those that this person had."""
+    asked = Lease.Purpose.QUESTION
     live = Lease.objects.filter(study=study, outcome="", expires__gt=now, holds_place=True)
-    return live.values_list(
-        Func("pk", function="COUNT", output_field=IntegerField()),
-        Lines(Case(When(purpose=Lease.Purpose.QUESTION, then="question"))),
-    )
-
-
-@prepared
-def _unseen(study: Slot, cursor: Slot, head: Slot) -> QuerySet[Answer, tuple[str]]:
-    """Both bounds, and no join: otherwise PostgreSQL expects many rows, and reads every lease."""
-    answers = Answer.objects.filter(study=study, seq__gt=cursor, seq__lte=head, undone=False)
-    question = Subquery(Lease.objects.filter(pk=OuterRef("lease")).values("question"))
-    return answers.filter(purpose=Lease.Purpose.QUESTION).values_list(Lines(question))
-
-
-@prepared
-def _had(participant: Slot) -> QuerySet[Lease, tuple[str]]:
+    held = Case(When(purpose=asked, then="question"), default=Value(NOT_THE_ENGINES))
+    # Both bounds, and no join: otherwise PostgreSQL expects many rows, and reads every lease.
+    unseen = Answer.objects.filter(study=study, seq__gt=cursor, seq__lte=head, undone=False)
+    answered = Subquery(Lease.objects.filter(pk=OuterRef("lease")).values("question"))
     theirs = Lease.objects.filter(participant=participant, outcome__in=HAD)
-    return theirs.values_list(Lines("about"))
+    return Ledger.objects.filter(study=study).values_list(
+        Subquery(live.values_list(Lines(held))),
+        Subquery(unseen.filter(purpose=asked).values_list(Lines(answered))),
+        Subquery(theirs.values_list(Lines("about"))),
+    )
 
 
 @prepared

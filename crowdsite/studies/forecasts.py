@@ -23,7 +23,7 @@ REHEARSAL, FORECAST = "rehearsal", "forecast"
 FEWEST_ANSWERS = 50
 """Fewer say less about the cost than a rehearsal does."""
 GROWTH = 1.1
-"""A forecast reads the whole log, so it is renewed only when the log has grown by a tenth."""
+"""A forecast is renewed when the log has grown by a tenth. Fewer answers hardly move it."""
 
 
 class Point(NamedTuple):
@@ -78,7 +78,9 @@ def renew(study: Study) -> Job | None:
             return last
         if last and last.state == Job.State.DONE:
             study.jobs.filter(name=FORECAST, pk__lt=last.pk).delete()
-        return jobs.start(study, FORECAST, spent=ledger.spent, epoch=ledger.epoch)
+        # It goes by the stored results, so answers that they lack must make it due again.
+        spent = ledger.spent - (ledger.head - ledger.cursor)
+        return jobs.start(study, FORECAST, spent=spent, epoch=ledger.epoch)
 
 
 def _is_due(study: Study, last: Job | None) -> bool:

@@ -12,8 +12,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeAlias
+
+from crowdsite import interpreter
 
 logger = logging.getLogger(__name__)
 
@@ -93,15 +94,7 @@ class Child:
 
     def start(self) -> subprocess.Popen[str]:
         if self._process is None or self._process.poll() is not None:
-            root = str(Path(__file__).resolve().parents[2])
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import sys; sys.path.append({root!r}); {CHILD}"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                text=True,
-                # More threads make small sums slower, and would take the web process's core.
-                env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
-            )
+            self._process = interpreter.child(CHILD, text=True)
         return self._process
 
     def run(self, call: Call) -> None:

@@ -5,16 +5,19 @@ So a task may crash, or run twice, without harm.
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
+from typing import Any
 
 from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import Max
 from django.utils import timezone
 
+from crowdsite import apart
 from crowdsite.analysis import Analysis, Plain, Results
 from crowdsite.engine.asking import Offer
 from crowdsite.logs import describe
@@ -35,6 +38,8 @@ SPARE_OFFERS = 2000
 CACHED_STUDIES = 8
 CACHED_ANSWERS = 750_000
 """In all of a process's cached analyses together. That many take about 300 MB."""
+LONG_LOG = 5000
+"""From this many answers, a rebuild takes about as long as starting a process for it."""
 MILESTONE_GROWTH = 1.02
 SQL_BATCH = 500
 
@@ -109,8 +114,9 @@ def recompute(study: Study) -> None:
     if fold is None or fold.epoch != seen.epoch or fold.cursor > seen.head:
         del fold  # Free its memory first.
         # Read afresh, after the ledger: settings must be at least as new as the epoch.
-        fold = _Fold(new_analysis(Study.objects.get(pk=study.pk)), seen.epoch)
-    feed(fold.analysis, study, after=fold.cursor, up_to=seen.head)
+        fold = _Fold(_recipe(Study.objects.get(pk=study.pk))(), seen.epoch)
+    for entry in _entries(study, after=fold.cursor, up_to=seen.head):
+        fold.analysis.add(entry)
     fold.cursor = seen.head
     busiest = study.participants.aggregate(turns=Max("turns"))["turns"] or 0
     offers = list(islice(fold.analysis.offers(), SPARE_OFFERS + busiest))
@@ -119,11 +125,11 @@ def recompute(study: Study) -> None:
         _folds[study.key] = fold
 
 
-def new_analysis(study: Study, **other_settings: object) -> Analysis:
+def _recipe(study: Study, **other_settings: object) -> Callable[[], Analysis]:
+    """It makes an empty analysis, and needs no database for that."""
     log = kinds.of(study).log
-    return log.analysis(
-        {**log.settings(study), "seed": study.seed, **other_settings}, decisions(study)
-    )
+    settings = {**log.settings(study), "seed": study.seed, **other_settings}
+    return partial(log.analysis, settings, decisions(study))
 
 
 def decisions(study: Study) -> Plain:
@@ -136,19 +142,27 @@ def decisions(study: Study) -> Plain:
     }
 
 
-def feed(analysis: Analysis, study: Study, *, after: int = 0, up_to: int) -> None:
+def _entries(study: Study, *, after: int = 0, up_to: int) -> Iterator[Any]:
     answers = Answer.objects.filter(
         study=study, seq__gt=after, seq__lte=up_to, purpose=Lease.Purpose.QUESTION, undone=False
     )
-    for entry in kinds.of(study).log.entries(answers.order_by("seq")):
-        analysis.add(entry)
+    return kinds.of(study).log.entries(answers.order_by("seq"))
 
 
 def from_scratch(study: Study, **other_settings: object) -> Analysis:
     """An analysis of the whole log, with nothing cached or stored."""
-    analysis = new_analysis(study, **other_settings)
-    feed(analysis, study, up_to=Ledger.objects.get(study=study).head)
+    analysis = _recipe(study, **other_settings)()
+    for entry in _entries(study, up_to=Ledger.objects.get(study=study).head):
+        analysis.add(entry)
     return analysis
+
+
+def fresh_results(study: Study, **other_settings: object) -> Results:
+    """Those of `from_scratch`, for a process that has other work to do meanwhile."""
+    head = Ledger.objects.get(study=study).head
+    if head < LONG_LOG:
+        return from_scratch(study, **other_settings).results()
+    return apart.results_of(_recipe(study, **other_settings), _entries(study, up_to=head))
 
 
 def stored_results(study: Study) -> Results | None:
@@ -162,7 +176,14 @@ def stored_results(study: Study) -> Results | None:
 def current_results(study: Study) -> Results:
     """The results of the whole log. Call it within a snapshot."""
     stored = None if Ledger.objects.get(study=study).is_behind else stored_results(study)
-    return stored or from_scratch(study).results()
+    return stored or fresh_results(study)
+
+
+def recent_results(study: Study) -> Results:
+    """Results that follow every decision, and may lack the last few answers."""
+    ledger = Ledger.objects.get(study=study)
+    stored = stored_results(study) if ledger.computed_epoch == ledger.epoch else None
+    return stored or fresh_results(study)
 
 
 def _store(

@@ -55,5 +55,9 @@ class Turns:
         self, environ: WSGIEnvironment, start_response: StartResponse
     ) -> Iterator[bytes]:
         """On the server's own thread, since a download reads the database while it is sent."""
-        with self._others, closing(connection), closing(self._site(environ, start_response)) as body:
+        with (
+            self._others,
+            closing(connection),
+            closing(self._site(environ, start_response)) as body,
+        ):
             yield from body

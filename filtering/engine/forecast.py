@@ -7,8 +7,10 @@ to cost more than it has had. This works for any strategy.
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crowdsite.engine.seeds import generator
 from filtering.engine.design import Design, Sureness
@@ -54,29 +56,41 @@ class Forecast:
         return self.spent + self.remaining
 
 
-def forecast(design: Design, findings: Findings) -> Forecast:
-    """`findings` are those of the study's filter, on the votes so far."""
-    verdicts = [findings.items[item] for item in design.open_items()]
-    costs = np.array([sum(each.votes) for each in verdicts], np.int64)
-    waiting = np.array([each.state is State.PENDING for each in verdicts], bool)
-    spent = sum(criterion.votes for criterion in findings.criteria)
+class Items(NamedTuple):
+    """Where the items stand, on the votes so far. See `Verdict`."""
+
+    votes: Integers
+    pending: NDArray[np.bool_]
+    passes: NDArray[np.bool_]
+    probability: Floats
+
+    @classmethod
+    def of(cls, findings: Findings) -> "Items":
+        verdicts = findings.items
+        return cls(
+            np.array([sum(each.votes) for each in verdicts], np.int64),
+            np.array([each.state is State.PENDING for each in verdicts], bool),
+            np.array([each.passes for each in verdicts], bool),
+            np.array([each.probability for each in verdicts], float),
+        )
+
+
+def forecast(design: Design, items: Items) -> Forecast:
+    spent, rows = int(items.votes.sum()), list(design.open_items())
+    costs, waiting, passes, probability = Items._make(column[rows] for column in items)
     pending = int(waiting.sum())
     if not pending:
         return Forecast(spent, 0, 0, 0, True, 0, 0, worthwhile=False)
 
     draws = _remaining(design, costs[~waiting], costs[waiting])
     low, remaining, high = np.quantile(draws, (RANGE[0], 0.5, RANGE[1])).round().astype(int)
-    doubt = sum(
-        1 - each.probability if each.passes else each.probability
-        for each in verdicts
-        if each.state is State.PENDING
-    )
+    doubt = np.where(passes, 1 - probability, probability)[waiting].sum()
     return Forecast(
         spent=spent,
         remaining=int(remaining),
         low=int(low),
         high=int(high),
-        firm=bool(len(verdicts) - pending >= FIRM or low == high),
+        firm=bool(len(rows) - pending >= FIRM or low == high),
         pending=pending,
         next_finished=round(pending * min(1, NEXT / int(remaining))),
         worthwhile=bool(doubt >= NEGLIGIBLE or (costs[waiting] == 0).any()),

@@ -61,7 +61,7 @@ def take(request: HttpRequest, scope: str) -> HttpResponse:
 
 
 def _hear(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
-    """Act on a POST. A form with errors comes back as the step to show."""
+    """Act on a POST. It gives the step to show, where it knows that already."""
     participant, data = browser.participant, request.POST
     if "undo" in data:
         answering.undo(browser, data["undo"])
@@ -76,10 +76,11 @@ def _hear(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
         form = form_for(lease, words, data)
         if "skip" in data:
             answering.skip(browser, lease)
-        elif form.is_valid():
-            answering.record_answer(browser, form)
-        else:
+        elif not form.is_valid():
             return _question(participant, form)
+        elif following := answering.record_answer(browser, form, ask_next=wants_fragment(request)):
+            name, context = _question(participant, form_for(following, words))
+            return name, context | _about_last(participant, lease)
     return None
 
 
@@ -96,11 +97,17 @@ def _next(request: HttpRequest, browser: Browser, words: Words) -> Step:
     else:
         name, context = _end(request, browser, words)
     if last := answering.last_lease(browser):
-        context["feedback"] = last.wording.get("feedback")
-        context["last_outcome"] = last.outcome
-        if answering.can_undo(last) and participant.exit != Participant.Exit.FAILED:
-            context["undo"] = last.token
+        context |= _about_last(participant, last)
     return name, context
+
+
+def _about_last(participant: Participant, last: Lease) -> dict[str, Any]:
+    may_undo = answering.can_undo(last) and participant.exit != Participant.Exit.FAILED
+    return {
+        "feedback": last.wording.get("feedback"),
+        "last_outcome": last.outcome,
+        "undo": last.token if may_undo else "",
+    }
 
 
 def _question(participant: Participant, form: QuestionForm) -> Step:

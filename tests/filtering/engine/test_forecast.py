@@ -2,7 +2,7 @@ from unittest import TestCase
 
 from filtering.engine.design import Design
 from filtering.engine.findings import State
-from filtering.engine.forecast import NEXT, forecast
+from filtering.engine.forecast import NEXT, Items, forecast
 from filtering.engine.planted import PlantedCrowd, plant
 from filtering.engine.runs import findings_after, run_planted
 from filtering.engine.strategies import STRATEGIES
@@ -11,7 +11,7 @@ from tests.filtering.engine.test_strategies import odd_studies
 
 
 def after(design, votes):
-    return forecast(design, findings_after(design, votes))
+    return forecast(design, Items.of(findings_after(design, votes)))
 
 
 class ForecastTests(TestCase):
