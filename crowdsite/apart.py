@@ -33,7 +33,7 @@ def results_of(new_analysis: Callable[[], Analysis], entries: Iterable[Any]) -> 
 
 
 def work() -> None:
-    interpreter.tune()
+    interpreter.tune_for_tasks()
     analysis: Analysis = pickle.load(sys.stdin.buffer)()
     for entry in _entries():
         analysis.add(entry)

@@ -45,4 +45,4 @@ def log_discreetly(**_: object) -> None:
 
 @signals.worker_process_init.connect
 def tune(**_: object) -> None:
-    interpreter.tune()
+    interpreter.tune_for_tasks()

@@ -12,6 +12,7 @@ bind = "127.0.0.1:8000"
 workers = int(os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, MOST_WORKERS))
 worker_class = "gthread"
 threads = SERVER_THREADS
+worker_connections = SERVER_THREADS + 1000
 # Longer than a proxy keeps an idle connection, or it could send an answer into a closing one.
 keepalive = 150
 graceful_timeout = 8

@@ -12,12 +12,20 @@ SWITCH_SECONDS = 0.0005
 a dashboard. Python's own 5 ms would add up to a quarter of a second, with the study locked."""
 NEW_OBJECTS = 20_000
 """Between collections. At Python's own 700, a large study's log is walked several times a run."""
+TASK_NICENESS = 10
 
 
 def tune() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.set_threshold(NEW_OBJECTS)
     gc.freeze()  # What has been imported stays.
+
+
+def tune_for_tasks() -> None:
+    """A task takes the time that requests leave over."""
+    tune()
+    if hasattr(os, "nice"):  # Not on Windows.
+        os.nice(TASK_NICENESS)
 
 
 def child(code: str, **options: Any) -> "subprocess.Popen[Any]":

@@ -145,7 +145,7 @@ MIDDLEWARE = [
 ROOT_URLCONF = "crowdsite.urls"
 WSGI_APPLICATION = "crowdsite.wsgi.application"
 # In each web process. Most of them only wait for their turn: see crowdsite/studies/turns.py.
-SERVER_THREADS = 64
+SERVER_THREADS = 500
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

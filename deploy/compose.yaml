@@ -44,10 +44,13 @@ services:
   scores:
     <<: *crowdsite
     command: celery --app crowdsite worker --queues scores --concurrency 2
+    # Against the usual 1024, so that requests go first. Between containers, `nice` has no effect.
+    cpu_shares: 128
 
   jobs:
     <<: *crowdsite
     command: celery --app crowdsite worker --queues jobs --concurrency 1
+    cpu_shares: 128
 
   beat:
     <<: *crowdsite

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from django import forms
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.http import QueryDict
+from django.utils.html import format_html_join
 
 from crowdsite.files.lists import MAX_TERM, folded, spaced
 from crowdsite.studies.models import Answer, Lease
 from crowdsite.studies.phrases import PLACEHOLDER
 from crowdsite.studies.questions import QuestionForm
-from crowdsite.studies.statements import insert
+from crowdsite.studies.statements import Slot, insert, prepared
 from crowdsite.studies.wording import Words
 from mining import keys, moderation, sentences
 from mining.models import Report, Term
@@ -100,8 +102,7 @@ class OpenForm(ReportForm):
     def get_context(self) -> dict[str, Any]:
         if self.lease.pk and not self.is_bound:
             self._refill()
-        terms = self.lease.study.terms.filter(status=Term.Status.APPROVED)
-        offered = list(terms.order_by("pk").values_list("text", "role")[:MAX_SUGGESTIONS])
+        offered = tuple(_approved(self.lease.study_id))
         *pieces, ending = PLACEHOLDER.split(self.words["rule"])
         blanks = [
             {
@@ -109,7 +110,7 @@ class OpenForm(ReportForm):
                 "lead": lead.strip(" ,"),
                 "label": self.words["first_part" if side == "condition" else "second_part"],
                 "fields": [self[name] for name in self._names(side)],
-                "suggestions": sorted(text for text, role in offered if role in (side, "either")),
+                "suggestions": _suggestions(offered, side),
             }
             for lead, side in zip(pieces[::2], pieces[1::2], strict=True)
         ]
@@ -137,6 +138,19 @@ class OpenForm(ReportForm):
         Lease.objects.filter(pk=self.lease.pk).update(about=about)
         if self.setup.approve_after:
             moderation.approve_if_common(study, condition + outcome, self.setup.approve_after)
+
+
+@prepared
+def _approved(study: Slot) -> QuerySet[Term, tuple[str, str]]:
+    terms = Term.objects.filter(study=study, status=Term.Status.APPROVED)
+    return terms.order_by("pk").values_list("text", "role")[:MAX_SUGGESTIONS]
+
+
+@lru_cache(maxsize=64)
+def _suggestions(offered: tuple[tuple[str, str], ...], side: str) -> str:
+    """A template takes longer over these than over all the rest of a request."""
+    texts = sorted(text for text, role in offered if role in (side, "either"))
+    return format_html_join("", '<option value="{}">', zip(texts))
 
 
 def _key(condition: Iterable[Term], outcome: Iterable[Term]) -> str:

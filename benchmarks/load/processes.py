@@ -76,7 +76,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,
                 **self._options,
             )
         atexit.register(self.kill)  # Ctrl+C does not reach another process group.

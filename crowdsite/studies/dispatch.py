@@ -49,7 +49,7 @@ def start_threads() -> None:
 def work_for_parent() -> None:
     """The life of a lane's child process."""
     parent = Parent()
-    interpreter.tune()
+    interpreter.tune_for_tasks()
     _lanes.update({False: parent, True: parent})
     parent.serve(_run_here)
 
