@@ -41,11 +41,11 @@ class Turns:
         path, length = environ["PATH_INFO"], environ.get("CONTENT_LENGTH") or "0"
         if path.startswith(settings.STATIC_URL):
             return self._site(environ, start_response)
-        is_small = length.isdecimal() and int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if not (path.startswith(PARTICIPANTS) and is_small):
+        if is_small := length.isdecimal() and int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            # A phone that is slow to send its form must not hold up the others.
+            environ["wsgi.input"] = BytesIO(environ["wsgi.input"].read(int(length)))
+        if not (is_small and path.startswith(PARTICIPANTS)):
             return self._serve_other(environ, start_response)
-        # A phone that is slow to send its answer must not hold up the others.
-        environ["wsgi.input"] = BytesIO(environ["wsgi.input"].read(int(length)))
         with self._queues_lock:
             queue = self._queues.setdefault(path, threading.Lock())
         with queue:

@@ -2,18 +2,24 @@
 
 import ipaddress
 import socket
+import time
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 import waitress
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
+from waitress import wasyncore
 
 from crowdsite.files.text import MAX_MEGABYTES
 from crowdsite.simulator import whole_number
 
 CONNECTIONS = 1000
+REST_SECONDS = 0.00004
+"""For each open connection, between rounds. Waitress looks at them all in every round, and with a
+round for each event that took a fifth of the process's time once 500 were open."""
 
 
 class Command(BaseCommand):
@@ -39,16 +45,22 @@ class Command(BaseCommand):
 
         from crowdsite.wsgi import application
 
-        waitress.serve(
+        channels: dict[int, Any] = {}
+        waitress.create_server(
             application,
+            map=channels,
             sockets=[listener],
             threads=settings.SERVER_THREADS,
             connection_limit=CONNECTIONS,
-            asyncore_use_poll=True,
+            recv_bytes=2**18,
             max_request_body_size=(MAX_MEGABYTES + 1) * 2**20,
             clear_untrusted_proxy_headers=not settings.PUBLIC_URL,
             ident="Crowdsite",
         )
+        with suppress(KeyboardInterrupt):
+            while True:
+                wasyncore.loop(timeout=1, use_poll=True, map=channels, count=1)
+                time.sleep(REST_SECONDS * len(channels))
 
     def announce(self, site: str) -> None:
         self.stdout.write(f"Crowdsite is running, with its data in {settings.DATA}")
