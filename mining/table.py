@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +21,7 @@ Columns: TypeAlias = Mapping[str, NDArray[Any]]
 STATES = list(State)
 SIDE_WIDTH = 3
 """A side's term ids are padded to this many with zeros."""
+PADDING = (0,) * SIDE_WIDTH
 ESTIMATES = (
     *("probability", "support", "support_low", "support_high"),
     *("confidence", "confidence_low", "confidence_high", "reach", "lift"),
@@ -33,13 +34,8 @@ def columns(findings: Findings, vocabulary: Vocabulary) -> Columns:
     estimates = findings.estimates
     states = [findings.state(each) for each in estimates]
     numbers = np.array([_numbers(each) for each in estimates], float).reshape(-1, len(ESTIMATES))
-    sides = np.array(
-        [
-            [side + (0,) * (SIDE_WIDTH - len(side)) for side in vocabulary.sides(each.rule)]
-            for each in estimates
-        ],
-        np.int64,
-    )
+    padded = map(_padded, map(vocabulary.sides, (each.rule for each in estimates)))
+    sides = np.fromiter(chain.from_iterable(padded), np.int64)
     return {
         **dict(zip(ESTIMATES, numbers.T, strict=True)),
         "terms": sides.reshape(-1, 2, SIDE_WIDTH),
@@ -48,6 +44,11 @@ def columns(findings: Findings, vocabulary: Vocabulary) -> Columns:
         "mentions": np.array([each.mentions for each in estimates], np.int32),
         "folds_under": np.array(_folding(estimates, states), np.int32),
     }
+
+
+def _padded(sides: keys.Sides) -> tuple[int, ...]:
+    condition, outcome = sides
+    return (condition + PADDING)[:SIDE_WIDTH] + (outcome + PADDING)[:SIDE_WIDTH]
 
 
 def _numbers(estimate: Estimate) -> tuple[float | None, ...]:
@@ -65,9 +66,10 @@ def _folding(estimates: Sequence[Estimate], states: Sequence[State]) -> list[int
         return mean.value if mean else 0.0
 
     under = [-1] * len(estimates)
-    for row in sorted(range(len(estimates)), key=lambda row: sum(map(len, estimates[row].rule))):
+    possible = (row for row, state in enumerate(states) if state != State.NOT_SIGNIFICANT)
+    for row in sorted(possible, key=lambda row: sum(map(len, estimates[row].rule))):
         rule, mean = estimates[row].rule, estimates[row].confidence
-        if mean is None or states[row] == State.NOT_SIGNIFICANT:
+        if mean is None:
             continue
         # A longer condition should raise the confidence. Outcomes should go together more than
         # they would by chance.
@@ -108,7 +110,7 @@ def sides(table: Columns, row: int) -> keys.Sides:
 def row_of(table: Columns, wanted: keys.Sides) -> int | None:
     if max(map(len, wanted)) > SIDE_WIDTH:
         return None
-    padded = [(*sorted(side), *(0,) * (SIDE_WIDTH - len(side))) for side in wanted]
+    padded = [(*sorted(side), *PADDING)[:SIDE_WIDTH] for side in wanted]
     found = np.flatnonzero((table["terms"] == padded).all(axis=(1, 2)))
     return int(found[0]) if found.size else None
 

@@ -150,6 +150,17 @@ class Visitor(Person):
         return self.answer(condition_1=condition, outcome_1=outcome, **fields)
 
 
+class ScriptedVisitor(Visitor):
+    """With the site's script, whose answers bring the next step in their reply."""
+
+    def send(self, form, **fields):
+        self.client.defaults["HTTP_HX_REQUEST"] = "true" if "hx-post" in form.attributes else ""
+        try:
+            return super().send(form, **fields)
+        finally:
+            del self.client.defaults["HTTP_HX_REQUEST"]
+
+
 class Researcher(Person):
     def __init__(self, study=None, role=Role.OWNER):
         super().__init__()

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 Call: TypeAlias = tuple[str, int]
 """A task's name, and the id that it gets."""
 
-REST_SECONDS = 0.3
+REST_SECONDS = 0.2
 """Between runs for one study, answers gather for this long."""
 DONE = "done\n"
 CHILD = (

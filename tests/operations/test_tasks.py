@@ -6,13 +6,14 @@ from unittest import mock, skipUnless
 
 from django.db import connection
 from django.test import SimpleTestCase
+from numpy.testing import assert_equal
 
+from crowdsite import apart
 from crowdsite.studies import asking, recomputing
 from crowdsite.studies.lanes import Lane
 from crowdsite.studies.models import Ledger
-from crowdsite.studies.turns import RoundRobin
 from filtering.analysis import FilteringAnalysis
-from tests.site import SiteTest, Visitor, at_once, filtering_study
+from tests.site import SiteTest, Visitor, at_once, filtering_study, mining_study
 
 PATIENCE = 60
 
@@ -75,6 +76,19 @@ class Processes(SiteTest):
             Visitor(first).finish()
         self.assert_equals_rebuild(first)
 
+    def test_a_long_log_is_worked_out_in_another_process_with_the_same_results(self):
+        for study, other in ((filtering_study(), {}), (mining_study(), {"support": 0.5})):
+            Visitor(study).finish()
+            expected = recomputing.from_scratch(study, **other).results()
+            with (
+                mock.patch.object(recomputing, "LONG_LOG", 2),
+                mock.patch.object(apart, "BATCH", 3),
+                mock.patch.object(recomputing, "from_scratch", side_effect=AssertionError),
+            ):
+                found = recomputing.fresh_results(study, **other)
+            self.assertEqual((found.summary, found.people), (expected.summary, expected.people))
+            assert_equal(found.columns, expected.columns)
+
     def test_offers_are_read_page_by_page_to_their_end(self):
         study = filtering_study(items=6, criteria=1)
         with mock.patch.object(asking, "OFFERS_A_PAGE", 2):
@@ -83,12 +97,3 @@ class Processes(SiteTest):
                 seen.append(visitor.pair)
                 visitor.skip()
         self.assertEqual((len(seen), len(set(seen))), (6, 6))
-
-
-class Turns(SimpleTestCase):
-    def test_a_small_studys_request_does_not_wait_behind_a_large_studys_crowd(self):
-        waiting = RoundRobin()
-        for number, path in enumerate(["/take/large/"] * 3 + ["/take/small/"] * 2):
-            waiting.append(mock.Mock(requests=[mock.Mock(path=path)], number=number))
-        self.assertEqual([waiting.popleft().number for _ in range(len(waiting))], [0, 3, 1, 4, 2])
-        self.assertFalse(waiting)

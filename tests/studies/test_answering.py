@@ -16,6 +16,7 @@ from filtering.models import Vote
 from tests.pages import Page
 from tests.site import (
     Researcher,
+    ScriptedVisitor,
     SiteTest,
     Visitor,
     at_once,
@@ -191,7 +192,7 @@ class Answers(SiteTest):
                 visitor.client.post(visitor.address, data, headers={"HX-Request": "true"})
             counts.append(len(queries))
         self.assertEqual(counts[0], counts[1])
-        self.assertLessEqual(counts[0], 30)
+        self.assertLessEqual(counts[0], 20)
 
     def test_the_first_page_is_light(self):
         visitor = Visitor(mining_study())
@@ -201,6 +202,51 @@ class Answers(SiteTest):
         self.assertLess(
             sum(len(gzip.compress(each)) for each in [visitor.response.content, *contents]), 100_000
         )
+
+
+class WithTheScript(SiteTest):
+    """One commit stores the answer and leases the next question."""
+
+    def test_each_reply_shows_what_reloading_the_page_would(self):
+        known = [{"item": 1, "criterion": 1, "answer": "no", "practice": True}]
+        design = {"questions": 6, "attention_checks": 1}
+        for study in (filtering_study(items=9, known=known, **design), mining_study(**design)):
+            visitor = ScriptedVisitor(study)
+            while visitor.page.question:
+                reply = visitor.answer().page
+                self.assertNotIn("<html", reply.source)
+                self.assertIn(reply.text, visitor.refresh().page.text)
+                tokens = r'name="(?:lease|undo)" value="(\w+)"'
+                self.assertEqual(*(re.findall(tokens, p.source) for p in (reply, visitor.page)))
+            self.assertEqual(study.participants.get().answered, 6)
+            self.assert_equals_rebuild(study)
+
+    def test_a_crowd_at_once_passes_neither_a_quota_nor_the_budget(self):
+        study = filtering_study(items=3, criteria=1, filtering={"strategy": "fixed"}, budget=14)
+        at_once(*[lambda: ScriptedVisitor(study).finish()] * 8)
+        votes = Counter(Vote.objects.values_list("item", flat=True))
+        self.assertEqual(sorted(votes.values()), [4, 5, 5])
+
+    def test_a_fault_in_choosing_the_next_question_does_not_lose_the_answer(self):
+        study = filtering_study()
+        visitor = ScriptedVisitor(study)
+        with (
+            mock.patch("filtering.questions.chooser", side_effect=ZeroDivisionError),
+            self.assertLogs(level="ERROR"),
+            self.assertRaises(ZeroDivisionError),
+        ):
+            visitor.answer(vote="-2")
+        self.assertEqual(list(Vote.objects.values_list("value", flat=True)), [-2])
+
+    def test_a_database_fault_in_leasing_it_is_told_as_not_saved(self):
+        study = filtering_study()
+        visitor = ScriptedVisitor(study)
+        with (
+            mock.patch("crowdsite.studies.asking.insert", side_effect=OperationalError),
+            self.assertLogs(level="ERROR"),
+        ):
+            visitor.answer(vote="-2")
+        self.assertEqual((visitor.response.status_code, study.answers.count()), (503, 0))
 
 
 class NotSavedYet(SiteTest):

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from unittest import mock
 
-from crowdsite.studies import forecasts, jobs
+from crowdsite.studies import forecasts, jobs, recomputing
 from crowdsite.studies.models import Job, Study
 from filtering import demo, log
 from filtering.engine import rehearsal
@@ -75,6 +75,16 @@ class Forecasting(SiteTest):
             made.append(forecasts.newest(self.study).arguments["spent"])
         self.assertEqual(made, [100, 100, 111])
         self.assertLessEqual(Job.objects.count(), 2)
+
+    def test_one_made_while_the_results_trail_the_log_is_renewed(self):
+        self.cast(100)
+        with mock.patch.object(recomputing, "recompute"), mock.patch.object(recomputing, "wake"):
+            self.cast(200)
+            self.researcher.open("findings")
+        self.assertEqual(forecasts.newest(self.study).result["spent"], 100)
+        recomputing.recompute(self.study)
+        self.researcher.open("findings")
+        self.assertEqual(forecasts.newest(self.study).result["spent"], 200)
 
     def test_the_dashboard_says_when_more_answers_are_not_worth_it(self):
         self.cast(len(self.votes) - 1)

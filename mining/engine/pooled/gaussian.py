@@ -111,8 +111,14 @@ def _quadratic(rows: csr_array, matrix: Floats) -> Floats:
     if rows.shape[0] > CHUNK:
         starts = range(0, rows.shape[0], CHUNK)
         return np.concatenate([_quadratic(rows[start : start + CHUNK], matrix) for start in starts])
-    row = np.arange(rows.shape[0]).repeat(np.diff(rows.indptr))
-    return totals(row, (rows @ matrix)[row, rows.indices] * rows.data, rows.shape[0])
+    # A row has a handful of entries, so going through their pairs beats the whole product.
+    lengths, columns = np.diff(rows.indptr), rows.indices.astype(np.int64)
+    row = np.arange(rows.shape[0]).repeat(lengths)
+    partners = lengths[row]
+    first = np.arange(len(row)).repeat(partners)
+    second = np.arange(len(first)) + (rows.indptr[row + 1] - partners.cumsum()).repeat(partners)
+    products = rows.data[second] * matrix.take(columns[second] * len(matrix) + columns[first])
+    return totals(row, totals(first, products, len(row)) * rows.data, rows.shape[0])
 
 
 def _squared(matrix: csr_array) -> csr_array:
