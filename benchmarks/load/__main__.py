@@ -2,20 +2,20 @@
 
 import argparse
 import json
-import signal
 import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
 
-from benchmarks.load import measures, otree, world
-from benchmarks.load.measures import CLIENTS, Row, Study
+from benchmarks.load import measures, otree, speed, world
+from benchmarks.load.measures import Row, Study
 from benchmarks.load.processes import Services, services
 from benchmarks.load.sites import Site
 
-PARTS = ("speed", "crowd", "fairness", "scale", "exports")
+PARTS = ("speed", "redis", "crowd", "fairness", "scale", "exports")
 MODES = ("embedded", "server")
 SMALL = 0.1
 """The quiet study's size, as a share of the usual."""
@@ -26,7 +26,6 @@ class Run:
     def __init__(self, folder: Path, seconds: float) -> None:
         self.folder, self.seconds = folder, seconds
         self.tables: defaultdict[str, list[Row]] = defaultdict(list)
-        self.peers: dict[str, float] = {}
 
     def note(self, table: str, row: Row) -> None:
         self.tables[table].append(row)
@@ -61,31 +60,23 @@ class Run:
         size = {"File": f"{file.stat().st_size / 2**20:.0f} MB"}
         self.note("Backups", {**label(site, times), "Command": name, **figures, **size})
 
-    def peer(self) -> None:
-        programs = otree.install(self.folder)
-        for name, live in (("pages", False), ("live page", True)):
-            with (
-                tempfile.TemporaryDirectory() as project,
-                otree.server(programs, Path(project)) as server,
-                otree.answering(server.wait_until().port, CLIENTS, live=live) as times,
-            ):
-                self.peers[name], row = measures.rate(times, [server], self.seconds)
-            self.note("Speed", {"Site": f"oTree, {name}", "Study": "one field", **row})
-
-    def speed(self, studies: list[Study], state: str = "") -> None:
-        for study in studies:
-            per_second, row = measures.flat_out(study, self.seconds)
-            ratios = {f"× {name}": f"{per_second / peer:.1f}" for name, peer in self.peers.items()}
-            self.note(
-                "Speed", {"Site": study.site.mode + state, "Study": study.slug, **row, **ratios}
-            )
-
-    def without_redis(self, running: Services, studies: list[Study]) -> None:
-        running.redis.send(signal.SIGSTOP)
-        self.speed(studies, ", Redis frozen")
-        running.redis.kill()
-        self.speed(studies, ", Redis stopped")
-        running.redis.start().wait_until()
+    def speed(self, sites: list[Services | None], parts: list[str]) -> None:
+        """On sites of their own, since the studies grow."""
+        with ExitStack() as stack:
+            studies = []
+            for running in sites:
+                found = stack.enter_context(self.site(running, 1))
+                found["small"].site.start().wait_for_scores()
+                studies += [found[kind] for kind in world.USUAL]
+            for study in studies:
+                study.warm_up()
+            if "speed" in parts:
+                for row in speed.beside_otree(otree.install(self.folder), studies, self.seconds):
+                    self.note("Speed", row)
+            served = [each for each in studies if each.site.services]
+            if "redis" in parts and (running := next(filter(None, sites), None)):
+                for row in speed.without_redis(running, served, self.seconds):
+                    self.note("Without Redis", row)
 
     def measure(self, studies: dict[str, Study], times: int, parts: list[str]) -> None:
         site, both = studies["small"].site, [studies[kind] for kind in world.USUAL]
@@ -93,19 +84,17 @@ class Run:
         site.start().wait_for_scores()
         for study in studies.values():
             study.warm_up()
-        if "speed" in parts and times == 1:
-            self.speed(both)
         for study in both:
             named = {**label(site, times), "Study": study.slug}
             if "scale" in parts:
                 self.note("Scale", {**named, **alone[study.slug], **measures.pages(study)})
             if "crowd" in parts:
                 study.expire_leases()
-                self.note("A crowd arrives", {**named, **measures.arrival(study, self.seconds)})
+                self.note("A crowd arrives", {**named, **measures.arrival(study)})
                 study.expire_leases()
         if "fairness" in parts:
             for busy in (None, *both):
-                row = measures.beside(studies["small"], busy, self.seconds / 2)
+                row = measures.beside(studies["small"], busy, self.seconds)
                 name = busy.slug if busy else "none"
                 self.note("Fairness", {**label(site, times), "Busy study": name, **row})
         if "exports" in parts:
@@ -117,9 +106,6 @@ class Run:
             self.command(site, times, "backup", site.folder / "backup.zip")
         peaks = {name: f"{each.peak_megabytes():.0f} MB" for name, each in site.processes.items()}
         self.note("Memory", {**label(site, times), **peaks})
-        if "speed" in parts and times == 1 and site.services:
-            self.without_redis(site.services, both)
-        site.stop()
 
 
 def label(site: Site, times: int) -> Row:
@@ -137,7 +123,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     parser.add_argument("--sizes", nargs="+", type=int, choices=(1, 10), default=(1, 10))
-    parser.add_argument("--seconds", type=int, choices=range(5, 121), default=20, metavar="5..120")
+    parser.add_argument("--seconds", type=int, choices=range(5, 121), default=10, metavar="5..120")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep oTree and the studies")
     options = parser.parse_args()
     with ExitStack() as stack:
@@ -145,15 +131,13 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         run = Run(folder.resolve(), options.seconds)
         running = stack.enter_context(services()) if "server" in options.modes else None
-        sites = [
-            (stack.enter_context(run.site(running if mode == "server" else None, times)), times)
-            for times in options.sizes
-            for mode in options.modes
-        ]
-        if "speed" in options.parts:
-            run.peer()
-        for studies, times in sites:
-            run.measure(studies, times, options.parts)
+        sites = [running if mode == "server" else None for mode in options.modes]
+        if {"speed", "redis"} & set(options.parts):
+            run.speed(sites, options.parts)
+        if set(options.parts) - {"speed", "redis"}:
+            for times, each in product(options.sizes, sites):
+                with run.site(each, times) as studies:
+                    run.measure(studies, times, options.parts)
     print("\n".join(markdown(title, rows) for title, rows in run.tables.items()))
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,6 +22,7 @@ Row: TypeAlias = dict[str, str]
 CLIENTS = 50
 WARM_UP = 5
 PEOPLE, ARRIVAL_SECONDS, PAUSE = 500, 60, 10
+FULL_SECONDS = 40
 SAMPLE_SECONDS = 0.1
 DASHBOARD_SECONDS = 3
 DASHBOARDS = {
@@ -70,39 +71,43 @@ class Study:
         self.site.wait_for_scores()
 
 
-def rate(
-    times: list[tuple[float, float]], processes: Sequence[Process], seconds: float
-) -> tuple[float, Row]:
+class Rate(NamedTuple):
+    per_second: float
+    cpu: float
+    """Seconds for each answer, in all of the site's processes."""
+    lag: float = 0
+    errors: int = 0
+
+
+def rate(times: list[tuple[float, float]], processes: Sequence[Process], seconds: float) -> Rate:
     """Watch people who are answering already."""
     time.sleep(WARM_UP)
     began, cpu = time.monotonic(), sum(each.cpu_seconds() for each in processes)
     time.sleep(seconds)
     cpu, ended = sum(each.cpu_seconds() for each in processes) - cpu, time.monotonic()
-    took = [seconds for at, seconds in list(times) if began <= at < ended]
-    per_second = len(took) / (ended - began)
-    return per_second, {
-        "Answers/s": f"{per_second:.0f}",
-        "p95": _ms(np.percentile(took, 95)),
-        "CPU an answer": f"{1000 * cpu / len(took):.1f} ms",
-    }
+    answers = sum(began <= at < ended for at, _ in list(times))
+    return Rate(answers / (ended - began), cpu / answers)
 
 
-def flat_out(study: Study, seconds: float) -> tuple[float, Row]:
+def flat_out(study: Study, seconds: float) -> Rate:
+    study.expire_leases()
     with study.lags() as lags, study.crowd().start(CLIENTS) as crowd:
-        per_second, row = rate(crowd.times, study.site.all_processes(), seconds)
+        found = rate(crowd.times, study.site.all_processes(), seconds)
     study.site.wait_for_scores()
-    return per_second, {**row, "Longest lag": _s(max(lags)), "Errors": _errors(crowd)}
+    return found._replace(lag=max(lags), errors=len(crowd.errors))
 
 
-def arrival(study: Study, seconds: float) -> Row:
-    """It goes on for `seconds` after the last has come, and a researcher watches throughout."""
+def arrival(study: Study) -> Row:
+    """A researcher watches throughout."""
     with (
         researcher(study.site) as client,
         study.lags() as lags,
         _sampling(lambda: _load(client, f"/studies/{study.slug}/"), DASHBOARD_SECONDS) as loads,
         study.crowd(PAUSE).start(PEOPLE, within=ARRIVAL_SECONDS) as crowd,
     ):
-        time.sleep(ARRIVAL_SECONDS + seconds)
+        time.sleep(ARRIVAL_SECONDS)
+        all_there = time.monotonic()
+        time.sleep(FULL_SECONDS)
     study.site.wait_for_scores()
     took = [seconds for _, seconds in crowd.times]
     return {
@@ -111,6 +116,7 @@ def arrival(study: Study, seconds: float) -> Row:
         "Told to wait": str(len(crowd.waits)),
         "Median": _ms(np.median(took)),
         "p95": _ms(np.percentile(took, 95)),
+        "p95, all there": _ms(np.percentile([s for at, s in crowd.times if at > all_there], 95)),
         "p95, joining": _ms(np.percentile(crowd.other_times, 95)),
         "Median lag": _s(np.median(lags)),
         "Longest lag": _s(max(lags)),

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any, Self
 
+import redis
 import tomli_w
 
 from benchmarks.load.crowd import FAILURES, Client
@@ -133,6 +134,11 @@ class Site:
     def wait_for_scores(self) -> None:
         behind = "SELECT 1 FROM studies_ledger WHERE cursor < head OR computed_epoch < epoch"
         wait_for(lambda: not self.sql(behind), "the scores to catch up")
+
+    def wait_for_workers(self) -> None:
+        """Until both Celery workers wait on Redis for a task."""
+        with redis.Redis.from_url(self.environment["REDIS_URL"]) as broker:
+            wait_for(lambda: broker.info("clients")["blocked_clients"] >= 2, "the workers")
 
     def logs(self) -> str:
         return "".join(path.read_text() for path in sorted(self.folder.glob("*.log")))

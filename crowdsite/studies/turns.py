@@ -7,7 +7,7 @@ decide how many database connections the process needs, and how much memory.
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from io import BytesIO
 from weakref import WeakValueDictionary
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -39,8 +39,6 @@ class Turns:
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path, length = environ["PATH_INFO"], environ.get("CONTENT_LENGTH") or "0"
-        if path.startswith(settings.STATIC_URL):
-            return self._site(environ, start_response)
         if is_small := length.isdecimal() and int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             # A phone that is slow to send its form must not hold up the others.
             environ["wsgi.input"] = BytesIO(environ["wsgi.input"].read(int(length)))
@@ -55,8 +53,9 @@ class Turns:
         self, environ: WSGIEnvironment, start_response: StartResponse
     ) -> Iterator[bytes]:
         """On the server's own thread, since a download reads the database while it is sent."""
+        is_static = environ["PATH_INFO"].startswith(settings.STATIC_URL)
         with (
-            self._others,
+            nullcontext() if is_static else self._others,
             closing(connection),
             closing(self._site(environ, start_response)) as body,
         ):

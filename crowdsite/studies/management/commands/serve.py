@@ -7,11 +7,11 @@ from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 from waitress import wasyncore
+from waitress.server import create_server
 
 from crowdsite.files.text import MAX_MEGABYTES
 from crowdsite.simulator import whole_number
@@ -46,7 +46,7 @@ class Command(BaseCommand):
         from crowdsite.wsgi import application
 
         channels: dict[int, Any] = {}
-        waitress.create_server(
+        create_server(
             application,
             map=channels,
             sockets=[listener],

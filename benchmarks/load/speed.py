@@ -1,0 +1,93 @@
+"""Answers a second, flat out. Contestants take turns in rounds, since a machine's speed drifts."""
+
+import signal
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from benchmarks.load import measures, otree
+from benchmarks.load.measures import CLIENTS, Rate, Row, Study
+from benchmarks.load.processes import Services
+
+ROUNDS = 3
+Name: TypeAlias = tuple[str, str]
+"""A site and a study."""
+PAGES, LIVE_PAGE = ("oTree, pages", "one field"), ("oTree, live page", "one field")
+
+
+def beside_otree(programs: Path, studies: Sequence[Study], seconds: float) -> Iterator[Row]:
+    rates = _in_rounds(
+        {
+            PAGES: partial(_otree, programs, seconds, live=False),
+            **{(s.site.mode, s.slug): partial(measures.flat_out, s, seconds) for s in studies},
+            LIVE_PAGE: partial(_otree, programs, seconds, live=True),
+        }
+    )
+    for name, own in rates.items():
+        ratios = {
+            "× pages": _ratio(own, rates[PAGES]),
+            "× live page": _ratio(own, rates[LIVE_PAGE]),
+        }
+        yield {**_row(name, own), **({} if name in (PAGES, LIVE_PAGE) else ratios)}
+
+
+def without_redis(running: Services, studies: Sequence[Study], seconds: float) -> Iterator[Row]:
+    def run(study: Study, fault: signal.Signals | None) -> Rate:
+        if fault:
+            running.redis.send(fault)
+        rate = measures.flat_out(study, seconds)
+        if fault:
+            running.redis.kill()
+            running.redis.start().wait_until()
+            study.site.wait_for_workers()
+        return rate
+
+    faults = {"Redis up": None, "Redis frozen": signal.SIGSTOP, "Redis stopped": signal.SIGKILL}
+    rates = _in_rounds(
+        {(state, s.slug): partial(run, s, f) for s in studies for state, f in faults.items()}
+    )
+    for name, own in rates.items():
+        yield {**_row(name, own), "× Redis up": _ratio(own, rates["Redis up", name[1]])}
+
+
+def _otree(programs: Path, seconds: float, *, live: bool) -> Rate:
+    with (
+        tempfile.TemporaryDirectory() as project,
+        otree.server(programs, Path(project)) as server,
+        otree.answering(server.wait_until().port, CLIENTS, live=live) as times,
+    ):
+        return measures.rate(times, [server], seconds)
+
+
+def _in_rounds(runs: Mapping[Name, Callable[[], Rate]]) -> dict[Name, list[Rate]]:
+    rates = defaultdict(list)
+    for _ in range(ROUNDS):
+        for name, run in runs.items():
+            rates[name].append(rate := run())
+            print(*name, rate, file=sys.stderr, flush=True)
+    return rates
+
+
+def _row(name: Name, rates: Sequence[Rate]) -> Row:
+    return {
+        "Site": name[0],
+        "Study": name[1],
+        "Answers/s": _spread([each.per_second for each in rates], ".0f"),
+        "CPU an answer": f"{1000 * np.median([each.cpu for each in rates]):.0f} ms",
+        "Longest lag": f"{max(each.lag for each in rates):.1f} s",
+        "Errors": str(sum(each.errors for each in rates)),
+    }
+
+
+def _ratio(own: Sequence[Rate], peer: Sequence[Rate]) -> str:
+    return _spread([a.per_second / b.per_second for a, b in zip(own, peer, strict=True)], ".2f")
+
+
+def _spread(values: Sequence[float], form: str) -> str:
+    return f"{np.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
