@@ -157,7 +157,12 @@ def pages(study: Study) -> Row:
 def exports(study: Study) -> Row:
     """Download every file that the export page offers, while ten people answer once a second."""
     took = {}
-    with researcher(study.site) as client, study.crowd(pause=1).start(10, within=1) as crowd:
+    with (
+        researcher(study.site) as client,
+        study.crowd(pause=1).start(10, within=1) as crowd,
+        # Often, since the process that works out an export's results lives only for seconds.
+        _sampling(study.site.processes["web"].peak_megabytes, 2 * SAMPLE_SECONDS) as memory,
+    ):
         client.connection.timeout = None
         page = client.request(f"/studies/{study.slug}/export/").text
         for path in dict.fromkeys(re.findall(r'href="([^"]*/export/[^"]+)"', page)):
@@ -168,6 +173,7 @@ def exports(study: Study) -> Row:
     return {
         "Bundle": _s(took["bundle.zip"]),
         "Slowest export": f"{_s(took[slowest])} ({slowest})",
+        "Web and its children": f"{max(memory):.0f} MB",
         "p95 of answers meanwhile": _ms(np.percentile([each for _, each in crowd.times], 95)),
         "Errors": _errors(crowd),
     }

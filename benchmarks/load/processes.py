@@ -10,6 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -44,7 +45,10 @@ def is_listening(port: int) -> bool:
 
 
 def peak_megabytes(pid: int) -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+    """0 for a process that has ended."""
+    with suppress(OSError, IndexError):
+        return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+    return 0
 
 
 def compose_command(service: str) -> list[str]:
@@ -112,14 +116,15 @@ class Process:
             wait_for(lambda: not is_listening(self.port), f"port {self.port} to be free")
 
     def ids(self) -> list[int]:
-        """Its own process id, and then its children's. Like the two below, this needs Linux."""
+        """Its own process id, and then its descendants'. Like the two below, this needs Linux."""
         assert self._running
-        pid = self._running.pid
-        found = [pid]
+        found, children = [self._running.pid], defaultdict(list)
         for stat in Path("/proc").glob("[0-9]*/stat"):
             with suppress(OSError):
-                if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
-                    found.append(int(stat.parent.name))
+                parent = int(stat.read_text().rpartition(")")[2].split()[1])
+                children[parent].append(int(stat.parent.name))
+        for pid in found:
+            found += children[pid]
         return found
 
     def cpu_seconds(self) -> float:
@@ -132,7 +137,7 @@ class Process:
         return ticks / os.sysconf("SC_CLK_TCK")
 
     def peak_megabytes(self) -> float:
-        """The most resident memory that it, or any one of its children, has ever had."""
+        """The most resident memory that it, or any one of its living descendants, has had."""
         return max(map(peak_megabytes, self.ids()))
 
 
