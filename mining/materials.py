@@ -13,6 +13,7 @@ from crowdsite.files.lists import MAX_TERM, folded
 from crowdsite.studies.fields import LinesField
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.strict import at, entries, validated
+from crowdsite.studies.wording import words_of
 from mining import keys
 from mining.answer_forms import TermField
 from mining.log import vocabulary_of
@@ -129,12 +130,20 @@ def obstacles(study: Study) -> list[str]:
 
 
 def cautions(study: Study) -> list[str]:
-    if study.mining.approve_after or study.terms.filter(status=Status.APPROVED).count() >= 2:
-        return []
-    return [
-        "With no starting terms, people get a few open questions and then finish, until you "
-        "approve what they typed. Invite a small group first, or add some terms."
-    ]
+    found, approved = [], study.terms.filter(status=Status.APPROVED)
+    if not study.mining.approve_after and approved.count() < 2:
+        found.append(
+            "With no starting terms, people get a few open questions and then finish, until you "
+            "approve what they typed. Invite a small group first, or add some terms."
+        )
+    # The sentence has its own subject, so a term that brings one says it twice.
+    lead = words_of(study).parts("rule", condition="", outcome="")[0].split()
+    if lead and (term := approved.filter(folded__startswith=f"{folded(lead[-1])} ").first()):
+        found.append(
+            f"Participants would read “{' '.join(lead)} {term.text}”. "
+            f"Leave “{lead[-1]}” out of your terms."
+        )
+    return found
 
 
 @contextmanager

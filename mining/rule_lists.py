@@ -27,6 +27,12 @@ COMMON_ANYWAY = 1.2
 """Below this lift, the outcome is hardly more common with the condition than without."""
 
 
+def _caveat(lift: float) -> str:
+    if lift < 1 / COMMON_ANYWAY:
+        return "rarer than usual"
+    return "common anyway" if lift < COMMON_ANYWAY else ""
+
+
 class Rules:
     def __init__(self, study: Study, columns: table.Columns, *, public: bool = False) -> None:
         self.study, self.words, self.vocabulary = study, words_of(study), vocabulary_of(study)
@@ -54,7 +60,7 @@ class Rules:
             "state": table.STATES[self.columns["state"][row]].value,
             "often": scales.in_words(cells["support"], self.study.mining.unit),
             "related": max(cells["witnesses"] - cells["people"], 0),
-            "common_anyway": cells["lift"] < COMMON_ANYWAY,
+            "caveat": _caveat(cells["lift"]),
         }
 
     def with_folded(self, row: int) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from mining.engine.design import CONFIDENCES, FREQUENCIES
 
 DAYS = "days"
 MAX_OPTIONS = 12
+ROUGH = 0.15
+"""A share is worded by the shortest period in which a whole number of times comes this close."""
 LINE = re.compile(r"(.+?)\s*=\s*(\d{1,6}(?:[.,]\d{1,12})?)\s*(?:(%)|/\s*([1-9]\d{0,5}))?", re.ASCII)
 
 
@@ -82,7 +84,7 @@ def in_words(support: float, unit: str) -> str:
     if support > 0.93:
         return "about every day"
     for period, days in (("week", 7), ("month", 365 / 12), ("year", 365)):
-        if support * days >= 0.85:
-            times = round(support * days)
+        times = round(exact := support * days)
+        if exact >= 1 - ROUGH and (abs(times - exact) <= ROUGH * max(exact, 1) or period == "year"):
             return f"about { {1: 'once', 2: 'twice'}.get(times, f'{times} times') } a {period}"
     return "less than once a year"

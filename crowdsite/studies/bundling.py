@@ -71,7 +71,7 @@ BUNDLE = Download(
 
 def downloads(study: Study) -> list[Download]:
     results = "One row for each finding."
-    answers = "One row for each answer. Test runs are left out."
+    answers = "One row for each answer."
     found = [
         Download(
             "report.html",

@@ -30,8 +30,8 @@ class Auditing(SiteTest):
     def test_judging_every_item_gives_the_exact_figures(self):
         self.give(ITEMS)
         self.assertNotIn("Recall", Researcher(self.study).open("filtering:confirm").page.text)
-        page = self.judge.submit("end", end="1").page
-        self.assertIn("Wrongly rejected2 2 to 2 items", page.text)
+        page = self.judge.open("filtering:confirm").submit("end", end="1").page
+        self.assertIn("Wrongly rejected2 (2 to 2 items)", page.text)
         self.assertIn("Item 5wrongly rejected", page.text)
         self.assertEqual(
             {row["measure"]: row["estimate"] for row in self.judge.table("confirmation.csv")},

@@ -4,6 +4,7 @@ from unittest import TestCase
 
 from mining import scales
 from mining.models import Report
+from mining.setup_form import SUPPORTS
 from tests.site import Researcher, SiteTest, Visitor, mining_study
 
 
@@ -110,7 +111,19 @@ class Open(SiteTest):
         self.assertEqual((study.answers.count(), study.terms.count()), (0, 2))
 
 
+class Cautions(SiteTest):
+    def test_a_term_that_repeats_the_sentences_subject_is_pointed_out_before_launch(self):
+        for terms, count in ((["I drink tea", "iron shirts"], 1), (["nap", "iron shirts"], 0)):
+            page = Researcher(mining_study(launch=False, terms=terms)).open("recruit").page
+            self.assertEqual(page.text.count("Participants would read “When I"), count)
+
+
 class Scales(TestCase):
+    def test_each_support_on_the_menu_has_words_of_its_own(self):
+        worded = [scales.in_words(share, "days") for share in SUPPORTS]
+        self.assertEqual(len(set(worded)), len(SUPPORTS))
+        self.assertEqual(scales.in_words(0.2, "days"), "about 6 times a month")
+
     def test_a_share_is_put_into_words(self):
         self.assertEqual(
             [

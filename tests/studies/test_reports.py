@@ -67,6 +67,12 @@ class Sharing(SiteTest):
         self.owner.submit("link", link=study.links.get(purpose=Link.Purpose.RESULTS).pk)
         self.assertEqual(reader.refresh().response.status_code, 404)
 
+    def test_it_keeps_the_warning_that_an_outcome_is_common_anyway(self):
+        study = mining_study(terms=["feel tired", "drink coffee"], mining={"screen": False})
+        for _ in range(12):
+            Visitor(study).finish(frequency="8", confidence="6")
+        self.assertIn("I drink coffee The outcome is common anyway", self.shared(study).page.text)
+
     def test_it_shows_no_person_no_unapproved_term_and_no_habit_of_fewer_than_five(self):
         rules = [{"if": list(a), "then": list(b)} for a, b in (COMMON, PRIVATE)]
         settings = {"support": 0.01, "confidence": 0.1, "max_size": 2, "screen": False}
