@@ -4,7 +4,7 @@ import os
 
 from crowdsite.settings import LOGGING, SERVER_THREADS
 
-MOST_WORKERS = 8
+MOST_WORKERS = 6
 """By default. They then stay within PostgreSQL's 100 connections."""
 
 wsgi_app = "crowdsite.wsgi"

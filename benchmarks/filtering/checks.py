@@ -75,16 +75,19 @@ class Foretold(NamedTuple):
 
 
 def forecasts(sets: Sets) -> str:
-    rows, firm = [], []
+    rows, firm, shares = [], [], []
     for name in RUNS:
         row = [name]
         for strategy in ("bayes", "lottery"):
             runs = sets.trials(name, strategy, FORECAST_RUNS.get(name)).runs
             early = [_foretold(run, 0.25) for run in runs]
             row += [share(each.close for each in early), share(each.in_range for each in early)]
+            shares.append(np.mean([(each.close, each.in_range) for each in early], axis=0))
             later = [_foretold(run, 0.5) for run in runs if run.design.items >= FIRM]
             firm += [each for each in early + later if each.firm]
         rows.append(row)
+    means = np.reshape(shares, (len(RUNS), -1)).mean(axis=0)
+    rows.append(["Mean of the sets", *(f"{each:.0%}" for each in means)])
     median, most = np.quantile([each.next_error for each in firm], (0.5, 0.8))
     columns = ("`bayes`: within 20%", "In the range", "`lottery`: within 20%", "In the range")
     return section(
