@@ -14,7 +14,7 @@ from crowdsite.files.lists import MAX_TERM, folded, spaced
 from crowdsite.studies.models import Answer, Lease
 from crowdsite.studies.phrases import PLACEHOLDER
 from crowdsite.studies.questions import QuestionForm
-from crowdsite.studies.statements import Slot, insert, prepared
+from crowdsite.studies.statements import Slot, insert, prepared, update
 from crowdsite.studies.wording import Words
 from mining import keys, moderation, sentences
 from mining.models import Report, Term
@@ -85,9 +85,7 @@ class OpenForm(ReportForm):
 
     def _refill(self) -> None:
         """After an undo, mending one letter should not mean typing it all again."""
-        last = Q(answer__seq=F("answer__participant__last_seq"), answer__undone=True)
-        theirs = Report.objects.filter(last, answer__participant=self.lease.participant_id)
-        for report in theirs.filter(volunteered=True):
+        for report in _just_undone(self.lease.participant_id):
             texts = dict(report.terms.values_list("pk", "text"))
             for side, ids in zip(SIDES, keys.decode(report.rule), strict=True):
                 self.initial.update(zip(self._names(side), map(texts.get, ids), strict=False))
@@ -125,7 +123,7 @@ class OpenForm(ReportForm):
 
     def _meanings(self, texts: Sequence[str]) -> set[str]:
         typed = set(map(folded, texts))
-        known = self.lease.study.terms.filter(folded__in=typed, status=Term.Status.MERGED)
+        known = (term for each in typed for term in _merged(self.lease.study_id, each))
         return typed | {term.root().folded for term in known}
 
     def store(self, answer: Answer) -> None:
@@ -134,10 +132,21 @@ class OpenForm(ReportForm):
             [moderation.term_for(study, text) for text in self._typed(side)] for side in SIDES
         )
         self.store_report(answer, _key(condition, outcome), volunteered=True)
-        about = _key(map(Term.root, condition), map(Term.root, outcome))
-        Lease.objects.filter(pk=self.lease.pk).update(about=about)
+        self.lease.about = _key(map(Term.root, condition), map(Term.root, outcome))
+        update(self.lease, ["about"])
         if self.setup.approve_after:
             moderation.approve_if_common(study, condition + outcome, self.setup.approve_after)
+
+
+@prepared
+def _just_undone(participant: Slot) -> QuerySet[Report]:
+    last = Q(answer__seq=F("answer__participant__last_seq"), answer__undone=True)
+    return Report.objects.filter(last, answer__participant=participant, volunteered=True)
+
+
+@prepared
+def _merged(study: Slot, wording: Slot) -> QuerySet[Term]:
+    return Term.objects.filter(study=study, folded=wording, status=Term.Status.MERGED)
 
 
 @prepared

@@ -136,6 +136,16 @@ def current_consent(study: Study) -> Consent:
     return study.consents.create(version=last.version + 1 if last else 1, text=text)
 
 
+def find_entrance(token: str) -> Link | None:
+    return _entrance.first(token)
+
+
+@prepared
+def _entrance(token: Slot) -> QuerySet[Link]:
+    links = Link.objects.filter(purpose__in=Link.ENTRANCES, revoked=False, token=token)
+    return links.select_related("study")
+
+
 def find_browser(token: str) -> Browser | None:
     return _browser.first(digest(token)) if token else None
 

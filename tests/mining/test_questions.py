@@ -36,6 +36,11 @@ class Closed(SiteTest):
         )
         self.assertIn("Please choose", visitor.until(closed).answer(confidence="").page.text)
 
+    def test_a_chosen_option_is_kept_after_a_fault_and_for_that_question_only(self):
+        visitor = Visitor(mining_study()).until(closed).answer(frequency="3", confidence="")
+        self.assertEqual(visitor.page.question.values["frequency"], "3")
+        self.assertNotIn(" selected", visitor.answer().page.source)
+
     def test_nobody_gets_a_rule_twice_nor_one_that_they_volunteered(self):
         visitor = Visitor(mining_study(terms=["feel tired", "drink coffee", "nap"], questions=60))
         seen, volunteered = [], False

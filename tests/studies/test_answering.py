@@ -227,6 +227,17 @@ class WithTheScript(SiteTest):
         votes = Counter(Vote.objects.values_list("item", flat=True))
         self.assertEqual(sorted(votes.values()), [4, 5, 5])
 
+    def test_each_step_carries_a_form_token_that_passes_and_no_other_is_taken(self):
+        study = filtering_study()
+        visitor = ScriptedVisitor(study).answer().skip().answer().undo().answer()
+        self.assertEqual(study.answers.filter(undone=False).count(), 2)
+        visitor.answer(csrfmiddlewaretoken="x" * 64)
+        self.assertEqual(visitor.response.status_code, 403)
+        self.assertNotIn("x" * 64, visitor.page.source)
+        polled = visitor.client.get(visitor.address, headers={"HX-Request": "true"})
+        visitor.send(Page(polled.text).question, vote="1")
+        self.assertEqual(study.answers.filter(undone=False).count(), 3)
+
     def test_a_fault_in_choosing_the_next_question_does_not_lose_the_answer(self):
         study = filtering_study()
         visitor = ScriptedVisitor(study)

@@ -1,10 +1,16 @@
 """Filters and tags for the site's templates."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import cycle
 from typing import Any
 
 from django import template
+from django.forms import BoundField
 from django.template.context import RequestContext
 from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 
 from crowdsite import phrasing
@@ -33,6 +39,26 @@ def minutes(seconds: float) -> str:
 def cells(row: list[str]) -> str:
     """The start of a row of an imported list."""
     return Truncator(", ".join(filter(None, row))).chars(60)
+
+
+@register.filter
+def sentence(parts: Sequence[str]) -> str:
+    """Every second part is stressed. See `Words.parts`."""
+    forms = cycle(["{}", "<strong><bdi>{}</bdi></strong>"])
+    return mark_safe("".join(map(format_html, forms, parts)))
+
+
+@register.filter
+def options(field: BoundField) -> str:
+    choices = tuple(field.field.choices)  # type: ignore[attr-defined]
+    return _options(choices, field.value() if field.value() in dict(choices) else None)
+
+
+@lru_cache(maxsize=256)
+def _options(choices: tuple[tuple[str, str], ...], chosen: str | None) -> str:
+    """Nearly every question has the same, and a template's loop is slow."""
+    marked = ((value, " selected" * (value == chosen), label) for value, label in choices)
+    return format_html_join("", '<option value="{}"{}>{}</option>', marked)
 
 
 @register.inclusion_tag("parts/price.html", takes_context=True)

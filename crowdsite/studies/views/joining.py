@@ -1,7 +1,7 @@
 """A participant's way in, and their way of withdrawing."""
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -38,8 +38,8 @@ def notice(request: HttpRequest, study: Study, phrase: str, status: int = 200) -
 @keeps_answer
 def join(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST stores anything: link previews and mail scanners come by with GET."""
-    links = Link.objects.filter(purpose__in=Link.ENTRANCES, revoked=False).select_related("study")
-    link = get_object_or_404(links, token=token)
+    if (link := enrolment.find_entrance(token)) is None:
+        raise Http404
     study, identity = link.study, _identity(request, link)
     browser = None if link.purpose == Link.Purpose.TEST else browser_of(request, study.key)
     if identity is None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -54,7 +55,9 @@ def take(request: HttpRequest, scope: str) -> HttpResponse:
         if browser.vouched and not participant.is_test and name != "end":
             context["stopping"] = _withdrawal(request, participant.study)
         return render(request, "participants/take.html", context)
-    response = render(request, context["step"], context)
+    # The token that has just passed the check serves again: a new one is slow to make.
+    context["csrf_token"] = request.POST.get("csrfmiddlewaretoken") or get_token(request)
+    response = render(None, context["step"], context)
     # The script swaps in nothing without this, so a hotel's sign-in page cannot replace a form.
     response["Crowdsite-Step"] = name
     return response
