@@ -24,6 +24,7 @@ from crowdsite.studies.views.actions import back, chosen, reporting
 from crowdsite.studies.wording import words_of
 from mining import keys, materials, moderation, pages, sentences, table
 from mining.answer_forms import TermField
+from mining.engine.findings import MIN_RESPONDENTS
 from mining.log import vocabulary_of
 from mining.models import ListedRule, Report, Term
 from mining.rule_lists import Rules
@@ -154,6 +155,7 @@ def _rule_page(study: Study, slug: str) -> tuple[dict[str, Any], Any, Chart]:
     asked = reports.filter(volunteered=False).exclude(confidence=None)
     points = [(a * (c or 0), c or 0) for a, c in asked.values_list("frequency", "confidence")]
     rule = rules.with_folded(row)
+    rule["people_short"] = max(MIN_RESPONDENTS - results.summary["respondents"], 0)
     if points:
         rule["plain_confidence"] = fmean(confidence for _, confidence in points)
         rule["meeting"] = len(points)

@@ -35,6 +35,11 @@ class Dashboard(SiteTest):
     def test_nothing_is_significant_before_ten_people(self):
         self.assertEqual(self.summary(answered_study(9))["significant"], 0)
 
+    def test_a_rules_page_says_why_a_likely_rule_is_still_undecided(self):
+        researcher = Researcher(answered_study(9)).open("findings")
+        researcher.visit(researcher.page.find(r'href="([^"]*/rules/[^"]*)"'))
+        self.assertIn("before 1 more person has answered", researcher.page.text)
+
     def test_rules_are_listed_under_their_states_and_can_be_searched(self):
         researcher = Researcher(answered_study(60)).open("findings")
         self.assertIn("pay $5 or $6", self.section(researcher, "significant"))
@@ -55,6 +60,7 @@ class Dashboard(SiteTest):
         researcher = Researcher(answered_study(20)).open("findings", query="?sort=-people")
         researcher.visit(researcher.page.find(r'href="([^"]*/rules/[^"]*)"'))
         self.assertIn("20 answered about it", researcher.page.text)
+        self.assertNotIn("too early", researcher.page.text)
         figures = [
             researcher.address + "answers",
             *(researcher.url("pictures") + name for name in ("rules", "network", "progress")),
