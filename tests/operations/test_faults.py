@@ -37,9 +37,13 @@ class InEitherMode:
         with self.answering():
             for _ in range(2):
                 self.site.stop("web")
-                self.site.start("web")
+                try:
+                    for crowd in self.crowds.values():
+                        crowd.errors.clear()
+                        self.wait_until_told(crowd, "ConnectionRefusedError")
+                finally:
+                    self.site.start("web")
                 self.wait_for_answers()
-        self.assertIn("ConnectionRefusedError", self.errors())
 
     def test_a_task_raises(self):
         failures = "SELECT 1 FROM studies_ledger WHERE error != ''"
@@ -68,8 +72,8 @@ class InEitherMode:
                 "DROP FUNCTION refuse CASCADE" if self.services else "DROP TRIGGER refuse"
             )
 
-    def wait_until_told(self, crowd):
-        wait_for(lambda: KEPT in crowd.errors, "a page that says that the answer is not saved")
+    def wait_until_told(self, crowd, error=KEPT):
+        wait_for(lambda: error in crowd.errors, f"someone to meet “{error}”")
 
 
 @tag("faults")
