@@ -50,6 +50,9 @@ class _Fold:
     epoch: int
     cursor: int = 0
 
+    def leads_to(self, ledger: Ledger) -> bool:
+        return self.epoch == ledger.epoch and self.cursor <= ledger.head
+
 
 _folds: dict[str, _Fold] = {}
 _folds_lock = threading.Lock()
@@ -61,9 +64,13 @@ def run_task(study_id: int) -> None:
     if study is None:
         return
     try:
-        with _claim(study) as mine:
+        # A worker with a long log to read must not hold up one that has it in memory.
+        far_behind = _unread(study) >= LONG_LOG
+        with _claim(-study.pk if far_behind else study.pk) as mine:
             if not mine:
                 return
+            if far_behind:
+                dispatch.release(task_of(study), study_id)
             recompute(study)
     except Exception as error:
         with suppress(DatabaseError, InterfaceError):
@@ -75,8 +82,14 @@ def run_task(study_id: int) -> None:
         wake(study)
 
 
+def _unread(study: Study) -> int:
+    """How many answers this process would have to read."""
+    ledger, fold = Ledger.objects.get(study=study), _folds.get(study.key)
+    return ledger.head - (fold.cursor if fold and fold.leads_to(ledger) else 0)
+
+
 @contextmanager
-def _claim(study: Study) -> Iterator[bool]:
+def _claim(key: int) -> Iterator[bool]:
     """Whether no other process is at it, so that one slow study cannot occupy every worker.
 
     PostgreSQL lets go of the lock when its holder dies. SQLite's tasks run in one process.
@@ -85,12 +98,12 @@ def _claim(study: Study) -> Iterator[bool]:
         yield True
         return
     with connection.cursor() as cursor:
-        mine = cursor.execute("SELECT pg_try_advisory_lock(%s)", [study.pk]).fetchone()[0]
+        mine = cursor.execute("SELECT pg_try_advisory_lock(%s)", [key]).fetchone()[0]
         try:
             yield mine
         finally:
             if mine:
-                cursor.execute("SELECT pg_advisory_unlock(%s)", [study.pk])
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [key])
 
 
 def wake_laggards() -> None:
@@ -111,7 +124,7 @@ def recompute(study: Study) -> None:
             or seen.head + sum(other.cursor for other in _folds.values()) > CACHED_ANSWERS
         ):
             del _folds[next(iter(_folds))]  # The one that was used longest ago.
-    if fold is None or fold.epoch != seen.epoch or fold.cursor > seen.head:
+    if fold is None or not fold.leads_to(seen):
         del fold  # Free its memory first.
         # Read afresh, after the ledger: settings must be at least as new as the epoch.
         fold = _Fold(_recipe(Study.objects.get(pk=study.pk))(), seen.epoch)

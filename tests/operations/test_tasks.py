@@ -67,6 +67,30 @@ class Processes(SiteTest):
             Visitor(study).answer()
         self.assertEqual((len(runs), Ledger.objects.get().cursor), (1, 1))
 
+    @skipUnless(connection.vendor == "postgresql", "SQLite's tasks have one lane")
+    def test_a_worker_that_reads_a_long_log_holds_up_only_others_that_would(self):
+        study, results, cursors = filtering_study(), FilteringAnalysis.results, []
+        visitor = Visitor(study)
+        for _ in range(3):
+            visitor.answer()
+        in_memory = recomputing._folds.pop(study.key)
+
+        def interrupted(analysis):
+            if analysis is not in_memory.analysis:
+                for folds in ({}, {study.key: in_memory}):
+                    with mock.patch.object(recomputing, "_folds", folds):
+                        at_once(lambda: recomputing.run_task(study.pk))
+                    cursors.append(Ledger.objects.get().cursor)
+            return results(analysis)
+
+        with (
+            mock.patch.object(recomputing, "LONG_LOG", 3),
+            mock.patch.object(FilteringAnalysis, "results", interrupted),
+        ):
+            visitor.answer()
+        self.assertEqual(cursors, [3, 4])
+        self.assert_equals_rebuild(study)
+
     def test_a_process_forgets_the_analyses_that_it_used_longest_ago(self):
         first, second, third = studies = [filtering_study(questions=2) for _ in range(3)]
         with mock.patch.object(recomputing, "CACHED_ANSWERS", 5):
