@@ -65,7 +65,7 @@ class Study:
         self.site.sql("UPDATE studies_lease SET expires = issued WHERE outcome = ''")
 
     def warm_up(self) -> None:
-        """Each process that recomputes reads the whole log once. That is timed on its own."""
+        """A process that recomputes first reads the whole log. That is timed on its own."""
         with self.crowd(pause=0.2).start(4) as crowd:
             wait_for(lambda: len(crowd.accepted) > 100, "the first answers")
         self.site.wait_for_scores()
