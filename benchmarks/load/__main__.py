@@ -15,7 +15,7 @@ from benchmarks.load.measures import Row, Study
 from benchmarks.load.processes import Services, services
 from benchmarks.load.sites import Site
 
-PARTS = ("speed", "redis", "crowd", "fairness", "scale", "exports")
+PARTS = ("speed", "redis", "scale", "crowd", "fairness", "exports")
 MODES = ("embedded", "server")
 SMALL = 0.1
 """The quiet study's size, as a share of the usual."""
@@ -78,17 +78,23 @@ class Run:
                 for row in speed.without_redis(running, served, self.seconds):
                     self.note("Without Redis", row)
 
+    def scale(self, running: Services | None, sizes: list[int]) -> None:
+        with ExitStack() as stack:
+            sites = {times: stack.enter_context(self.site(running, times)) for times in sizes}
+            for kind in world.USUAL:
+                studies = {times: found[kind] for times, found in sites.items()}
+                for row in speed.by_size(studies):
+                    self.note("Scale", {"Site": studies[sizes[0]].site.mode, **row})
+
     def measure(self, studies: dict[str, Study], times: int, parts: list[str]) -> None:
         site, both = studies["small"].site, [studies[kind] for kind in world.USUAL]
-        alone = site.call(f"{STUDIES}.probe", *world.USUAL) if "scale" in parts else {}
         site.start().wait_for_scores()
         for study in studies.values():
             study.warm_up()
         for study in both:
             named = {**label(site, times), "Study": study.slug}
-            if "scale" in parts:
-                self.note("Scale", {**named, **alone[study.slug], **measures.pages(study)})
             if "crowd" in parts:
+                self.note("Dashboards", {**named, **measures.pages(study)})
                 study.expire_leases()
                 self.note("A crowd arrives", {**named, **measures.arrival(study)})
                 study.expire_leases()
@@ -134,7 +140,10 @@ def main() -> None:
         sites = [running if mode == "server" else None for mode in options.modes]
         if {"speed", "redis"} & set(options.parts):
             run.speed(sites, options.parts)
-        if set(options.parts) - {"speed", "redis"}:
+        if "scale" in options.parts:
+            for each in sites:
+                run.scale(each, options.sizes)
+        if set(options.parts) - {"speed", "redis", "scale"}:
             for times, each in product(options.sizes, sites):
                 with run.site(each, times) as studies:
                     run.measure(studies, times, options.parts)

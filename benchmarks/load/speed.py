@@ -1,4 +1,4 @@
-"""Answers a second, flat out. Contestants take turns in rounds, since a machine's speed drifts."""
+"""Comparisons of speed. Contestants take turns in rounds, since a machine's speed drifts."""
 
 import signal
 import sys
@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,10 +15,21 @@ from benchmarks.load import measures, otree
 from benchmarks.load.measures import CLIENTS, Rate, Row, Study
 from benchmarks.load.processes import Services
 
+T = TypeVar("T")
+
 ROUNDS = 3
 Name: TypeAlias = tuple[str, str]
 """A site and a study."""
 PAGES, LIVE_PAGE = ("oTree, pages", "one field"), ("oTree, live page", "one field")
+
+
+class Costs(NamedTuple):
+    """An answer's queries, and then seconds."""
+
+    queries: int
+    answer: float
+    recompute: float
+    rebuild: float
 
 
 def beside_otree(programs: Path, studies: Sequence[Study], seconds: float) -> Iterator[Row]:
@@ -56,6 +67,28 @@ def without_redis(running: Services, studies: Sequence[Study], seconds: float) -
         yield {**_row(name, own), "× Redis up": _ratio(own, rates["Redis up", name[1]])}
 
 
+def by_size(sizes: Mapping[int, Study]) -> Iterator[Row]:
+    """One kind of study, by its multiple of the usual size, on sites that are not running."""
+
+    def probe(study: Study) -> Costs:
+        return Costs(*study.site.call("benchmarks.load.studies.probe", study.slug))
+
+    found = _in_rounds({(f"{n}×", s.slug): partial(probe, s) for n, s in sizes.items()})
+    first = next(iter(found.values()))
+    for (size, slug), own in found.items():
+        usual = Costs(*np.median(own, axis=0))
+        ratios = [a.answer / b.answer for a, b in zip(own, first, strict=True)]
+        yield {
+            "Size": size,
+            "Study": slug,
+            "Queries": f"{usual.queries:.0f}",
+            "An answer": f"{1000 * usual.answer:.1f} ms",
+            "× first size": _spread(ratios, ".2f"),
+            "A recompute": f"{usual.recompute:.2f} s",
+            "A rebuild": f"{usual.rebuild:.1f} s",
+        }
+
+
 def _otree(programs: Path, seconds: float, *, live: bool) -> Rate:
     with (
         tempfile.TemporaryDirectory() as project,
@@ -65,7 +98,7 @@ def _otree(programs: Path, seconds: float, *, live: bool) -> Rate:
         return measures.rate(times, [server], seconds)
 
 
-def _in_rounds(runs: Mapping[Name, Callable[[], Rate]]) -> dict[Name, list[Rate]]:
+def _in_rounds(runs: Mapping[Name, Callable[[], T]]) -> dict[Name, list[T]]:
     rates = defaultdict(list)
     for _ in range(ROUNDS):
         for name, run in runs.items():

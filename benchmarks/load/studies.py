@@ -16,6 +16,7 @@ from django.test.utils import CaptureQueriesContext
 from benchmarks.load import world
 from benchmarks.load.crowd import HIDDEN
 from benchmarks.load.processes import peak_megabytes
+from benchmarks.load.speed import Costs
 from crowdsite.engine.seeds import generator
 from crowdsite.studies import dispatch, lifecycle, recomputing, studyfile, teams
 from crowdsite.studies.ledger import revising
@@ -29,7 +30,7 @@ from mining import log as mining_log
 from mining.engine.rules import Report, Rule
 
 BATCH = 5000
-PROBE_SITTINGS = 7
+PROBE_SITTINGS = 5
 OPEN_SHARE = 0.1
 
 
@@ -102,12 +103,9 @@ def command(*arguments: str) -> tuple[float, float]:
 
 
 @mock.patch.object(dispatch, "send", _no_task)
-def probe(*slugs: str) -> dict[str, dict[str, str]]:
-    return {slug: _probe(Study.objects.get(slug=slug)) for slug in slugs}
-
-
-def _probe(study: Study) -> dict[str, str]:
+def probe(slug: str) -> Costs:
     """A rebuild from the log, and then answers, one at a time, with nothing else running."""
+    study = Study.objects.get(slug=slug)
     with revising(study):
         began = time.perf_counter()
     recomputing.recompute(study)
@@ -128,9 +126,6 @@ def _probe(study: Study) -> dict[str, str]:
         began = time.perf_counter()
         recomputing.recompute(study)
         recomputes.append(time.perf_counter() - began)
-    return {
-        "Queries": str(statistics.mode(counts)),
-        "An answer": f"{1000 * statistics.median(times):.1f} ms",
-        "A recompute": f"{statistics.median(recomputes):.2f} s",
-        "A rebuild": f"{rebuild:.1f} s",
-    }
+    return Costs(
+        statistics.mode(counts), statistics.median(times), statistics.median(recomputes), rebuild
+    )
