@@ -48,12 +48,15 @@ class TakingTurns(SimpleTestCase):
         self.assertLess(released, 20)
 
     def test_researchers_and_participants_share_no_queue(self):
-        self.send("/take/busy/")
+        participant = self.send("/take/busy/")
+        self.next_served(1)
         self.send("/studies/quiet/").result(PATIENCE)
+        self.assertFalse(participant.done())
         self.release.release()
+        participant.result(PATIENCE)  # Or one of the next requests could take its release.
         for _ in range(AT_ONCE + 3):
             self.send("/studies/busy/")
-        self.next_served(2 + AT_ONCE)
+        self.next_served(1 + AT_ONCE)
         self.send("/take/quiet/").result(PATIENCE)
         self.send("/static/site.css").result(PATIENCE)
         self.assertEqual(self.next_served(2), ["/take/quiet/", "/static/site.css"])
