@@ -8,10 +8,13 @@ from pathlib import Path
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
+from crowdsite import interpreter
+
 CHECKOUT = Path(__file__).resolve().parent.parent
 
 
 def main() -> None:
+    interpreter.limit_threads()
     if sys.argv[1:2] == ["replay"]:  # With no settings, so that it needs no data folder.
         load_command_class("crowdsite.studies", "replay").run_from_argv(sys.argv)
         return

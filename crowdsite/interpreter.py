@@ -13,6 +13,13 @@ a dashboard. Python's own 5 ms would add up to a quarter of a second, with the s
 NEW_OBJECTS = 20_000
 """Between collections. At Python's own 700, a large study's log is walked several times a run."""
 TASK_NICENESS = 10
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+"""More threads make small sums slower, take the requests' core, and round differently."""
+
+
+def limit_threads() -> None:
+    """Call it before numpy is imported."""
+    os.environ.update(ONE_THREAD | os.environ)
 
 
 def tune() -> None:
@@ -35,7 +42,6 @@ def child(code: str, **options: Any) -> "subprocess.Popen[Any]":
         [sys.executable, "-P", "-c", f"import sys; sys.path.append({root!r}); {code}"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        # More threads make small sums slower, and would take the web process's core.
-        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+        env=ONE_THREAD | os.environ,
         **options,
     )
