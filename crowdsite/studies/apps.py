@@ -10,5 +10,5 @@ class StudiesConfig(AppConfig):
 
     def ready(self) -> None:
         # They register tasks and jobs.
-        for module in ("tasks", "erasure", "importing", "forecasts"):
+        for module in ("tasks", "scrubbing", "importing", "forecasts"):
             import_module(f"crowdsite.studies.{module}")
