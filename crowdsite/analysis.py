@@ -5,8 +5,11 @@ feeds it from a bundle, so the two cannot drift apart.
 """
 
 import io
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, Protocol, TypeAlias
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -15,15 +18,41 @@ from numpy.typing import NDArray
 
 from crowdsite.engine.asking import Offer
 
-ENGINE_VERSION = 1
+ENGINE_VERSION = 2
 """Raise it with any change that makes an engine give other results from the same answers."""
 DIGITS = 6
 """The decimal places of an exported estimate."""
+ASIDE = "set aside: "
 
 Cell: TypeAlias = str | int | float | bool | None
 Row: TypeAlias = dict[str, Cell]
 Plain: TypeAlias = Mapping[str, Any]
 """Data as TOML or JSON holds it."""
+
+
+class Reason(StrEnum):
+    """Why an answer does not count."""
+
+    UNDONE = "undone"
+    PRACTICE = "practice"
+    ATTENTION = "attention check"
+    CONFIRM = "confirmation"
+    LEFT_OUT = "left out"
+    SCREENED = "screened out"
+    REPLACED = "criterion replaced"
+    NOT_APPROVED = "term not approved"
+    NO_OUTCOME = "no outcome left"
+    REPEAT = "repeat"
+
+
+class SetAside(defaultdict[Reason, "array[int]"]):
+    """The numbers of the answers that an analysis does not count, as it comes across them."""
+
+    def __init__(self) -> None:
+        super().__init__(lambda: array("q"))
+
+    def arrays(self) -> dict[Reason, NDArray[np.int64]]:
+        return {why: np.array(numbers, np.int64) for why, numbers in self.items() if numbers}
 
 
 @dataclass(frozen=True)
@@ -35,21 +64,28 @@ class Results:
     columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     people: Plain = field(default_factory=dict)
     """What the engine makes of each participant, by their number."""
+    set_aside: Mapping[Reason, NDArray[np.int64]] = field(default_factory=dict)
+    """The numbers of the log's answers that do not count. All its others do."""
     complete: bool = False
     """Whether nothing is left to ask."""
+    wants_newcomers: bool = False
+    """Whether some questions are unasked only because nobody is left to answer them."""
 
-    def pack_columns(self) -> bytes:
+    def pack(self) -> bytes:
         """As `np.savez_compressed` would, but quickly: a busy study stores them every second."""
         with ZipFile(buffer := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, column in self.columns.items():
+            aside = {ASIDE + why: numbers for why, numbers in self.set_aside.items()}
+            for name, column in {**self.columns, **aside}.items():
                 with archive.open(f"{name}.npy", "w") as file:
                     np.save(file, column, allow_pickle=False)
         return buffer.getvalue()
 
-    @staticmethod
-    def unpack_columns(packed: bytes) -> dict[str, NDArray[Any]]:
-        with np.load(io.BytesIO(packed)) as columns:
-            return dict(columns)
+    @classmethod
+    def unpack(cls, summary: Plain, people: Plain, packed: bytes) -> "Results":
+        with np.load(io.BytesIO(packed)) as arrays:
+            columns = dict(arrays)
+        aside = {why: columns.pop(ASIDE + why) for why in Reason if ASIDE + why in columns}
+        return cls(summary, columns, people, aside)
 
 
 class Analysis(Protocol):
@@ -57,6 +93,9 @@ class Analysis(Protocol):
 
     def add(self, entry: Any) -> None:
         """Take in the log's next answer."""
+
+    def attend(self, attendance: Plain | None) -> None:
+        """Take note of who can still answer. None if there is no limit to that."""
 
     def entry(self, row: Plain) -> Any:
         """What `add` takes, from a row of answers.csv."""

@@ -15,7 +15,7 @@ from crowdsite.analysis import Cell, Plain, Row
 from crowdsite.files.errors import BadInput
 from crowdsite.files.writers import csv_rows
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 READERS: Mapping[str, Callable[[str], Cell]] = {
     "bool": lambda text: {"true": True, "false": False}[text.lower()],

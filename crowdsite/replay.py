@@ -27,7 +27,9 @@ def recompute(bundle: Bundle) -> dict[str, list[Row]]:
     try:
         settings = {**bundle.settings[bundle.kind], "seed": bundle.settings["seed"]}
         analysis: Analysis = resolve_name(ANALYSES[bundle.kind])(settings, bundle.decisions)
-        log: dict[Cell, list[tuple[Any, Any]]] = {"question": [], "confirm": []}
+        log: dict[Cell, list[tuple[Any, Any]]] = {"question": []}
+        if "confirmation" in bundle.tables:  # Until then, its answers are hidden.
+            log["confirm"] = []
         for row in bundle.stream("answers"):
             place = f"Answer {row['answer']} in answers.csv"
             if row["purpose"] in log and not row["undone"]:

@@ -8,6 +8,7 @@ from crowdsite.studies import kinds
 from crowdsite.studies.views import (
     accounts,
     design,
+    failures,
     files,
     findings,
     health,
@@ -18,6 +19,7 @@ from crowdsite.studies.views import (
     recruiting,
     sharing,
     taking,
+    withdrawing,
 )
 
 
@@ -49,6 +51,7 @@ study_patterns = [
     path("clone/", design.clone, name="clone"),
     path("delete/", design.delete, name="delete"),
     path("history/", design.history, name="history"),
+    path("history/undo/", design.undo, name="undo"),
     path("ethics/", design.ethics, name="ethics"),
     path("import/", files.upload, name="upload"),
     path("import/<token:token>/", files.import_preview, name="import-preview"),
@@ -62,13 +65,14 @@ study_patterns = [
     path("participants/", people.participants, name="participants"),
     path("participants/<number:number>/decide/", people.decide, name="decide"),
     path("participants/<number:number>/erase/", people.erase, name="erase"),
+    path("participants/records/erase/", people.erase_record, name="erase-record"),
     path("team/", people.team, name="team"),
 ]
 
 urlpatterns = [
     path("take/<slug:scope>/", taking.take, name="take"),
     path("join/<token:token>/", joining.join, name="join"),
-    path("withdraw/<token:key>/", joining.withdraw, name="withdraw"),
+    path("withdraw/<token:key>/", withdrawing.withdraw, name="withdraw"),
     path("results/<token:token>/", sharing.results, name="results"),
     path("", home.home, name="home"),
     path("new/", home.new, name="new"),
@@ -85,3 +89,4 @@ urlpatterns = [
     path("invite/<token:token>/", accounts.invite, name="invite"),
     path("health/", health.health, name="health"),
 ]
+handler404, handler500 = failures.not_found, failures.server_error

@@ -9,8 +9,9 @@ from django.shortcuts import redirect, render
 from crowdsite.studies.access import name_of, study_view
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.recomputing import stored_results
-from crowdsite.studies.views.actions import number_in, posted, reporting
+from crowdsite.studies.views.actions import chosen, number_in, posted, reporting
 from filtering import audits
+from filtering.analysis import decided
 from filtering.engine.audit import Sizes, suggested_sizes
 from filtering.models import criteria_of, items_of
 
@@ -33,7 +34,7 @@ class SampleForm(forms.Form):
 def confirm(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "running": study.audits.filter(ended=False).first()}
     if results := stored_results(study):
-        totals = Sizes._make(map(len, audits.decided(results.columns)))
+        totals = Sizes._make(map(len, decided(results.columns)))
         form = SampleForm(totals, posted(request))
         if form.is_valid():
             with reporting(request):
@@ -51,17 +52,20 @@ def confirm(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(see=Role.EDITOR, kind="filtering")
 def judge(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
+        audit = chosen(request, study.audits.all(), "audit")
         with reporting(request):
             if "end" in request.POST:
-                audits.end(study, name_of(request))
+                audits.end(audit, name_of(request))
             for name in JUDGEMENTS.keys() & request.POST.keys():
-                audits.judge(study, number_in(request.POST[name]) or 0, JUDGEMENTS[name])
+                audits.judge(audit, number_in(request.POST[name]) or 0, JUDGEMENTS[name])
         return redirect(request.path)
-    if (audit := study.audits.filter(ended=False).first()) is None:
+    if (running := study.audits.filter(ended=False).first()) is None:
         return redirect("filtering:confirm", study.slug)
+    audit = running
     done = len(audit.judgements)
     context = {
         "study": study,
+        "audit": audit,
         "done": done,
         "total": len(audit.sample),
         "last": done and audit.sample[done - 1],

@@ -1,8 +1,6 @@
 """Drawing and judging the blind sample that confirms a screening."""
 
-from hashlib import sha256
-
-import numpy as np
+from django.db.models import Q
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
@@ -10,31 +8,21 @@ from crowdsite.phrasing import counted
 from crowdsite.studies.ledger import locked, log_change
 from crowdsite.studies.models import Study
 from filtering import log
-from filtering.analysis import CODES, Columns, audit_rows
+from filtering.analysis import Columns, audit_of, audit_rows, decided, fingerprint
 from filtering.engine.audit import Sizes, draw_sample
-from filtering.engine.findings import State
 from filtering.models import Audit
-
-
-def decided(columns: Columns) -> list[list[int]]:
-    """The numbers of the kept items, and of the rejected ones."""
-    states = (State.KEPT, State.REJECTED)
-    return [(np.flatnonzero(columns["state"] == CODES[each]) + 1).tolist() for each in states]
-
-
-def fingerprint(columns: Columns) -> str:
-    return sha256(repr(decided(columns)).encode()).hexdigest()
 
 
 def may_draw(study: Study, columns: Columns) -> bool:
     """The same decisions get one sample. Drawing until the figures please would bias them."""
-    last = study.audits.last()
-    is_new = last is None or (last.ended and last.fingerprint != fingerprint(columns))
-    return is_new and not study.is_draft and any(decided(columns))
+    in_the_way = study.audits.filter(Q(ended=False) | Q(fingerprint=fingerprint(columns)))
+    return not (in_the_way.exists() or study.is_draft) and any(decided(columns))
 
 
 def draw(study: Study, columns: Columns, sizes: Sizes, by: str) -> None:
-    with locked(study):
+    with locked(study) as ledger:
+        if ledger.is_outdated:
+            raise BadInput("The results are being recomputed. Please try again in a moment.")
         if not may_draw(study, columns):
             raise BadInput("These decisions have had their sample already.")
         kept, rejected = decided(columns)
@@ -53,24 +41,29 @@ def next_item(audit: Audit) -> int | None:
     return audit.sample[done] if done < len(audit.sample) else None
 
 
-def judge(study: Study, item: int, passes: bool | None) -> None:
+def judge(audit: Audit, item: int, passes: bool | None) -> None:
     """None takes the last judgement back. A repeated request changes nothing."""
-    with locked(study):
-        if (audit := study.audits.filter(ended=False).first()) is None:
+    with locked(audit.study):
+        audit.refresh_from_db()
+        given = dict(zip(audit.sample, audit.judgements, strict=False))
+        if given.get(item) == passes:
             return
+        if audit.ended:
+            raise BadInput("That audit has ended meanwhile, so this was not saved.")
         if passes is not None and item == next_item(audit):
             audit.judgements.append(passes)
-        elif (
-            passes is None and audit.judgements and item == audit.sample[len(audit.judgements) - 1]
-        ):
+        elif passes is None and item == list(given)[-1]:
             audit.judgements.pop()
+        else:
+            raise BadInput("The judging has moved on in another tab, so this was not saved.")
         audit.save()
 
 
-def end(study: Study, by: str) -> None:
+def end(audit: Audit, by: str) -> None:
     """The order is random and the figures are hidden until now, so stopping early is fair."""
-    with locked(study):
-        if audit := study.audits.filter(ended=False).first():
+    with locked(study := audit.study):
+        audit.refresh_from_db()
+        if not audit.ended:
             if not audit.judgements:
                 raise BadInput("Judge at least one item first.")
             audit.ended = True
@@ -81,16 +74,20 @@ def end(study: Study, by: str) -> None:
 
 
 def outcome(study: Study, columns: Columns) -> Plain | None:
-    """What the latest audit that has ended shows."""
+    """What the audit of these decisions shows, or else the latest. Only those that ended count."""
     if not (ended := log.audits(study)):
         return None
-    audit, rows = study.audits.filter(ended=True).latest("pk"), audit_rows(ended[-1])
-    judged = zip(audit.sample, audit.judgements, strict=False)
+    audit = audit_of(ended, columns)
+    judged = zip(audit["sample"], audit["judgements"], strict=False)
     return {
-        **rows[0],
-        **{str(row["measure"]): row for row in rows},
-        "drawn": audit.drawn,
-        "earlier": len(ended) - 1,
-        "changed": audit.fingerprint != fingerprint(columns),
-        "disputed": {item: truth for item, truth in judged if truth != (item in audit.sample_kept)},
+        **_figures(audit),
+        "drawn": study.audits.filter(ended=True)[ended.index(audit)].drawn,
+        "others": [_figures(each) for each in ended if each is not audit],
+        "changed": audit["fingerprint"] != fingerprint(columns),
+        "disputed": {n: truth for n, truth in judged if truth != (n in audit["sample_kept"])},
     }
+
+
+def _figures(audit: Plain) -> Plain:
+    rows = audit_rows(audit)
+    return {**rows[0], **{str(row["measure"]): row for row in rows}}

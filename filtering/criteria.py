@@ -1,19 +1,23 @@
 """Adding, rewording and removing criteria, and noting the answers that are known."""
 
 from django import forms
-from django.db.models import F
+from django.db.models import F, Max
+from django.http import QueryDict
 from django.utils import timezone
 
+from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.studies.asking import live_leases
+from crowdsite.studies.decision_log import LastWord
 from crowdsite.studies.fields import ParagraphsField
-from crowdsite.studies.ledger import log_change, revising
+from crowdsite.studies.ledger import revising
 from crowdsite.studies.lifecycle import redrafting
 from crowdsite.studies.models import Study
+from filtering import known
 from filtering.engine.design import MAX_CRITERIA
-from filtering.models import Criterion, Item, Known, criteria_of, known_in
+from filtering.models import Criterion, criteria_of
 
-MAX_PRACTICE = 10
+WORDING = {"text": "question", "guidance": "guidance", "wanted": "wanted answer"}
 
 
 class CriterionForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -27,6 +31,47 @@ class CriterionForm(forms.ModelForm):  # type: ignore[type-arg]
             "text": "One yes-or-no question, such as “Is this dish vegetarian?”",
             "guidance": "Optional: what counts, and what does not.",
         }
+
+
+class RewordForm(CriterionForm):
+    """It asks what a change means, wherever a guess could turn votes or known answers round."""
+
+    meaning = forms.ChoiceField(
+        label="If you change both the question and the wanted answer",
+        choices=[
+            ("same", "A yes means what it meant before"),
+            ("turned", "The question is turned round: a yes means what a no meant"),
+        ],
+        widget=forms.RadioSelect,
+        required=False,
+    )
+    drop_known = forms.BooleanField(
+        label="If I replace it, my known answers no longer hold", required=False
+    )
+
+    def __init__(self, old: Criterion, data: QueryDict | None) -> None:
+        super().__init__(data, initial={name: getattr(old, name) for name in WORDING})
+        self.old = old
+        if old.study.is_draft or not old.known.exists():
+            del self.fields["drop_known"]
+        if old.study.is_draft and not old.known.exists():
+            del self.fields["meaning"]
+
+    def clean(self) -> None:
+        meaning = self.cleaned_data.get("meaning")
+        if meaning == "" and {"text", "wanted"} <= set(self.changed_data):
+            self.add_error("meaning", "You changed both. Please say which of these holds.")
+        elif meaning == "turned" and not ("replace" in self.data or self.old.study.is_draft):
+            self.add_error("meaning", "Its votes would say the opposite. Replace it instead.")
+
+    def store(self, by: str) -> None:
+        data = self.cleaned_data
+        is_turned = data.get("meaning") == "turned"
+        if is_turned or "replace" in self.data:
+            known_answers = "drop" if data.get("drop_known") else "turn" if is_turned else "keep"
+            replace(self.old, data, by, known_answers)
+        else:
+            clarify(self.old, data, by)
 
 
 def add(study: Study, criterion: Criterion) -> None:
@@ -47,38 +92,63 @@ def remove(criterion: Criterion) -> None:
             Criterion.objects.filter(pk=later.pk).update(number=F("number") - 1)
 
 
-def replace(old: Criterion, new: Criterion, by: str) -> None:
-    """The old version's votes stay in the export, and no longer count."""
+def clarify(criterion: Criterion, wording: Plain, by: str) -> None:
+    """The same question in better words, or with the other answer wanted. Its votes stay."""
+    study = criterion.study
+    with revising(study):
+        _check_current(criterion, wording)
+        before = {name: getattr(criterion, name) for name in WORDING}
+        for name, label in WORDING.items():
+            change = (before[name], wording[name])
+            text = f"Changed the {label} of criterion {criterion.number} from “{{}}” to “{{}}”."
+            CLARIFIED.decide(study, f"{criterion.pk} {name}", change, by, text.format(*change))
+
+
+def replace(old: Criterion, wording: Plain, by: str, known_answers: str = "keep") -> None:
+    """Another question. The old one's votes stay in the export, and no longer count.
+
+    `known_answers` says what becomes of them: "keep", "turn" or "drop".
+    """
     study = old.study
     with revising(study):
-        if not criteria_of(study).filter(pk=old.pk).update(retired=True):
-            raise BadInput("That criterion has been reworded meanwhile.")
-        if criteria_of(study).filter(text=new.text).exists():
-            raise BadInput(f"“{new}” is a criterion already.")
-        new.study, new.number, new.version = study, old.number, old.version + (not study.is_draft)
+        _check_current(old, wording)
+        latest = study.all_criteria.filter(number=old.number).aggregate(last=Max("version"))["last"]
+        new = Criterion(study=study, number=old.number, version=latest + 1, retired=True)
+        vars(new).update({name: wording[name] for name in WORDING})
         new.save()
-        # Whether an item passes is still known. If the question is turned round, so is the answer.
-        for known in old.known.all():
-            if new.wanted != old.wanted and new.text != old.text:
-                known.answer = "no" if known.answer == "yes" else "yes"
-            known.criterion = new
-            known.save()
-        ending = f":{old.number}:{old.version}"
-        study.offers.filter(question__endswith=ending).delete()
-        live_leases(study).filter(question__endswith=ending).update(expires=timezone.now())
-        log_change(study, by, f"Replaced the criterion “{old}” with “{new}”.")
+        if known_answers != "drop":
+            known.copy(old, new, turn=known_answers == "turn")
+        text = f"Replaced the criterion “{old}” with “{new}”."
+        REPLACED.decide(study, old.number, (old.pk, new.pk), by, text)
         if study.is_draft:
             old.delete()
+            Criterion.objects.filter(pk=new.pk).update(version=1)
 
 
-def set_known(
-    item: Item, criterion: Criterion, answer: str, practice: bool, explanation: str
-) -> None:
-    """An empty answer forgets it. Call it while revising."""
-    if not answer:
-        item.known.filter(criterion=criterion).delete()
+def _check_current(criterion: Criterion, wording: Plain) -> None:
+    criterion.refresh_from_db()
+    if criterion.retired:
+        raise BadInput("That criterion has been replaced meanwhile, so this was not saved.")
+    if criteria_of(criterion.study).filter(text=wording["text"]).exclude(pk=criterion.pk).exists():
+        raise BadInput(f"“{wording['text']}” is a criterion already.")
+
+
+def _write_wording(study: Study, subject: str, value: str) -> None:
+    pk, name = subject.split()
+    study.all_criteria.filter(pk=int(pk)).update(**{name: value})
+
+
+def _write_version(study: Study, number: str, pk: int) -> None:
+    versions = study.all_criteria.filter(number=int(number))
+    if (old := versions.get(retired=False)).pk == pk:
         return
-    values = {"answer": answer, "practice": practice, "explanation": explanation}
-    Known.objects.update_or_create(item=item, criterion=criterion, defaults=values)
-    if practice and known_in(item.study).filter(practice=True).count() > MAX_PRACTICE:
-        raise BadInput(f"A study can have at most {MAX_PRACTICE} practice questions.")
+    versions.update(retired=True)
+    versions.filter(pk=pk).update(retired=False)
+    ending = f":{old.number}:{old.version}"
+    study.offers.filter(question__endswith=ending).delete()
+    live_leases(study).filter(question__endswith=ending).update(expires=timezone.now())
+    for criterion in versions.filter(pk__in=(old.pk, pk)):
+        known.regrade(criterion)
+
+
+CLARIFIED, REPLACED = LastWord("clarified", _write_wording), LastWord("replaced", _write_version)

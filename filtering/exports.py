@@ -6,13 +6,14 @@ from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Results
 from crowdsite.files.writers import csv_chunks, ris_chunks, ris_record
+from crowdsite.studies import counting
 from crowdsite.studies.exports import Download, Sheet, with_own
-from crowdsite.studies.models import Answer, Lease, Role, Study
+from crowdsite.studies.models import Answer, Role, Study
 from crowdsite.studies.recomputing import current_results
 from filtering import analysis
 from filtering.engine.findings import State
 from filtering.log import audits
-from filtering.models import Item, Vote, criteria_of, items_of
+from filtering.models import Item, criteria_of, items_of
 
 ITEM = {"item": "The item's number in this study.", "id": "Your own id for it."}
 VERDICT = {
@@ -24,7 +25,7 @@ VERDICT = {
 }
 AUDIT = {
     "measure": "wrongly_rejected and wrongly_kept count items. recall and precision are shares.",
-    "estimate": "From the latest blind audit, whose judgements are in decisions.json.",
+    "estimate": "From the blind audit of these decisions, or else the latest. See decisions.json.",
     "low": "The lower end of its 95% interval.",
     "high": "The upper end of its 95% interval.",
     "kept": "The items that were kept when the sample was drawn.",
@@ -38,10 +39,10 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Sheet:
     columns = {
         **ITEM,
         "title": "Its title.",
-        "criterion": "The question.",
+        "criterion": "The question, as it is worded now.",
         "criterion_number": "Its place among the criteria.",
-        "criterion_version": "Rises each time that it is reworded.",
-        "criterion_replaced": "Whether it has been reworded since. The vote then does not count.",
+        "criterion_version": "Rises each time that it is replaced.",
+        "criterion_replaced": "Whether another has replaced it. The vote then does not count.",
         "vote": "From 3 (yes, totally sure) through 0 (cannot tell) to -3 (no, totally sure).",
         "option": "The option chosen.",
     }
@@ -108,7 +109,12 @@ def _own_columns(study: Study) -> list[str]:
 def confirmation(study: Study) -> Sheet | None:
     if not (ended := audits(study)):
         return None
-    return Sheet(AUDIT, [[row[name] for name in AUDIT] for row in analysis.audit_rows(ended[-1])])
+
+    def rows() -> Iterator[list[Cell]]:
+        audit = analysis.audit_of(ended, current_results(study).columns)
+        yield from ([row[name] for name in AUDIT] for row in analysis.audit_rows(audit))
+
+    return Sheet(AUDIT, rows())
 
 
 def kept_ris(study: Study) -> Iterator[bytes]:
@@ -121,20 +127,14 @@ def kept_ris(study: Study) -> Iterator[bytes]:
 
 
 def crowd_kit(study: Study) -> Iterator[bytes]:
-    votes = Vote.objects.filter(
-        answer__study=study,
-        answer__purpose=Lease.Purpose.QUESTION,
-        answer__undone=False,
-        answer__participant__left_out=False,
-        criterion__retired=False,
-    ).exclude(value=0)
-    names = ("item__number", "criterion__number", "answer__participant__number", "value")
+    counts = counting.Counting(current_results(study))
+    names = ("vote__item__number", "vote__criterion__number", "participant__number", "vote__value")
+    votes = counting.logged(study).values_list("seq", *names)
     worker = "simulated-{}" if study.simulated else "{}"
     rows = (
         (f"{item}:{criterion}", worker.format(person), int(value > 0))
-        for item, criterion, person, value in votes.order_by("answer__seq")
-        .values_list(*names)
-        .iterator()
+        for seq, item, criterion, person, value in votes.iterator()
+        if value and not counts.why_not(seq)
     )
     return csv_chunks(["task", "worker", "label"], rows, bom=False)
 

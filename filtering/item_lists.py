@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from crowdsite.analysis import Results
 from crowdsite.phrasing import chance, counted
-from crowdsite.studies.listing import PAGE_SIZE, in_order, page_of, search_of, sort_of
+from crowdsite.studies.listing import PAGE_SIZE, in_order, matching, page_of, search_of, sort_of
 from crowdsite.studies.models import Study
-from filtering.analysis import CODES, STATES
+from filtering.analysis import CODES, STATES, apply_overrides
 from filtering.engine.findings import State
 from filtering.models import Item, criteria_of, items_of
 
@@ -23,8 +23,9 @@ GLANCE = {State.KEPT: 15, State.REVIEW: 5, State.PENDING: 5, State.REJECTED: 5}
 
 def searched(items: QuerySet[Item], search: str) -> QuerySet[Item]:
     for word in search.split():
+        in_text = Q(title="") & matching(word, "text")
         items = items.filter(
-            Q(title__icontains=word) | Q(own_id=word) | Q(title="", text__icontains=word)
+            matching(word, "title") | matching(word, "own_id", whole=True) | in_text
         )
     return items
 
@@ -33,6 +34,10 @@ class Items:
     def __init__(self, study: Study, results: Results) -> None:
         self.study, self.columns, self.summary = study, results.columns, results.summary
         self.criteria = list(criteria_of(study))
+        if study.ledger.is_outdated:  # An override shows at once, ahead of the recompute.
+            overrides = items_of(study).exclude(override="").values_list("number", "override")
+            self.columns = {name: column.copy() for name, column in self.columns.items()}
+            apply_overrides(self.columns, {n - 1: State(state) for n, state in overrides})
         # The stored results can be a moment older than a change to a draft.
         fits = self.columns["chances"].shape[1] == len(self.criteria)
         self.count = min(len(self.columns["state"]), study.filtering.items) if fits else 0
@@ -56,7 +61,11 @@ class Items:
             return f"A researcher decided this: {verdict['item'].override_reason}"
         sentences = [self._by_votes(verdict)]
         for criterion, figures in zip(self.criteria, self.summary["criteria"], strict=False):
-            if figures["flagged"] and self.study.filtering.strategy == "bayes":
+            if (
+                figures["flagged"]
+                and not verdict["by_known"]
+                and self.study.filtering.strategy == "bayes"
+            ):
                 sentences.append(
                     f"Votes on “{criterion}” count for little, since they contradict known answers."
                 )
@@ -65,8 +74,11 @@ class Items:
     def _by_votes(self, verdict: dict[str, Any]) -> str:
         item, failed = verdict["item"], verdict["failed"]
         votes = counted(verdict["total"], "vote")
-        if failed and item.known.filter(criterion=failed).exists():
-            return f"You gave the answer to “{failed}”, and it is not the wanted one."
+        for each in item.known.filter(criterion__retired=False).select_related("criterion"):
+            if each.answer != each.criterion.wanted:
+                return f"You gave the answer to “{each.criterion}”, and it is not the wanted one."
+        if verdict["by_known"]:
+            return "You gave the answer to every criterion, and each is the wanted one."
         if failed:
             index = failed.number - 1
             return (
@@ -75,8 +87,18 @@ class Items:
             )
         odds = f"the chance that it meets every criterion is {chance(verdict['probability'])}"
         if verdict["state"] == State.REVIEW:
+            lead = (
+                "Nobody is left to vote on it"
+                if verdict["stranded"]
+                else "The crowd could not settle it"
+            )
+            if not (verdict["has_yes"] or verdict["has_no"]):
+                found = (
+                    f"after {votes}, nobody could tell" if verdict["total"] else "it has no votes"
+                )
+                return f"{lead}: {found}, so nothing speaks for or against it."
             lean = "keeping" if verdict["passes"] else "rejecting"
-            return f"The crowd could not settle it: after {votes}, {odds}. It leans to {lean}."
+            return f"{lead}: after {votes}, {odds}. It leans to {lean}."
         return f"After {votes}, {odds}." if verdict["total"] else "It has no votes."
 
     def verdicts(self, rows: Iterable[int]) -> list[Any]:

@@ -3,16 +3,21 @@
 from collections.abc import Iterable
 
 from django import forms
-from django.db.models import F
+from django.db.models import F, Q
 
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
+from crowdsite.files.ris import ris_with
+from crowdsite.studies.decision_log import LastWord
 from crowdsite.studies.fields import ParagraphsField, check_web_address
 from crowdsite.studies.ledger import log_change, revising
 from crowdsite.studies.lifecycle import redrafting
 from crowdsite.studies.models import Study
 from filtering import images
 from filtering.models import Item, Setup
+
+EDITABLE = {"own_id": "id", "title": "title", "text": "abstract", "link": "link"}
+"""The fields that an edit changes, each with its column in a RIS file."""
 
 
 class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -99,6 +104,8 @@ def save(study: Study, form: ItemForm, by: str) -> Item:
             publish(study, item.number)
         elif not is_editable(item):
             raise BadInput("Participants have seen this item, so it can no longer be changed.")
+        else:
+            _follow_edit(item, Item.objects.get(pk=item.pk))
         if form.cleaned_data["picture"]:
             item.image = images.store(study, form.cleaned_data["picture"])
         elif form.cleaned_data["no_picture"]:
@@ -112,10 +119,32 @@ def save(study: Study, form: ItemForm, by: str) -> Item:
     return item
 
 
-def remove(study: Study, number: int | None) -> None:
+def _follow_edit(item: Item, stored: Item) -> None:
+    """Exports give the imported row and record, so those take the edit too."""
+    item.number, item.override = stored.number, stored.override
+    item.override_reason = stored.override_reason
+    for field, column in EDITABLE.items():
+        old, new = getattr(stored, field), getattr(item, field)
+        if old == new:
+            continue
+        if item.ris:
+            item.ris = ris_with(item.ris, column, new)
+        if item.columns:
+            # A text may have come from several columns, and a link from a bare DOI.
+            paragraphs = f"\n\n{old}\n\n"
+            sources = [
+                n for n, cell in item.columns.items() if cell and f"\n\n{cell}\n\n" in paragraphs
+            ]
+            name = sources[0] if sources else column if column in item.columns else field
+            item.columns = {**item.columns, **dict.fromkeys(sources, ""), name: new}
+            publish(item.study, Setup.objects.get(study=item.study).items, [name])
+
+
+def remove(study: Study, item: Item | None) -> None:
     """Only from a draft. None removes them all."""
     with redrafting(study):
         count = check_no_import(study)
+        number = item.number if item else None
         doomed = study.all_items.all() if number is None else study.all_items.filter(number=number)
         pictures = list(doomed.exclude(image="").values_list("image", flat=True))
         count -= doomed.only("pk").delete()[1].get("filtering.Item", 0)
@@ -136,10 +165,28 @@ def override(item: Item, decision: str, reason: str, by: str) -> None:
     if decision and not reason:
         raise BadInput("Give a reason for the override. It goes into the export.")
     with revising(item.study):
-        Item.objects.filter(pk=item.pk).update(
-            override=decision, override_reason=reason if decision else ""
-        )
+        item.refresh_from_db()
+        change = ([item.override, item.override_reason], [decision, reason if decision else ""])
         text = f"Set item {item.number} to {decision}: {reason}"
-        log_change(
-            item.study, by, text if decision else f"Removed the override of item {item.number}."
-        )
+        text = text if decision else f"Removed the override of item {item.number}."
+        OVERRIDES.decide(item.study, item.pk, change, by, text)
+
+
+def overridden_earlier(study: Study) -> set[int]:
+    """The ids of the items that a researcher decided before a criterion changed its meaning."""
+    standing = study.decisions.filter(undone=False)
+    changes = standing.filter(
+        Q(topic="replaced") | Q(topic="clarified", subject__endswith="wanted")
+    )
+    if (last := changes.last()) is None:
+        return set()
+    since = standing.filter(topic=OVERRIDES.topic, pk__gt=last.pk).values_list("subject", flat=True)
+    overridden = study.all_items.exclude(override="").values_list("pk", flat=True)
+    return set(overridden) - set(map(int, since))
+
+
+def _write_override(study: Study, pk: str, value: list[str]) -> None:
+    study.all_items.filter(pk=int(pk)).update(override=value[0], override_reason=value[1])
+
+
+OVERRIDES = LastWord("overrides", _write_override)

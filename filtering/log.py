@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Plain
-from crowdsite.studies import recomputing
-from crowdsite.studies.models import Answer, Link, Participant, Study
+from crowdsite.studies import attendance, recomputing
+from crowdsite.studies.models import Answer, Participant, Study
 from crowdsite.studies.strict import values_of
 from filtering.analysis import Entry, FilteringAnalysis, design_of
 from filtering.engine.design import Design
@@ -38,7 +38,9 @@ def study_design(study: Study) -> Design:
 
 def audits(study: Study) -> list[Plain]:
     ended = study.audits.filter(ended=True)
-    return list(ended.values("kept", "rejected", "sample", "sample_kept", "judgements"))
+    return list(
+        ended.values("kept", "rejected", "sample", "sample_kept", "judgements", "fingerprint")
+    )
 
 
 def team_size(study: Study) -> int | None:
@@ -46,13 +48,12 @@ def team_size(study: Study) -> int | None:
     people = study.participants.filter(cohort=Participant.Cohort.MAIN)
     limits = [] if study.max_participants is None else [max(study.max_participants, people.count())]
     if study.platform == Study.Platform.TEAM:
-        to_come = study.links.filter(purpose=Link.Purpose.PERSONAL, participant=None)
-        limits.append(people.count() + to_come.count())
+        limits.append(people.count() + attendance.unused_links(study).count())
     # With nobody to ask yet, items wait for a team instead of all going to review.
     return (min(limits) - people.filter(left_out=True).count() or None) if limits else None
 
 
 def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:
     said = ("item__number", "criterion__number", "criterion__version", "value")
-    rows = answers.values_list("participant__number", *(f"vote__{name}" for name in said))
+    rows = answers.values_list("participant__number", *(f"vote__{name}" for name in said), "seq")
     return map(Entry._make, rows.iterator())

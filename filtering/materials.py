@@ -11,10 +11,11 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
+from crowdsite.studies import attendance
 from crowdsite.studies.fields import ParagraphsField
-from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.models import Answer, Link, Study
 from crowdsite.studies.strict import as_table, at, entries, validated
-from filtering import criteria, items
+from filtering import criteria, items, known
 from filtering.analysis import FIXED_VOTES
 from filtering.engine.design import MAX_CRITERIA
 from filtering.log import team_size
@@ -65,7 +66,7 @@ def read(study: Study, document: Plain) -> None:
         with at(place):
             if item is None or about is None:
                 raise BadInput("The file has no item or no criterion with that number.")
-            criteria.set_known(item, about, **values)
+            known.decide(item, about, values)
 
 
 def _item_row(entry: object, place: str) -> lists.ItemRow:
@@ -103,8 +104,8 @@ def write(study: Study) -> Iterator[tuple[str, Plain]]:
         item = {**dict(zip(ITEM_TEXTS, texts, strict=True)), "fields": dict(fields)}
         yield "items", {key: value for key, value in item.items() if value}
     names = ("item", "criterion", "answer", "practice", "explanation")
-    for known in known_in(study).values_list("item__number", "criterion__number", *names[2:]):
-        yield "known", dict(zip(names, known, strict=True))
+    for row in known_in(study).values_list("item__number", "criterion__number", *names[2:]):
+        yield "known", dict(zip(names, row, strict=True))
 
 
 def copy_extras(source: Study, clone: Study) -> None:
@@ -125,7 +126,10 @@ def obstacles(study: Study) -> list[str]:
 
 def cautions(study: Study) -> list[str]:
     found = []
-    if (team := team_size(study)) is not None and team < FIXED_VOTES:
+    team = team_size(study)
+    if team is None and attendance.goes_by_links(study):
+        team = study.links.filter(purpose=Link.Purpose.PERSONAL).count()
+    if team and team < FIXED_VOTES:
         found.append(
             f"Each person votes once on a question, so it gets at most {team} of the "
             f"{FIXED_VOTES} votes that a hard one can need. What stays unsettled goes to Review."

@@ -44,7 +44,7 @@ class Setup(models.Model):
 
 class Criterion(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="all_criteria", db_index=False)
-    # From 1. A reworded criterion keeps its number, and gets the next version.
+    # From 1. A criterion that replaces another takes its number, and gets the next version.
     number = models.PositiveSmallIntegerField()
     version = models.PositiveSmallIntegerField(default=1)
     retired = models.BooleanField(default=False)
@@ -101,6 +101,10 @@ class Item(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("filtering:item", args=[self.study.slug, self.number])
+
+    def facts(self) -> dict[str, str]:
+        decision = f"{self.override}: {self.override_reason}" if self.override else "none"
+        return {"The researchers’ decision": decision}
 
 
 class Known(models.Model):

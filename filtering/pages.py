@@ -6,11 +6,13 @@ from typing import Any
 from django.http import HttpRequest
 
 from crowdsite.analysis import Plain, Results
+from crowdsite.studies import attendance
 from crowdsite.studies.charts import Chart
 from crowdsite.studies.models import Study
 from crowdsite.studies.navigation import Tab
 from crowdsite.studies.wording import Words
 from filtering import audits
+from filtering.criteria import CLARIFIED
 from filtering.engine.findings import State
 from filtering.item_lists import Items
 from filtering.models import criteria_of, known_in
@@ -23,6 +25,7 @@ DESIGN_TABS: Sequence[Tab] = (
     Tab("Criteria", "filtering:criteria"),
     Tab("Items", "filtering:items"),
 )
+SHARED = "It lists the kept items by title and id, and shows no participant and no single vote."
 PEOPLE_COLUMN = "Estimated accuracy"
 REPORTED_ITEMS = 500
 
@@ -36,9 +39,17 @@ def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
         **Items(study, results).sections(request),
         "criteria": criteria_summaries(study, summary),
         "bar": bar,
+        "awaited": awaited(study),
         "saved": summary["fixed_on_decided"]
         and summary["votes_on_decided"] / summary["fixed_on_decided"],
     }
+
+
+def awaited(study: Study) -> Plain | None:
+    """Whom the open items of a team's screening wait for."""
+    if not attendance.goes_by_links(study) or study.state == Study.State.CLOSED:
+        return None
+    return {"unused": attendance.unused_links(study).count()}
 
 
 def criteria_summaries(study: Study, summary: Plain) -> list[dict[str, Any]]:
@@ -76,7 +87,8 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
         "undecided": summary["pending"] + summary["review"],
         "overridden": int(results.columns["overridden"].sum()),
         "known": known_in(study).count(),
-        "reworded": study.all_criteria.filter(retired=True).count(),
+        "reworded": study.all_criteria.filter(retired=True).exclude(votes=None).count(),
+        "clarified": study.decisions.filter(topic=CLARIFIED.topic, undone=False).count(),
         "audit": audits.outcome(study, results.columns),
     }
 

@@ -19,6 +19,7 @@ from filtering.engine.findings import State
 from filtering.engine.forecast import Items
 from filtering.engine.rehearsal import Assumptions, Difficulty
 from filtering.log import study_design
+from filtering.models import criteria_of
 
 QUALITY = "Quality is the F1 score: it is 100% when all the right items are kept, and no others."
 USUAL = Assumptions()
@@ -55,7 +56,7 @@ def assumptions_form(study: Study, data: QueryDict | None) -> forms.Form:
 
 def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
     design = study_design(study)
-    if not design.open_items():
+    if not (criteria_of(study).exists() and design.open_items()):
         raise BadInput("There is nothing to rehearse yet. Add criteria and items first.")
     assumed = Assumptions(
         assumptions["kept"] / 100,

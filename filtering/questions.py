@@ -4,13 +4,12 @@ from functools import lru_cache
 
 from django.db.models import CharField, QuerySet, Value
 from django.db.models.functions import Concat
-from django.http import QueryDict
 
 from crowdsite.engine.asking import Chooser
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies.asking import had
 from crowdsite.studies.models import Lease, Participant, Study
-from crowdsite.studies.questions import Prompt
+from crowdsite.studies.questions import Data, Prompt
 from crowdsite.studies.statements import Slot, prepared
 from crowdsite.studies.wording import Words
 from filtering import keys
@@ -58,9 +57,14 @@ def _any_known(study: Slot) -> QuerySet[Known, tuple[int]]:
     return Known.objects.filter(criterion__study=study).values_list("pk")[:1]
 
 
-def confirmation_length(study: Study) -> int:
-    """A filtering study is confirmed by the researcher's own audit, and not by participants."""
-    return 0
+def practice_length(study: Study) -> int:
+    return known_in(study).filter(practice=True).count()
+
+
+def again(lease: Lease, words: Words) -> Prompt | None:
+    item, number, version = keys.decode(lease.question)
+    criterion = criteria_of(lease.study).filter(number=number, version=version).first()
+    return about(item, criterion) if criterion else None
 
 
 def prompt(study: Study, key: str, words: Words) -> Prompt:
@@ -73,7 +77,7 @@ def about(item: int, criterion: Criterion) -> Prompt:
     return Prompt(keys.encode(item, criterion.number, criterion.version), {"lines": lines})
 
 
-def form(lease: Lease, words: Words, data: QueryDict | None) -> VoteForm:
+def form(lease: Lease, words: Words, data: Data) -> VoteForm:
     return VoteForm(lease, words, data)
 
 

@@ -1,27 +1,33 @@
 """The researcher's pages on criteria and items."""
 
+from functools import partial
 from typing import Any
 
+import numpy as np
 from django import forms
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.db.models import Prefetch, QuerySet
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from crowdsite.analysis import Results
 from crowdsite.files.errors import BadInput
+from crowdsite.studies import counting
 from crowdsite.studies.access import name_of, study_view
-from crowdsite.studies.ledger import log_change, revising
+from crowdsite.studies.ledger import locked, revising
 from crowdsite.studies.lifecycle import redrafting
 from crowdsite.studies.listing import page_of, search_of
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.recomputing import stored_results
-from crowdsite.studies.views.actions import back, chosen, posted, reporting
+from crowdsite.studies.views import seats
+from crowdsite.studies.views.actions import M, back, chosen, posted, reporting
 from crowdsite.studies.views.design import preview
-from crowdsite.studies.views.joining import browser_of
-from filtering import criteria, images, items
+from crowdsite.studies.views.guards import unchanged
+from filtering import criteria, images, items, known, pages
 from filtering.engine.findings import State
 from filtering.item_lists import Items, searched
 from filtering.materials import KnownForm
-from filtering.models import Item, criteria_of, items_of
+from filtering.models import Criterion, Item, Setup, criteria_of, items_of, known_in
 
 REVIEW_PAGE = 10
 
@@ -34,7 +40,7 @@ class OverrideForm(forms.Form):
 @study_view(kind="filtering")
 def criteria_page(request: HttpRequest, study: Study) -> HttpResponse:
     if "remove" in request.POST:
-        with reporting(request):
+        with reporting(request), locked(study):
             criteria.remove(chosen(request, criteria_of(study), "remove"))
         return redirect(request.path)
     form = criteria.CriterionForm(posted(request))
@@ -45,46 +51,76 @@ def criteria_page(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect(request.path)
     except BadInput as error:
         form.add_error(None, str(error))
-    context = {**preview(study), "form": form, "retired": study.all_criteria.filter(retired=True)}
+    changes = study.decisions.filter(topic__in=(criteria.CLARIFIED.topic, criteria.REPLACED.topic))
+    earlier = items_of(study).filter(pk__in=items.overridden_earlier(study))
+    context = {**preview(study), "form": form, "changes": changes.filter(undone=False).reverse()}
+    context["overridden_earlier"] = earlier.defer("columns", "ris")
     return render(request, "filtering/criteria.html", context)
+
+
+def _named(request: HttpRequest, rows: QuerySet[M], number: int, current: QuerySet[M]) -> M:
+    """A form names its row by id, since numbers move when a draft loses a row."""
+    return (
+        chosen(request, rows, "id")
+        if "id" in request.POST
+        else get_object_or_404(current, number=number)
+    )
+
+
+def _item(request: HttpRequest, study: Study, number: int) -> Item:
+    return _named(request, items_of(study), number, items_of(study))
 
 
 @study_view(see=Role.EDITOR, kind="filtering")
 def reword(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    old = get_object_or_404(criteria_of(study), number=number)
-    initial = {name: getattr(old, name) for name in criteria.CriterionForm.base_fields}
-    form = criteria.CriterionForm(posted(request), initial=initial)
+    old = _named(request, study.all_criteria.all(), number, criteria_of(study))
+    form = criteria.RewordForm(old, posted(request))
+
+    def stored() -> criteria.RewordForm:
+        return criteria.RewordForm(study.all_criteria.get(pk=old.pk), None)
+
     try:
         if form.is_valid():
-            if form.has_changed():
-                criteria.replace(old, form.instance, name_of(request))
+            with unchanged(request, study, stored):
+                form.store(name_of(request))
             return redirect("filtering:criteria", study.slug)
     except BadInput as error:
         form.add_error(None, str(error))
-    return render(request, "filtering/reword.html", {"study": study, "form": form, "old": old})
+    context: dict[str, Any] = {"study": study, "form": form, "old": old}
+    context["votes"] = counting.logged(study).filter(vote__criterion=old).count()
+    context["overrides"] = items_of(study).exclude(override="").count()
+    return render(request, "filtering/reword.html", context)
 
 
 @study_view(kind="filtering")
 def items_page(request: HttpRequest, study: Study) -> HttpResponse:
+    def facts() -> dict[str, int]:
+        return {"Items": Setup.objects.get(study=study).items}
+
     if request.method == "POST":
-        everything = "remove_all" in request.POST
-        number = None if everything else chosen(request, items_of(study), "remove", "number").number
-        with reporting(request, "Removed."):
-            items.remove(study, number)
-        return redirect(request.path)
+        item = None if "remove_all" in request.POST else chosen(request, items_of(study), "remove")
+        with reporting(request, "Removed."), unchanged(request, study, item or facts):
+            items.remove(study, item)
+        return back(request, request.path)
     search = search_of(request)
-    found = searched(items_of(study), search).defer("columns", "ris").prefetch_related("known")
-    context = {"study": study, "search": search, "page": page_of(request, found)}
+    known_now = Prefetch("known", known_in(study))
+    found = searched(items_of(study), search).defer("columns", "ris").prefetch_related(known_now)
+    context = {"study": study, "search": search, "page": page_of(request, found), "facts": facts()}
     return render(request, "filtering/items.html", context)
 
 
 @study_view(see=Role.EDITOR, kind="filtering")
 def edit_item(request: HttpRequest, study: Study, number: int | None = None) -> HttpResponse:
-    item = None if number is None else get_object_or_404(items_of(study), number=number)
+    item = None if number is None else _item(request, study, number)
     form = items.ItemForm(posted(request), request.FILES or None, instance=item)
+
+    def stored() -> items.ItemForm:
+        return items.ItemForm(instance=item and study.all_items.get(pk=item.pk))
+
     try:
         if form.is_valid():
-            return redirect(items.save(study, form, name_of(request)))
+            with unchanged(request, study, stored):
+                return redirect(items.save(study, form, name_of(request)))
     except BadInput as error:
         form.add_error(None, str(error))
     if not (item and item.image):
@@ -92,33 +128,45 @@ def edit_item(request: HttpRequest, study: Study, number: int | None = None) -> 
     return render(request, "filtering/edit_item.html", {"study": study, "form": form, "item": item})
 
 
+def _known_forms(item: Item, data: QueryDict | None) -> dict[Criterion, KnownForm]:
+    stored = {row.pop("criterion"): row for row in item.known.values("criterion", *known.FIELDS)}
+    return {
+        each: KnownForm(data, initial=stored.get(each.pk), prefix=f"known-{each.number}")
+        for each in criteria_of(item.study)
+    }
+
+
+def _known_facts(item: Item) -> list[object]:
+    forms_ = _known_forms(item, None)
+    return [*forms_.values(), {"Criteria": " ".join(each.text for each in forms_)}]
+
+
 @study_view(kind="filtering")
 def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    item = get_object_or_404(items_of(study), number=number)
-    known = {
-        row.pop("criterion"): row for row in item.known.values("criterion", *KnownForm.base_fields)
-    }
-    known_forms = {
-        each: KnownForm(posted(request), initial=known.get(each.pk), prefix=f"known-{each.number}")
-        for each in criteria_of(study)
-    }
+    item = _item(request, study, number)
+    known_forms = _known_forms(item, posted(request))
     if request.method == "POST" and all(form.is_valid() for form in known_forms.values()):
-        with reporting(request, "Saved."), revising(study):
+        facts = partial(_known_facts, item)
+        with reporting(request, "Saved."), unchanged(request, study, facts), revising(study):
             for criterion, form in known_forms.items():
-                criteria.set_known(item, criterion, **form.cleaned_data)
-            log_change(study, name_of(request), f"Changed the known answers of item {number}.")
+                known.decide(item, criterion, form.cleaned_data, name_of(request))
         return redirect(item)
     votes = item.votes.select_related("criterion", "answer__participant").order_by("answer__seq")
+    results, page = stored_results(study), page_of(request, votes)
+    counts = counting.Counting(results or Results())
     context: dict[str, Any] = {
         "study": study,
         "item": item,
-        "page": page_of(request, votes),
+        "page": page,
+        "votes": [(vote, counts.why_not_this(vote.answer)) for vote in page],
         "known_forms": known_forms.items(),
-        "has_known": bool(known) or request.method == "POST",
+        "known_facts": _known_facts(item),
+        "has_known": known_in(study).filter(item=item).exists() or request.method == "POST",
         "editable": items.is_editable(item),
-        "following": number + 1 if number < study.filtering.items else None,
+        "is_overridden_earlier": item.override and item.pk in items.overridden_earlier(study),
+        "following": item.number + 1 if item.number < study.filtering.items else None,
     }
-    if results := stored_results(study):
+    if results and (item.override or not study.ledger.is_outdated):
         listed = Items(study, results)
         if verdict := listed.verdict(item):
             context.update(verdict=verdict, why=listed.why(verdict))
@@ -127,21 +175,23 @@ def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
 
 @study_view(kind="filtering")
 def review(request: HttpRequest, study: Study) -> HttpResponse:
-    context: dict[str, Any] = {"study": study}
+    context: dict[str, Any] = {"study": study, "awaited": pages.awaited(study)}
     if results := stored_results(study):
         listed = Items(study, results)
-        page = page_of(request, listed.in_state(State.REVIEW), REVIEW_PAGE)
-        # One that has just been overridden leaves at once, ahead of the recompute.
-        waiting = [each for each in listed.verdicts(page) if not each["item"].override]
-        context.update(page=page, verdicts=[(each, listed.why(each)) for each in waiting])
+        rows, pending = listed.in_state(State.REVIEW), listed.in_state(State.PENDING)
+        if study.state == Study.State.CLOSED:  # Nobody can vote on those any more either.
+            rows, pending = np.concatenate([rows, pending]), pending[:0]
+        page = page_of(request, rows, REVIEW_PAGE)
+        verdicts = [(each, listed.why(each)) for each in listed.verdicts(page)]
+        context.update(page=page, verdicts=verdicts, pending=len(pending), summary=results.summary)
     return render(request, "filtering/review.html", context)
 
 
 @study_view(kind="filtering")
 @require_POST
 def override(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    item, form = get_object_or_404(items_of(study), number=number), OverrideForm(request.POST)
-    with reporting(request, "Saved."):
+    item, form = _item(request, study, number), OverrideForm(request.POST)
+    with reporting(request, "Saved."), unchanged(request, study, item):
         if not form.is_valid():
             raise BadInput("Give a reason of at most 500 characters.")
         items.override(item, by=name_of(request), **form.cleaned_data)
@@ -155,9 +205,9 @@ def image(request: HttpRequest, study: Study, name: str) -> FileResponse:
 
 @require_safe
 def participant_image(request: HttpRequest, scope: str, name: str) -> FileResponse:
-    if (browser := browser_of(request, scope)) is None:
+    if not (browsers := seats.browsers(request, scope)):
         raise Http404
-    return _image(browser.participant.study, name)
+    return _image(browsers[0].participant.study, name)
 
 
 def _image(study: Study, name: str) -> FileResponse:

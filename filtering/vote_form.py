@@ -3,19 +3,21 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import QueryDict
+from django.db.models import OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Coalesce, Left, NullIf
 from django.urls import reverse
+from django.utils.text import Truncator
 
 from crowdsite.analysis import Plain
 from crowdsite.studies.models import Answer, Lease
-from crowdsite.studies.questions import QuestionForm
+from crowdsite.studies.questions import Data, QuestionForm
 from crowdsite.studies.statements import Slot, insert, prepared
 from crowdsite.studies.wording import Words
 from filtering import keys
 from filtering.models import Criterion, Item, Known, Vote, YesNo
 from filtering.phrases import POINTS
 
+NAME_LENGTH = 60
 LONG_TEXT = 400
 """On a phone, a longer item pushes the question out of sight, so it is repeated at the options."""
 
@@ -26,12 +28,15 @@ class Ids(NamedTuple):
     item: int
     criterion: int
     known: int | None
+    is_replaced: bool
+    name: str
+    """The start of the item's title or text."""
 
 
 class VoteForm(QuestionForm):
     template_name = "filtering/vote.html"
 
-    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+    def __init__(self, lease: Lease, words: Words, data: Data) -> None:
         super().__init__(lease, words, data)
         self.labels = {value: words[key] for key, value in POINTS.items()}
         self.fields["vote"] = self.choice(self.labels.items())
@@ -65,7 +70,13 @@ class VoteForm(QuestionForm):
     def is_correct(self) -> bool | None:
         """“Cannot tell” is neither right nor wrong."""
         vote = self.cleaned_data["vote"]
-        return (vote > 0) == (self.known.answer == YesNo.YES) if self.known and vote else None
+        if not (self.known and vote) or self._ids.is_replaced:
+            return None
+        return bool((vote > 0) == (self.known.answer == YesNo.YES))
+
+    def summary(self) -> str:
+        name = Truncator(self._ids.name).chars(NAME_LENGTH)
+        return f"{name} – {self.labels[self.cleaned_data['vote']]}" if self.is_valid() else name
 
     def feedback(self) -> Plain | None:
         if self.lease.purpose != Lease.Purpose.PRACTICE or self.known is None:
@@ -96,6 +107,10 @@ def criterion_version(study: Slot, number: Slot, version: Slot) -> QuerySet[Crit
 @prepared
 def _ids(study: Slot, item: Slot, number: Slot, version: Slot) -> QuerySet[Criterion, Any]:
     items = Item.objects.filter(study=study, number=item).values("pk")
+    name = Left(
+        Coalesce(NullIf("title", Value("")), "text", output_field=TextField()), 2 * NAME_LENGTH
+    )
+    names = items.values_list(name)
     known = Known.objects.filter(item=Subquery(items), criterion=OuterRef("pk")).values("pk")
     criteria = Criterion.objects.filter(study=study, number=number, version=version)
-    return criteria.values_list(Subquery(items), "pk", Subquery(known))
+    return criteria.values_list(Subquery(items), "pk", Subquery(known), "retired", Subquery(names))

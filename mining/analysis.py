@@ -1,5 +1,6 @@
 """A mining study's answers and decisions, put to its engine. Free of Django."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdsite.analysis import Plain, Results, Row, rounded
+from crowdsite.analysis import Plain, Reason, Results, Row, SetAside, rounded
 from crowdsite.engine.asking import Offer
 from mining import keys, scales, table
 from mining.engine.confirmation import confirm
@@ -28,6 +29,8 @@ class Entry(NamedTuple):
     frequency: float
     confidence: float | None
     volunteered: bool
+    number: int = 0
+    """Its place in the log."""
 
     @property
     def key(self) -> str:
@@ -65,7 +68,10 @@ class MiningAnalysis:
         self.miner = miner(self.design)
         self._left_out = set(decisions["left_out"])
         self._decisions = decisions
-        self._counted = self._held_back = 0
+        self._aside = SetAside()
+        # Each person's answers that count unless the screen objects, and what they are about.
+        self._numbers: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
+        self._said: set[tuple[int, Rule, bool]] = set()
         # By a set of terms: who answered about a rule that has them all, and who follows one.
         self._witnesses: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
         self._holders: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
@@ -74,16 +80,30 @@ class MiningAnalysis:
         self._agreements: Counter[int] = Counter()
 
     def add(self, entry: Entry) -> None:
-        rule = self.vocabulary.rule(entry.sides)
-        if rule is None:
-            self._held_back += entry.person not in self._left_out
-            return
-        report = Report(entry.person, rule, entry.frequency, entry.confidence, entry.volunteered)
-        self._compare(report)
-        if entry.person not in self._left_out:
+        if rule := self.vocabulary.rule(entry.sides):
+            report = Report(
+                entry.person, rule, entry.frequency, entry.confidence, entry.volunteered
+            )
+            self._compare(report)
+        if entry.person in self._left_out:
+            self._aside[Reason.LEFT_OUT].append(entry.number)
+        elif rule is None:
+            is_approved = self.vocabulary.approved.issuperset(sum(entry.sides, ()))
+            why = Reason.NO_OUTCOME if is_approved else Reason.NOT_APPROVED
+            self._aside[why].append(entry.number)
+        else:
             self.miner.add(report)
-            self._counted += 1
             self._note_witness(report)
+            # As a merge can bring about. Every miner goes by a person's first answer.
+            said = (entry.person, rule, entry.volunteered)
+            numbers = (
+                self._aside[Reason.REPEAT] if said in self._said else self._numbers[entry.person]
+            )
+            numbers.append(entry.number)
+            self._said.add(said)
+
+    def attend(self, attendance: Plain | None) -> None:
+        """There is always another rule to ask about, so this changes no result."""
 
     def _note_witness(self, report: Report) -> None:
         terms = report.rule.terms
@@ -109,7 +129,7 @@ class MiningAnalysis:
             for side in TERM_COLUMNS
         )
         said = (float(row["frequency"]), row["confidence"], row["question"] == "open")
-        return Entry(row["participant"], (condition, outcome), *said)
+        return Entry(row["participant"], (condition, outcome), *said, row["answer"])
 
     def offers(self) -> Iterator[Offer[str]]:
         for rule, rank, quota, grade in self.miner.offers():
@@ -127,14 +147,17 @@ class MiningAnalysis:
         for name, people in (("witnesses", self._witnesses), ("holders", self._holders)):
             counts = [len(people[each] - screened) if each in people else 0 for each in itemsets]
             columns[name] = np.array(counts, np.int32)
+        aside = self._aside.arrays()
+        if theirs := [n for person in sorted(screened) for n in self._numbers.get(person, ())]:
+            aside[Reason.SCREENED] = np.array(theirs, np.int64)
         summary = {
             **table.summary(columns),
             "respondents": findings.respondents,
             "screened": len(screened),
-            "counted": self._counted,
-            "held_back": self._held_back,
+            "counted": sum(map(len, self._numbers.values())) - len(theirs),
+            "held_back": len(aside.get(Reason.NOT_APPROVED, ())),
         }
-        return Results(summary, columns, self._people(findings))
+        return Results(summary, columns, self._people(findings), aside)
 
     def _people(self, findings: Findings) -> Plain:
         notes: dict[str, dict[str, object]] = {
@@ -152,9 +175,22 @@ class MiningAnalysis:
         return confirmation_rows(self.design, self._decisions, entries)
 
 
-def confirmation_rows(design: Design, decisions: Plain, entries: Iterable[Entry]) -> list[Row]:
-    """Frozen rules stay as they were worded, whatever is merged later."""
+def confirming_entries(decisions: Plain, entries: Iterable[Entry]) -> list[Entry]:
+    """Those of a confirmation's answers on which its verdicts rest."""
     frozen, left_out = decisions["confirmation"], set(decisions["left_out"])
+    last = frozen.get("last_answer")
+    return [
+        entry
+        for entry in entries
+        if entry.key in frozen["rules"]
+        and entry.person not in left_out
+        and (last is None or entry.number <= last)
+    ]
+
+
+def confirmation_rows(design: Design, decisions: Plain, entries: Iterable[Entry]) -> list[Row]:
+    """Frozen rules stay apart, whatever is merged later."""
+    frozen = decisions["confirmation"]
     texts = Vocabulary(decisions["terms"]).texts
     sides = {
         key: [[texts[id_] for id_ in side] for side in keys.decode(key)] for key in frozen["rules"]
@@ -162,8 +198,7 @@ def confirmation_rows(design: Design, decisions: Plain, entries: Iterable[Entry]
     rules = {key: Rule.of(*terms) for key, terms in sides.items()}
     reports = [
         Report(entry.person, rules[entry.key], entry.frequency, entry.confidence)
-        for entry in entries
-        if entry.key in rules and entry.person not in left_out
+        for entry in confirming_entries(decisions, entries)
     ]
     holders = Counter(report.rule for report in reports if report.support)
     design = replace(design, support=frozen["support"], confidence=frozen["confidence"])

@@ -6,14 +6,13 @@ from functools import lru_cache
 from typing import Any
 
 from django import forms
-from django.db.models import F, Q, QuerySet
-from django.http import QueryDict
+from django.db.models import QuerySet
 from django.utils.html import format_html_join
 
 from crowdsite.files.lists import MAX_TERM, folded, spaced
 from crowdsite.studies.models import Answer, Lease
 from crowdsite.studies.phrases import PLACEHOLDER
-from crowdsite.studies.questions import QuestionForm
+from crowdsite.studies.questions import Data, QuestionForm
 from crowdsite.studies.statements import Slot, insert, prepared, update
 from crowdsite.studies.wording import Words
 from mining import keys, moderation, sentences
@@ -22,17 +21,30 @@ from mining.models import Report, Term
 SIDES = ("condition", "outcome")
 MAX_SUGGESTIONS = 300
 """They travel with the page, which has to stay small."""
+PUNCTUATION = " ,.:;"
+"""It joins a rule's parts in a sentence, and would stand alone beside a blank."""
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 
 
 class ReportForm(QuestionForm):
-    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+    def __init__(self, lease: Lease, words: Words, data: Data) -> None:
         super().__init__(lease, words, data)
         self.setup = lease.study.mining
         self.frequencies = sentences.frequency_options(words, self.setup)
         self.confidences = sentences.confidence_options(words, self.setup)
         self.fields["frequency"] = self.choice(enumerate(o.label for o in self.frequencies))
         self.fields["confidence"] = self.choice(enumerate(o.label for o in self.confidences))
+
+    def summary(self) -> str:
+        if not self.is_valid():
+            return self.subject()
+        chosen = [self.frequencies[self.cleaned_data["frequency"]]]
+        if chosen[0].value and "confidence" in self.fields:
+            chosen.append(self.confidences[self.cleaned_data["confidence"]])
+        return f"{self.subject()} – {', '.join(option.label for option in chosen)}"
+
+    def subject(self) -> str:
+        return "".join(self.lease.wording["lines"][-1])
 
     def store_report(self, answer: Answer, key: str, *, volunteered: bool) -> None:
         frequency = self.frequencies[self.cleaned_data["frequency"]]
@@ -48,7 +60,7 @@ class ReportForm(QuestionForm):
 class ClosedForm(ReportForm):
     template_name = "mining/closed.html"
 
-    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+    def __init__(self, lease: Lease, words: Words, data: Data) -> None:
         super().__init__(lease, words, data)
         if lease.question.startswith(">"):
             del self.fields["confidence"]
@@ -67,7 +79,7 @@ class TermField(forms.CharField):
 class OpenForm(ReportForm):
     template_name = "mining/open.html"
 
-    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+    def __init__(self, lease: Lease, words: Words, data: Data) -> None:
         super().__init__(lease, words, data)
         # Nobody has a habit whose condition never holds.
         self.fields["frequency"] = self.choice(
@@ -83,12 +95,11 @@ class OpenForm(ReportForm):
                     max_length=MAX_TERM, required=not number, error_messages=messages
                 )
 
-    def _refill(self) -> None:
-        """After an undo, mending one letter should not mean typing it all again."""
-        for report in _just_undone(self.lease.participant_id):
-            texts = dict(report.terms.values_list("pk", "text"))
-            for side, ids in zip(SIDES, keys.decode(report.rule), strict=True):
-                self.initial.update(zip(self._names(side), map(texts.get, ids), strict=False))
+    def subject(self) -> str:
+        if not self.is_valid():
+            return ""
+        sides = {side: sentences.joined(self.words, self._typed(side)) for side in SIDES}
+        return self.words.fill("rule", **sides)
 
     def _names(self, side: str) -> list[str]:
         return [f"{side}_{number}" for number in range(1, self.setup.max_size)]
@@ -98,21 +109,19 @@ class OpenForm(ReportForm):
         return list({folded(text): text for text in texts}.values())
 
     def get_context(self) -> dict[str, Any]:
-        if self.lease.pk and not self.is_bound:
-            self._refill()
         offered = tuple(_approved(self.lease.study_id))
         *pieces, ending = PLACEHOLDER.split(self.words["rule"])
         blanks = [
             {
                 "side": side,
-                "lead": lead.strip(" ,"),
+                "lead": lead.strip(PUNCTUATION),
                 "label": self.words["first_part" if side == "condition" else "second_part"],
                 "fields": [self[name] for name in self._names(side)],
                 "suggestions": _suggestions(offered, side),
             }
             for lead, side in zip(pieces[::2], pieces[1::2], strict=True)
         ]
-        return {**super().get_context(), "blanks": blanks, "ending": ending.strip(" .")}
+        return {**super().get_context(), "blanks": blanks, "ending": ending.strip(PUNCTUATION)}
 
     def clean(self) -> None:
         condition, outcome = map(self._typed, SIDES)
@@ -134,14 +143,7 @@ class OpenForm(ReportForm):
         self.store_report(answer, _key(condition, outcome), volunteered=True)
         self.lease.about = _key(map(Term.root, condition), map(Term.root, outcome))
         update(self.lease, ["about"])
-        if self.setup.approve_after:
-            moderation.approve_if_common(study, condition + outcome, self.setup.approve_after)
-
-
-@prepared
-def _just_undone(participant: Slot) -> QuerySet[Report]:
-    last = Q(answer__seq=F("answer__participant__last_seq"), answer__undone=True)
-    return Report.objects.filter(last, answer__participant=participant, volunteered=True)
+        moderation.approve_if_common(study, (term.pk for term in condition + outcome))
 
 
 @prepared

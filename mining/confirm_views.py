@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -15,11 +16,11 @@ from crowdsite.studies.models import Study
 from crowdsite.studies.recomputing import stored_results
 from crowdsite.studies.views.actions import posted, reporting
 from crowdsite.studies.views.findings import live_page
+from crowdsite.studies.views.guards import unchanged
 from crowdsite.studies.wording import words_of
 from mining import confirming, keys, sentences, table
 from mining.engine.findings import MIN_RESPONDENTS, State
 from mining.log import vocabulary_of
-from mining.models import ListedRule
 from mining.rule_lists import Rules
 
 OFFERED = {State.SIGNIFICANT: 100, State.UNDECIDED: 20}
@@ -35,27 +36,31 @@ def confirm(request: HttpRequest, study: Study) -> HttpResponse:
     if (status := confirming.status(study)) is None:
         return _choose(request, study)
     if request.method == "POST":
+        messages.error(request, "Rules were frozen meanwhile, so your choice was not.")
         return redirect(request.path)
 
     def context() -> dict[str, Any]:
         vocabulary, words = vocabulary_of(study), words_of(study)
+        texts = {id_: vocabulary.texts[vocabulary.reworded(id_)] for id_ in vocabulary.texts}
         frozen = [
             (
-                sentences.rule_parts(words, vocabulary.texts, keys.decode(rule.key)),
+                sentences.rule_parts(words, texts, keys.decode(rule.key)),
                 vocabulary.approved.issuperset(keys.ids(rule.key)),
             )
-            for rule in study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
+            for rule in confirming.frozen_rules(study)
         ]
         link = status["link"]
         return {
             **status,
             "verdicts": confirming.verdicts(study),
             "frozen": frozen,
+            "resting": confirming.people_counted(study) if status["is_over"] else None,
+            "facts": confirming.facts(study),
             "address": platforms.entry_address(study, absolute(request, link.get_absolute_url())),
             "form": PeopleForm(initial={"people": link.places}),
         }
 
-    return live_page(request, study, "mining/confirm.html", context, status["finished"])
+    return live_page(request, study, "mining/confirm.html", context, study.changes.count())
 
 
 def _choose(request: HttpRequest, study: Study) -> HttpResponse:
@@ -66,14 +71,18 @@ def _choose(request: HttpRequest, study: Study) -> HttpResponse:
     rules, wanted = Rules(study, results.columns), request.GET.getlist("rule")
     context["too_many"] = len(wanted) > confirming.MAX_RULES
     rows = [] if context["too_many"] else rules.rows_of(wanted)
+    if request.method == "POST" and len(rows) != len(set(wanted)):
+        messages.error(request, "One of those rules has changed meanwhile. Check the others.")
+        return redirect(request.get_full_path())
     if rows:
-        advice = confirming.suggestion(rules, rows)
+        advice = confirming.suggestion(results, rules, rows)
         form = PeopleForm(posted(request), initial={"people": advice.people})
         if form.is_valid():
             with reporting(request):
                 sides = [table.sides(results.columns, row) for row in rows]
                 confirming.freeze(study, sides, form.cleaned_data["people"], name_of(request))
             return redirect(request.path)
+        context["address"] = "?" + "&".join(f"rule={rules.one(row)['slug']}" for row in rows)
         context.update(chosen=map(rules.one, rows), count=len(rows), advice=advice, form=form)
     else:
         plain = results.columns["folds_under"] < 0
@@ -91,7 +100,7 @@ def _choose(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def steer(request: HttpRequest, study: Study) -> HttpResponse:
     form, action = PeopleForm(request.POST), request.POST.get("action", "")
-    with reporting(request):
+    with reporting(request), unchanged(request, study, lambda: confirming.facts(study)):
         if action in ("discard", "end"):
             confirming.steer(study, action, name_of(request))
         elif form.is_valid():

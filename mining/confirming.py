@@ -1,29 +1,34 @@
 """Freezing rules, and putting them to new people in a fixed design."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from crowdsite.analysis import Plain, Row
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from crowdsite.analysis import Plain, Results
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import counted
+from crowdsite.studies import counting, links
+from crowdsite.studies.asking import live_leases
 from crowdsite.studies.ledger import locked, log_change
-from crowdsite.studies.models import Lease, Link, Participant, Study
+from crowdsite.studies.models import Lease, Ledger, Link, Participant, Study
 from crowdsite.studies.recomputing import decisions
 from crowdsite.studies.wording import words_of
 from mining import keys, log, sentences, table
-from mining.analysis import confirmation_rows
+from mining.analysis import Entry, confirmation_rows, confirming_entries
 from mining.engine.confirmation import Hope, Suggestion, suggest
 from mining.engine.findings import Mean
 from mining.engine.rules import Report
 from mining.models import Confirmation, ListedRule
 from mining.rule_lists import FEWEST_HOLDERS, Rules
 
-Cohort, Exit = Participant.Cohort, Participant.Exit
+Cohort = Participant.Cohort
 MAX_RULES = 40
 """Everyone gets every rule, and few people answer more than this with care."""
 
 
-def suggestion(rules: Rules, rows: Sequence[int]) -> Suggestion:
+def suggestion(results: Results, rules: Rules, rows: Sequence[int]) -> Suggestion:
     def mean(rule: Plain, name: str) -> Mean:
         return Mean(*(rule[name + end] for end in ("", "_low", "_high")))
 
@@ -34,16 +39,12 @@ def suggestion(rules: Rules, rows: Sequence[int]) -> Suggestion:
             confidence = None if found["confidence"] is None else mean(found, "confidence")
             hopes.append(Hope(rule, mean(found, "support"), confidence, found["reach"]))
             asked.append(keys.encode(*sides))
-    answers = rules.study.answers.filter(
-        lease__about__in=asked,
-        purpose=Lease.Purpose.QUESTION,
-        undone=False,
-        participant__left_out=False,
-    )
+    answers = counting.logged(rules.study).filter(lease__about__in=asked)
+    counts = counting.Counting(results)
     reports = (
         Report(entry.person, rule, entry.frequency, entry.confidence, entry.volunteered)
-        for entry in log.entries(answers.order_by("seq"))
-        if (rule := rules.vocabulary.rule(entry.sides))
+        for entry in log.entries(answers)
+        if not counts.why_not(entry.number) and (rule := rules.vocabulary.rule(entry.sides))
     )
     return suggest(log.study_design(rules.study), hopes, reports)
 
@@ -54,7 +55,10 @@ def freeze(study: Study, rules: Sequence[keys.Sides], people: int, by: str) -> N
     with locked(study):
         if Confirmation.objects.filter(study=study).exists():
             raise BadInput("This study has its confirmation already.")
-        setup = study.mining
+        vocabulary, setup = log.vocabulary_of(study), study.mining
+        if not vocabulary.shown.issuperset(id_ for sides in rules for id_ in sum(sides, ())):
+            raise BadInput("One of the terms has changed meanwhile. Choose the rules again.")
+        setup.refresh_from_db()
         Confirmation.objects.create(study=study, support=setup.support, confidence=setup.confidence)
         for sides in rules:
             study.listed_rules.create(purpose=ListedRule.Purpose.FROZEN, key=keys.encode(*sides))
@@ -63,20 +67,45 @@ def freeze(study: Study, rules: Sequence[keys.Sides], people: int, by: str) -> N
         log_change(study, by, text)
 
 
+def frozen_rules(study: Study) -> QuerySet[ListedRule]:
+    return study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
+
+
+def length(study: Study) -> int:
+    return frozen_rules(study).count()
+
+
+def is_over(study: Study) -> bool:
+    return Confirmation.objects.filter(study=study, ended=True).exists()
+
+
+def note_finish(study: Study) -> None:
+    now = status(study)
+    if now and not now["is_over"] and now["finished"] >= now["link"].places:
+        _end(study, "", now["finished"])
+
+
 def status(study: Study) -> dict[str, Any] | None:
     """None until rules are frozen."""
     if (confirmation := Confirmation.objects.filter(study=study).first()) is None:
         return None
-    link = study.links.get(purpose=Link.Purpose.CONFIRM)
     people = study.participants.filter(cohort=Cohort.CONFIRM)
-    finished = people.filter(exit__in=(Exit.FINISHED, Exit.NO_WORK)).count()
     return {
         "confirmation": confirmation,
-        "link": link,
+        "link": study.links.get(purpose=Link.Purpose.CONFIRM),
         "joined": people.count(),
-        "finished": finished,
-        "is_over": confirmation.ended or finished >= (link.places or 0),
+        "finished": people.filter(exit__in=Participant.PAYING).count(),
+        "left_out": people.filter(left_out=True).count(),
+        "is_over": confirmation.ended,
     }
+
+
+def facts(study: Study) -> dict[str, str]:
+    """What the forms that steer a confirmation show of it."""
+    if (now := status(study)) is None:
+        return {"Confirmation": "none"}
+    rules = f"{counted(length(study), 'rule')}, frozen on {now['link'].created:%d %B at %H:%M:%S}"
+    return {"Confirmation": f"{rules}, with {counted(now['link'].places, 'place')}"}
 
 
 def steer(study: Study, action: str, by: str, people: int = 0) -> None:
@@ -85,36 +114,63 @@ def steer(study: Study, action: str, by: str, people: int = 0) -> None:
         now = status(study)
         if now is None or now["is_over"]:
             raise BadInput("No confirmation is under way.")
-        links = study.links.filter(purpose=Link.Purpose.CONFIRM)
         if action == "discard":
             if now["joined"]:
                 raise BadInput("People have joined, so the rules stay frozen.")
-            for rows in (links, study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)):
-                rows.delete()
+            frozen_rules(study).delete()
+            links.remove(now["link"])
             now["confirmation"].delete()
             log_change(study, by, "Discarded the frozen rules.")
         elif action == "end":
             if not now["joined"]:
                 raise BadInput("Nobody has joined yet.")
-            Confirmation.objects.filter(study=study).update(ended=True)
-            links.update(places=0)
-            log_change(study, by, f"Ended the confirmation, with {now['finished']:,} finished.")
+            _end(study, by, now["finished"])
         else:
-            links.update(places=max(people, now["joined"]))
-            log_change(study, by, f"Gave the confirmation {people:,} places.")
+            places = max(people, now["joined"])
+            Link.objects.filter(pk=now["link"].pk).update(places=places)
+            log_change(study, by, f"Gave the confirmation {places:,} places.")
+            note_finish(study)
 
 
-def verdicts(study: Study, *, public: bool = False) -> list[dict[str, Any]] | None:
-    """Each frozen rule's row, with its sentence. None until the confirmation is over."""
-    if (now := status(study)) is None or not now["is_over"]:
+def _end(study: Study, by: str, finished: int) -> None:
+    """For good. An answer that arrives later is stored and paid, and changes no verdict."""
+    Confirmation.objects.filter(study=study).update(
+        ended=True, last_answer=Ledger.objects.get(study=study).head, people=people_counted(study)
+    )
+    live_leases(study).filter(participant__cohort=Cohort.CONFIRM).update(expires=timezone.now())
+    log_change(study, by, f"Ended the confirmation, with {finished:,} finished.")
+
+
+def people_counted(study: Study) -> int:
+    return len({entry.person for entry in confirming_entries(decisions(study), _entries(study))})
+
+
+def _entries(study: Study) -> Iterator[Entry]:
+    return log.entries(counting.logged(study, Lease.Purpose.CONFIRM))
+
+
+def verdicts(study: Study) -> list[dict[str, Any]] | None:
+    """Each frozen rule's row, with its sentence in today's wording. None until the end."""
+    if not is_over(study):
         return None
     decided, words = decisions(study), words_of(study)
-    answers = study.answers.filter(purpose=Lease.Purpose.CONFIRM, undone=False).order_by("seq")
-    rows: list[Row] = confirmation_rows(log.study_design(study), decided, log.entries(answers))
+    rows = confirmation_rows(log.study_design(study), decided, _entries(study))
     vocabulary, listed = log.vocabulary_of(study), []
     for key, row in zip(decided["confirmation"]["rules"], rows, strict=True):
-        is_safe = vocabulary.approved.issuperset(keys.ids(key))
-        if not public or (is_safe and int(row["holders"] or 0) >= FEWEST_HOLDERS):
-            parts = sentences.rule_parts(words, vocabulary.texts, keys.decode(key))
-            listed.append({**row, "parts": parts, "sentence": "".join(parts)})
+        frozen = keys.decode(key)
+        sides = vocabulary.merged(frozen) if vocabulary.rule(frozen) else None
+        parts = sentences.rule_parts(words, vocabulary.texts, sides or frozen)
+        frozen_as = "".join(sentences.rule_parts(words, vocabulary.texts, frozen))
+        wording = {"parts": parts, "sentence": "".join(parts), "frozen_as": frozen_as}
+        listed.append({**row, **wording, "slug": sides and keys.to_slug(sides)})
     return listed
+
+
+def for_outsiders(all_verdicts: Sequence[Plain], rules: Rules) -> list[Plain]:
+    """Those on rules that may be shown, without figures that very few people's habit would set."""
+    shown: list[Plain] = []
+    for row in all_verdicts:
+        is_common = row["holders"] >= FEWEST_HOLDERS
+        if row["slug"] and (is_common or rules.rows_of([row["slug"]])):
+            shown.append({**row, "is_rare": row["holders"] and not is_common})
+    return shown

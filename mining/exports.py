@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Results
 from crowdsite.studies.exports import Download, Sheet
-from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.models import Answer, Lease, Study
 from crowdsite.studies.wording import words_of
 from mining import keys, sentences, table
 from mining.analysis import TERM_COLUMNS
-from mining.confirming import verdicts
+from mining.confirming import is_over, verdicts
 from mining.log import vocabulary_of
 
 TERMS = {
@@ -36,8 +36,8 @@ RESULTS = {
     "folds_under": "A simpler rule to which this one adds nothing.",
 }
 CONFIRMATION = {
-    "sentence": "The frozen rule in the study's wording.",
-    "rule": RESULTS["rule"],
+    "sentence": "The frozen rule in the study's present wording.",
+    "rule": f"{RESULTS['rule']} As they were frozen.",
     "verdict": "confirmed, refuted or still open, against the thresholds in decisions.json.",
     "support": "The plain mean over the people in the confirmation.",
     "support_low": "The lower end of its 95% interval, widened for the number of rules.",
@@ -67,7 +67,8 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Sheet:
             column: f"{meaning} As asked or typed, before any merge."
             for column, meaning in TERMS.items()
         },
-        "frequency": "How often the condition holds, or with no condition, the outcome.",
+        "frequency": "How often the condition holds, or with no condition, the outcome. "
+        "This and the next three are empty in a confirmation that has not ended.",
         "frequency_option": "The option chosen for it.",
         "confidence": "How often the outcome follows. Empty after never.",
         "confidence_option": "The option chosen for it.",
@@ -75,9 +76,10 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Sheet:
     }
 
     def rows() -> Iterator[list[Cell]]:
-        for key, volunteered, *cells in answers.values_list(
-            *(f"report__{c}" for c in said)
-        ).iterator():
+        is_blind, names = not is_over(study), (f"report__{name}" for name in said)
+        for purpose, key, volunteered, *cells in answers.values_list("purpose", *names).iterator():
+            if purpose == Lease.Purpose.CONFIRM and is_blind:
+                cells = [None] * len(cells)
             if key is None:
                 yield [None] * len(columns)
                 continue

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from crowdsite.files import lists
-from crowdsite.files.errors import BadInput
-from crowdsite.phrasing import counted
 from crowdsite.simulator import Progress
-from crowdsite.studies.ledger import log_change, revising
+from crowdsite.studies import jobs
+from crowdsite.studies.ledger import revising
 from crowdsite.studies.models import Job, Study
-from mining.materials import MAX_TERMS, add_term
+from mining.materials import Listing, add_terms
 
 NOUN = "term"
 PAGE = "mining:terms"
@@ -35,15 +34,7 @@ def store(
     study = job.study
     assert study is not None
     with revising(study):
-        listed = study.terms.filter(starting=True, merged_into=None)
-        before = listed.count()
-        if before + len(entries) > MAX_TERMS:
-            raise BadInput(f"A study can have at most {MAX_TERMS:,} starting terms.")
-        for line, text, synonyms, role in entries:
-            try:
-                add_term(study, text, synonyms, role)
-            except BadInput as error:
-                raise BadInput(f"Row {line}: {error} Nothing was imported.") from error
-        added = listed.count() - before
-        log_change(study, job.arguments["by"], f"Added {counted(added, 'starting term')}.")
+        listings = [Listing(text, synonyms, role) for _, text, synonyms, role in entries]
+        added = add_terms(study, listings, job.arguments["by"])
+        jobs.finish(job, {"added": added})
     return added

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from crowdsite.studies import kinds
 from mining import (
+    confirming,
     demo,
     exports,
     importer,
@@ -32,5 +33,6 @@ kinds.register(
         pages=pages,
         planning=planning,
         simulator=simulator,
+        confirmation=confirming,
     )
 )

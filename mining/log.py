@@ -16,6 +16,7 @@ from mining.setup_form import SetupForm
 from mining.vocabulary import Vocabulary
 
 analysis = MiningAnalysis
+FROZEN = ("support", "confidence", "last_answer")
 
 
 def settings(study: Study) -> Plain:
@@ -28,7 +29,7 @@ def decisions(study: Study) -> Plain:
         list(study.listed_rules.filter(purpose=purpose).values_list("key", flat=True))
         for purpose in (ListedRule.Purpose.GIVEN, ListedRule.Purpose.FROZEN)
     )
-    thresholds = Confirmation.objects.filter(study=study).values("support", "confidence").first()
+    thresholds = Confirmation.objects.filter(study=study).values(*FROZEN).first()
     confirmation = {**thresholds, "rules": frozen} if thresholds else None
     return {"rules": given, "confirmation": confirmation, "terms": _terms(study)}
 
@@ -44,10 +45,12 @@ def vocabulary_of(study: Study) -> Vocabulary:
 
 def _terms(study: Study) -> list[Plain]:
     terms = study.terms.order_by("pk")
-    return list(terms.values("id", "text", "status", "merged_into", "role", "starting"))
+    return list(
+        terms.values("id", "text", "status", "merged_into", "role", "starting", "reworded_from")
+    )
 
 
 def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:
     said = (f"report__{name}" for name in ("rule", "frequency", "confidence", "volunteered"))
-    for person, key, *rest in answers.values_list("participant__number", *said).iterator():
+    for person, key, *rest in answers.values_list("participant__number", *said, "seq").iterator():
         yield Entry(person, keys.decode(key), *rest)

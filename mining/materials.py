@@ -1,21 +1,23 @@
 """A mining study's starting terms and rules. See `crowdsite.studies.kinds.Materials`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
-from django.db.models import QuerySet
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import MAX_TERM, folded
+from crowdsite.phrasing import counted
+from crowdsite.studies.decision_log import LastWord
 from crowdsite.studies.fields import LinesField
-from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.ledger import revising
+from crowdsite.studies.models import Study
 from crowdsite.studies.strict import at, entries, validated
 from crowdsite.studies.wording import words_of
-from mining import keys
+from mining import keys, table, term_log
 from mining.answer_forms import TermField
+from mining.forgetting import forgetting as forgetting
 from mining.log import vocabulary_of
 from mining.models import ListedRule, Setup, Term
 from mining.setup_form import SetupForm
@@ -43,25 +45,53 @@ def setup_form(study: Study, data: Mapping[str, Any] | None = None) -> SetupForm
     return SetupForm(study, data, getattr(study, "mining", None) or Setup(study=study))
 
 
-def add_term(study: Study, text: str, synonyms: Sequence[str] = (), role: str = "either") -> Term:
-    """List a term. One that participants have typed already is approved by this."""
-    term = study.terms.get_or_create(folded=folded(text), defaults={"text": text})[0]
-    if term.status == Status.MERGED:
-        raise BadInput(f"“{text}” already stands for “{term.root()}”.")
-    term.text, term.status, term.role, term.starting = text, Status.APPROVED, role, True
-    term.save()
-    for synonym in synonyms:
-        other, new = study.terms.get_or_create(folded=folded(synonym), defaults={"text": synonym})
-        if new or other.status == Status.WAITING:
-            other.status, other.merged_into, other.starting = Status.MERGED, term, True
-            other.save()
-        elif other.root() != term:
-            raise BadInput(f"“{synonym}” cannot stand for “{text}”: it is a term already.")
-    return term
+class Listing(NamedTuple):
+    text: str
+    synonyms: Sequence[str] = ()
+    role: str = "either"
 
 
-def add_rule(study: Study, condition: Sequence[str], outcome: Sequence[str]) -> None:
-    sides = [[_listed(study, text) for text in side] for side in (condition, outcome)]
+def add_terms(study: Study, listings: Sequence[Listing], by: str = "") -> int:
+    """List all or none, and say how many are new. It approves those that were typed already.
+
+    Call it while revising.
+    """
+    listed = study.terms.filter(starting=True, status=Status.APPROVED)
+    before, ids = listed.count(), dict(study.terms.values_list("folded", "pk"))
+    new: dict[str, Term] = {}
+    for text in (text for each in listings for text in (each.text, *each.synonyms)):
+        if (key := folded(text)) not in ids:
+            new.setdefault(key, Term(study=study, folded=key, text=text))
+    ids |= {term.folded: term.pk for term in Term.objects.bulk_create(new.values())}
+    steps: list[Plain] = []
+    for text, synonyms, role in listings:
+        term = ids[folded(text)]
+        steps.append({"do": "list", "term": term, "text": text, "role": role})
+        steps += [{"do": "synonym", "term": ids[folded(each)], "into": term} for each in synonyms]
+    line, about = f"Listed {counted(len(listings), 'starting term')}.", ""
+    if len(listings) == 1:
+        also = "".join(f", or “{each}”" for each in listings[0].synonyms)
+        line = f"Listed “{listings[0].text}”{also}."
+        about = "".join(map(keys.tag, term_log.ids_in(steps)))
+    term_log.decide(study, steps, by, line, about)
+    if (count := listed.count()) > MAX_TERMS:
+        raise BadInput(f"A study can have at most {MAX_TERMS:,} starting terms.")
+    return count - before
+
+
+def add_term(study: Study, listing: Listing, by: str) -> None:
+    """From the page, which must not seem to change a term that it leaves as it is."""
+    with revising(study):
+        listed = study.terms.filter(starting=True, status=Status.APPROVED)
+        term = listed.filter(folded=folded(listing.text)).first()
+        if term and not listing.synonyms:
+            raise BadInput(f"“{term}” is listed already. Change its role or wording in the list.")
+        add_terms(study, [listing], by)
+
+
+def add_rule(study: Study, condition: Sequence[str], outcome: Sequence[str], by: str = "") -> None:
+    """Call it while revising."""
+    sides = [[_listed(study, text, by) for text in side] for side in (condition, outcome)]
     if not all(sides) or set(sides[0]) & set(sides[1]):
         raise BadInput("A rule needs a term on each side, and no term on both.")
     if len({*sides[0], *sides[1]}) > study.mining.max_size:
@@ -70,14 +100,37 @@ def add_rule(study: Study, condition: Sequence[str], outcome: Sequence[str]) -> 
         if wrong := [term for term in side if term.role == barred]:
             raise BadInput(f"“{wrong[0]}” is listed only as {barred}.")
     key = keys.encode(*([term.pk for term in side] for side in sides))
-    study.listed_rules.get_or_create(purpose=ListedRule.Purpose.GIVEN, key=key)
+    rule, is_new = study.listed_rules.get_or_create(purpose=ListedRule.Purpose.GIVEN, key=key)
+    if is_new:
+        GIVEN.decide(study, key, (None, rule.pk), by, f"Added the rule {_name(rule)}.", key)
 
 
-def _listed(study: Study, text: str) -> Term:
+def drop_rule(rule: ListedRule, by: str) -> None:
+    with revising(rule.study):
+        text = f"Removed the rule {_name(rule)}."
+        GIVEN.decide(rule.study, rule.key, (rule.pk, None), by, text, rule.key)
+
+
+def _name(rule: ListedRule) -> str:
+    texts = dict(Term.objects.filter(pk__in=keys.ids(rule.key)).values_list("pk", "text"))
+    return f"“{table.name(*([texts[id_] for id_ in side] for side in keys.decode(rule.key)))}”"
+
+
+def _write_rule(study: Study, key: str, pk: int | None) -> None:
+    """A rule gets its id back, and so its place among the others."""
+    study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN, key=key).delete()
+    if pk is not None:
+        study.listed_rules.create(pk=pk, purpose=ListedRule.Purpose.GIVEN, key=key)
+
+
+GIVEN = LastWord("rules", _write_rule)
+
+
+def _listed(study: Study, text: str, by: str) -> Term:
     term = study.terms.filter(folded=folded(text)).first()
-    if term and term.root().status == Status.APPROVED:
-        return term.root()
-    return add_term(study, text)
+    if not (term and term.root().status == Status.APPROVED):
+        add_terms(study, [Listing(text)], by)
+    return study.terms.get(folded=folded(text)).root()
 
 
 def remove_term(term: Term) -> None:
@@ -89,12 +142,16 @@ def remove_term(term: Term) -> None:
 
 
 def read(study: Study, document: Plain) -> None:
+    listings, taken = [], set[str]()
     for place, entry in entries(document, "terms", MAX_TERMS):
         form = validated(TermForm, {"text": entry} if isinstance(entry, str) else entry, place)
-        with at(place):
-            if study.terms.filter(folded=folded(form.cleaned_data["text"])).exists():
-                raise BadInput(f"“{form.cleaned_data['text']}” is listed twice.")
-            add_term(study, **form.cleaned_data)
+        listings.append(listing := Listing(**form.cleaned_data))
+        wordings = {folded(text): text for text in (*listing.synonyms, listing.text)}
+        for key in wordings.keys() & taken:
+            raise BadInput(f"{place}: “{wordings[key]}” is listed twice.")
+        taken |= wordings.keys()
+    if listings:
+        add_terms(study, listings)
     for place, entry in entries(document, "rules", MAX_RULES):
         sides = validated(RuleForm, entry, place).cleaned_data
         with at(place):
@@ -144,21 +201,3 @@ def cautions(study: Study) -> list[str]:
             f"Leave “{lead[-1]}” out of your terms."
         )
     return found
-
-
-@contextmanager
-def forgetting(study: Study, answers: QuerySet[Answer]) -> Iterator[None]:
-    """Their terms go too, unless the researcher listed them or another answer is about them."""
-    theirs = list(study.terms.filter(reports__answer__in=answers).values_list("pk", flat=True))
-    yield
-    while unused := list(
-        study.terms.filter(pk__in=theirs, starting=False, reports=None, synonyms=None)
-    ):
-        for term in unused:
-            study.offers.filter(question__contains=term.tag).delete()
-            study.leases.filter(question__contains=term.tag).delete()
-            study.listed_rules.filter(key__contains=term.tag).delete()
-            study.changes.filter(about__contains=term.tag).delete()
-            if term.merged_into_id:
-                theirs.append(term.merged_into_id)
-            term.delete()

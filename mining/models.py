@@ -64,9 +64,11 @@ class Term(models.Model):
     role = models.CharField(max_length=10, choices=Role, default=Role.EITHER)
     # Whether the researcher listed it, so that it is asked about before anyone mentions it.
     starting = models.BooleanField(default=False)
-    # When it was last moderated, and the fields as they were before, for undoing.
+    # The term that a researcher gave this wording to.
+    reworded_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="rewordings")
+    # When a decision last changed it, and its fields before the first. See `mining.term_log`.
     decided = models.DateTimeField(null=True)
-    before = models.JSONField(default=dict)
+    origin = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "folded"], name="one_term")]
@@ -81,6 +83,10 @@ class Term(models.Model):
     def root(self) -> "Term":
         """The term that this one counts as."""
         return self.merged_into.root() if self.merged_into else self
+
+    def facts(self) -> dict[str, str]:
+        status = f"counts as “{self.root()}”" if self.merged_into_id else self.status
+        return {"Term": f"“{self.text}”: {status}", "Its role": self.role}
 
 
 class ListedRule(models.Model):
@@ -103,13 +109,18 @@ class ListedRule(models.Model):
 
 
 class Confirmation(models.Model):
-    """The thresholds as they were when the rules were frozen."""
+    """The thresholds as they were when the rules were frozen, and how the round ended."""
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
     support = models.FloatField()
     confidence = models.FloatField()
-    # Whether a researcher ended it before all of its people had finished.
     ended = models.BooleanField(default=False)
+    # At the end: the log's last answer, and how many people's answers counted.
+    last_answer = models.PositiveBigIntegerField(null=True)
+    people = models.PositiveIntegerField(null=True)
+    # The people erased since the end, and the frozen rules that went with an erased person's term.
+    erased = models.PositiveIntegerField(default=0)
+    lost_rules = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"Confirmation of {self.study}"

@@ -1,22 +1,19 @@
 """Deciding what participants' terms count as. Every decision can be undone."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet
-from django.utils import timezone
 from rapidfuzz import fuzz, process
 
-from crowdsite.files.errors import BadInput
+from crowdsite.analysis import Plain
 from crowdsite.files.lists import folded
-from crowdsite.studies.asking import live_leases
-from crowdsite.studies.ledger import log_change, revising
-from crowdsite.studies.models import Lease, Study
-from mining import keys
-from mining.log import vocabulary_of
-from mining.models import Report, Term
-from mining.vocabulary import Vocabulary
+from crowdsite.studies import decision_log
+from crowdsite.studies.ledger import revising
+from crowdsite.studies.models import Decision, Study
+from mining import keys, term_log
+from mining.models import Term
 
 Status = Term.Status
 NEAR = 70
@@ -29,7 +26,7 @@ def term_for(study: Study, text: str) -> Term:
 
 
 def with_people(terms: QuerySet[Term]) -> QuerySet[Any]:
-    """`people` is how many have typed each term, in answers that count."""
+    """`people` is how many have typed each term, and are not left out."""
     typed = Q(
         reports__volunteered=True,
         reports__answer__undone=False,
@@ -51,126 +48,72 @@ def near_duplicates(term: Term, approved: dict[int, str]) -> list[str]:
 
 
 def approve(term: Term, by: str) -> None:
-    with _deciding(term, by, "Approved “{term}”."):
-        term.status, term.merged_into = Status.APPROVED, None
+    _decide(term, {"do": "approve"}, by, f"Approved “{term}”.")
 
 
-def approve_if_common(study: Study, terms: Iterable[Term], people: int) -> None:
-    undecided = [term.pk for term in terms if term.status == Status.WAITING and not term.decided]
-    for term in with_people(study.terms.filter(pk__in=undecided)).filter(people__gte=people):
-        approve(term, by="")
+def approve_if_common(study: Study, terms: Iterable[int]) -> None:
+    """Where a researcher has taken an approval back, the term goes on waiting."""
+    if not (people := study.mining.approve_after):
+        return
+    waiting = study.terms.filter(pk__in=list(terms), status=Status.WAITING)
+    for term in with_people(waiting).filter(people__gte=people):
+        undone = study.decisions.filter(topic=term_log.TOPIC, subject=str(term.pk), undone=True)
+        if not any(each.value[0]["do"] in ("approve", "become") for each in undone):
+            approve(term, by="")
 
 
 def reject(term: Term, by: str) -> None:
-    with _deciding(term, by, "Rejected “{term}”."):
-        term.status, term.merged_into = Status.REJECTED, None
+    _decide(term, {"do": "reject"}, by, f"Rejected “{term}”.")
+
+
+def set_role(term: Term, role: str, by: str) -> None:
+    _decide(term, {"do": "role", "role": role}, by, f"Set the role of “{term}” to {role}.")
 
 
 def count_as(term: Term, text: str, by: str) -> None:
     """Merge it into the term with this wording. If there is none yet, that rewords it."""
-    with _deciding(term, by, "Counted “{term}” as “{target}”."):
-        if folded(text) == term.folded:
-            term.text, term.status, term.merged_into = text, Status.APPROVED, None
-            return
-        target, made = term.study.terms.get_or_create(
-            folded=folded(text),
-            defaults={"text": text, "status": Status.APPROVED, "role": term.role},
-        )
-        term.before["made"] = made
-        _check_no_circle(term, target)
-        if target.root().status == Status.REJECTED:
-            raise BadInput(f"“{target.root()}” is rejected. Undo that first.")
-        if target.root().status == Status.WAITING:
-            approve(target.root(), by)
-        term.status, term.merged_into = Status.MERGED, target.root()
-
-
-def undo(term: Term, by: str) -> None:
-    study = term.study
-    with _changing(study):
-        term.refresh_from_db()
-        if not term.before:
-            return
-        before, target = term.before, term.merged_into
-        earlier = study.terms.filter(pk=before["merged_into"]).first()
-        if earlier:
-            _check_no_circle(term, earlier)
-        lost = before["status"] == Status.MERGED and earlier is None
-        term.text, term.merged_into, term.before = before["text"], earlier, {}
-        term.status = Status.WAITING if lost else before["status"]
-        term.save()
-        log_change(study, by, f"Undid the decision on “{term}”.", term.tag)
-        # A rewording's own term goes too, unless people have answered about it since.
-        if (
-            target
-            and before.get("made")
-            and not (target.reports.exists() or target.synonyms.exists())
-        ):
-            target.status = Status.WAITING
-            target.save()
-
-
-def set_role(term: Term, role: str, by: str) -> None:
+    if folded(text) == term.folded:
+        _decide(term, {"do": "approve", "text": text}, by, f"Approved “{term}” as “{text}”.")
+        return
     with revising(term.study):
-        Term.objects.filter(pk=term.pk).update(role=role)
-        log_change(term.study, by, f"Set the role of “{term}” to {role}.", term.tag)
-
-
-def _check_no_circle(term: Term, target: Term | None) -> None:
-    while target is not None:
-        if target.pk == term.pk:
-            raise BadInput(f"That wording already counts as “{term}”. Undo that first.")
-        target = target.merged_into
-
-
-@contextmanager
-def _deciding(term: Term, by: str, text: str) -> Iterator[None]:
-    with _changing(term.study):
-        term.refresh_from_db()
-        was = {"text": term.text, "status": term.status, "merged_into": term.merged_into_id}
-        term.before = dict(was)
-        yield
-        if tuple(was.values()) == (term.text, term.status, term.merged_into_id):
-            return  # A double click must not cost the first click its undo.
-        term.decided = timezone.now()
-        term.save()
-        target = term.merged_into or term
-        log_change(
-            term.study, by, text.format(term=was["text"], target=target), term.tag + target.tag
+        as_synonym = {"status": Status.MERGED, "merged_into": term, "reworded_from": term}
+        target, is_new = term.study.terms.get_or_create(
+            folded=folded(text), defaults={"text": text, **as_synonym}
         )
+        shown = target if is_new or target.root() == term else target.root()
+        line = f"{'Reworded' if is_new else 'Counted'} “{term}” as “{shown}”."
+        _decide(term, {"do": "merge", "into": target.pk}, by, line, [target, shown])
 
 
-@contextmanager
-def _changing(study: Study) -> Iterator[None]:
-    """Afterwards, no withdrawn term is on offer, and nobody gets a merged rule a second time."""
-    with revising(study):
-        before = vocabulary_of(study)
-        yield
-        after = vocabulary_of(study)
-        for id_ in _shown(before) - _shown(after):
-            study.offers.filter(question__contains=keys.tag(id_)).delete()
-            live_leases(study).filter(question__contains=keys.tag(id_)).update(
-                expires=timezone.now()
-            )
-        moved = [id_ for id_, root in before.roots.items() if after.roots[id_] != root]
-        _rekey(study, moved, after)
+def _decide(term: Term, step: Plain, by: str, text: str, others: Sequence[Term] = ()) -> None:
+    with revising(term.study):
+        about = "".join(each.tag for each in (term, *others))
+        term_log.decide(term.study, [{**step, "term": term.pk}], by, text, about)
 
 
-def _shown(vocabulary: Vocabulary) -> set[int]:
-    return {vocabulary.roots[id_] for id_ in vocabulary.approved}
+def _take_back(decision: Decision) -> None:
+    study, named = decision.study, term_log.ids_in(decision.value)
+    with term_log.following(study):
+        term_log.replay(study)
+    _drop_unused(study, named)
+    approve_if_common(study, named)
 
 
-def _rekey(study: Study, moved: list[int], vocabulary: Vocabulary) -> None:
-    """A confirmation's questions stay as they were frozen."""
-    reports = Report.objects.filter(terms__in=moved, answer__purpose=Lease.Purpose.QUESTION)
-    said = dict(reports.values_list("answer__lease", "rule"))
-    for id_ in moved:
-        asked = study.leases.filter(
-            question__contains=keys.tag(id_), purpose=Lease.Purpose.QUESTION
-        )
-        said.update(asked.values_list("pk", "question"))
-    leases = [
-        Lease(pk=pk, about=keys.encode(*vocabulary.merged(keys.decode(key))))
-        for pk, key in said.items()
-    ]
-    Lease.objects.bulk_update(leases, ["about"], batch_size=200)
+def _drop_unused(study: Study, terms: set[int]) -> None:
+    """A wording that only an undone decision had brought is free again."""
+    for steps in term_log.standing(study).values_list("value", flat=True):
+        terms = terms - term_log.ids_in(steps)
+    unused = study.terms.filter(starting=False, reports=None, synonyms=None, rewordings=None)
+    unused = unused.exclude(status=Status.APPROVED)
+    if terms := terms & set(unused.values_list("pk", flat=True)):
+        for key in chain(
+            study.leases.values_list("question", flat=True).distinct(),
+            study.listed_rules.values_list("key", flat=True),
+            study.decisions.values_list("subject", flat=True),
+        ):
+            terms -= {id_ for id_ in keys.ids(key) if keys.tag(id_) in key}
+        for id_ in terms:
+            Term.objects.filter(pk=id_).delete()
+
+
+decision_log.register(term_log.TOPIC, _take_back)

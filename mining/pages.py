@@ -14,7 +14,7 @@ from crowdsite.studies.navigation import Tab
 from crowdsite.studies.wording import Words
 from mining import confirming, keys, moderation, scales, sentences
 from mining.engine.findings import MIN_RESPONDENTS, State
-from mining.models import ListedRule, Term
+from mining.models import Term
 from mining.rule_lists import Rules
 
 TABS: Sequence[Tab] = (
@@ -22,6 +22,10 @@ TABS: Sequence[Tab] = (
     Tab("Confirm", "mining:confirm"),
 )
 DESIGN_TABS: Sequence[Tab] = (Tab("Terms", "mining:terms"),)
+SHARED = (
+    "It shows no participant, no term that you have not approved, and no habit that fewer than "
+    "five people have."
+)
 PEOPLE_COLUMN = "Consistency"
 NEXT_RULES = 8
 WAITING_TERMS = 5
@@ -33,6 +37,7 @@ def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
     offers = study.offers.order_by("rank").values_list("question", "weight")[:NEXT_RULES]
     context: dict[str, Any] = {
         **rules.sections(request),
+        "verdicts": confirming.verdicts(study),
         "often": scales.in_words(study.mining.support, study.mining.unit),
         "needed": MIN_RESPONDENTS,
         "next": [(rules.parts(keys.decode(key)), grade) for key, grade in offers],
@@ -68,7 +73,9 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
     rows = rules.best_first(significant & ((under < 0) | ~rules.showable[under]))
     typed = moderation.with_people(study.terms.filter(starting=False)).filter(people__gt=0)
     statuses = Counter(term.status for term in typed)
-    facts = design_facts(study, rules.words)
+    facts, status = design_facts(study, rules.words), confirming.status(study) or {}
+    verdicts = confirming.verdicts(study)
+    shown = confirming.for_outsiders(verdicts, rules) if verdicts and public else verdicts
     return {
         **{name: facts[name] for name in ("setup", "often", "frequencies", "confidences")},
         "headline": headline(results.summary),
@@ -78,9 +85,11 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
         "withheld": results.summary["significant"] - int(significant.sum()),
         "starting": len(rules.vocabulary.starting()),
         "statuses": dict(statuses),
-        "confirmation": (confirming.status(study) or {}).get("confirmation"),
-        "verdicts": confirming.verdicts(study, public=public),
-        "frozen": study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN).count(),
+        **{name: status.get(name) for name in ("confirmation", "joined", "left_out")},
+        "verdicts": shown,
+        "hidden_verdicts": len(verdicts or ()) - len(shown or ()),
+        "resting": None if verdicts is None else confirming.people_counted(study),
+        "frozen": confirming.length(study),
     }
 
 

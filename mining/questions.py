@@ -5,13 +5,12 @@ from functools import lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import QueryDict
 
 from crowdsite.engine.asking import Chooser
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies.asking import had
 from crowdsite.studies.models import Lease, Participant, Study
-from crowdsite.studies.questions import Prompt, QuestionForm
+from crowdsite.studies.questions import Data, Prompt, QuestionForm
 from crowdsite.studies.statements import prepared
 from crowdsite.studies.wording import Words
 from mining import keys, sentences
@@ -21,6 +20,7 @@ from mining.engine.design import Design
 from mining.engine.rules import Rule
 from mining.log import vocabulary_of
 from mining.models import ListedRule, Term
+from mining.vocabulary import Vocabulary
 
 BLANK = "…"
 
@@ -52,17 +52,31 @@ def set_question(participant: Participant, words: Words) -> Prompt | None:
     study = participant.study
     frozen = study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
     left = frozen.exclude(key__in=had(participant)).values_list("key", flat=True)
-    # A frozen rule keeps its wording through a merge. Only rejecting a term takes it away.
     vocabulary = vocabulary_of(study)
     askable = [key for key in left if vocabulary.approved.issuperset(keys.ids(key))]
     if not askable:
         return None
     key = min(askable, key=lambda key: uniform(study.seed, participant.number, key))
-    return closed(study, key, vocabulary.texts, words)._replace(purpose=Lease.Purpose.CONFIRM)
+    return _frozen(study, key, vocabulary, words)
 
 
-def confirmation_length(study: Study) -> int:
-    return study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN).count()
+def _frozen(study: Study, key: str, vocabulary: Vocabulary, words: Words) -> Prompt:
+    """It follows a rewording. A merge into another term would make it another question."""
+    texts = {id_: vocabulary.texts[vocabulary.reworded(id_)] for id_ in keys.ids(key)}
+    return closed(study, key, texts, words)._replace(purpose=Lease.Purpose.CONFIRM)
+
+
+def again(lease: Lease, words: Words) -> Prompt | None:
+    study, key, ids = lease.study, lease.question, set(keys.ids(lease.question))
+    if lease.purpose == Lease.Purpose.CONFIRM:
+        vocabulary = vocabulary_of(study)
+        return _frozen(study, key, vocabulary, words) if ids <= vocabulary.approved else None
+    shown = study.terms.filter(pk__in=ids, status=Term.Status.APPROVED)
+    return prompt(study, key, words) if shown.count() == len(ids) else None
+
+
+def practice_length(study: Study) -> int:
+    return 0
 
 
 def prompt(study: Study, key: str, words: Words) -> Prompt:
@@ -89,7 +103,7 @@ def closed(study: Study, key: str, texts: Mapping[int, str], words: Words) -> Pr
     return Prompt(key, {"lines": lines})
 
 
-def form(lease: Lease, words: Words, data: QueryDict | None) -> QuestionForm:
+def form(lease: Lease, words: Words, data: Data) -> QuestionForm:
     return (ClosedForm if lease.question else OpenForm)(lease, words, data)
 
 

@@ -37,8 +37,8 @@ class Rules:
     def __init__(self, study: Study, columns: table.Columns, *, public: bool = False) -> None:
         self.study, self.words, self.vocabulary = study, words_of(study), vocabulary_of(study)
         self.columns = columns
-        # Between a rejection and the next recompute, the stored results still name the term.
-        approved = np.isin(columns["terms"], [0, *self.vocabulary.approved])
+        # Until the next recompute, the stored results still name a rejected or reworded term.
+        approved = np.isin(columns["terms"], [0, *self.vocabulary.shown])
         self.showable: NDArray[np.bool_] = np.asarray(approved.all(axis=(1, 2)))
         if public:
             self.showable &= columns["holders"] >= FEWEST_HOLDERS

@@ -22,9 +22,20 @@ class Vocabulary:
         self.approved = {
             id_ for id_, root in self.roots.items() if self.terms[root]["status"] == "approved"
         }
+        # The wordings that may be shown. The other approved ones count as one of these.
+        self.shown = {self.roots[id_] for id_ in self.approved}
 
     def _root(self, id_: int) -> int:
         while (target := self.terms[id_]["merged_into"]) is not None:
+            id_ = target
+        return id_
+
+    def reworded(self, id_: int) -> int:
+        """The same term in its latest wording. A merge into another term is not followed."""
+        while (target := self.terms[id_]["merged_into"]) is not None and (
+            self.terms[target].get("reworded_from") == id_
+            or self.terms[id_].get("reworded_from") == target
+        ):
             id_ = target
         return id_
 

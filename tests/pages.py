@@ -65,6 +65,20 @@ class Page(HTMLParser):
             (f for f in self.forms if name in {*f.hidden, *f.values, *f.options, *f.buttons}), None
         )
 
+    def buttons(self, label):
+        """Each button with this label: its form, what pressing it adds, and the form's text."""
+        for source in re.findall(r"<form.*?</form>", self.source, re.DOTALL):
+            for found in re.findall(rf"<button([^>]*)>\s*{label}\s*</button>", source):
+                page, given = Page(source), dict(re.findall(r'(\w+)="([^"]*)"', found))
+                pressed = {given["name"]: html.unescape(given["value"])} if "name" in given else {}
+                yield page.forms[0], pressed, page.text
+
+    def button(self, label, beside=""):
+        for form, pressed, text in self.buttons(label):
+            if beside in text:
+                return form, pressed
+        raise AssertionError(f"No {label!r} beside {beside!r} in: {self.text}")
+
     @property
     def question(self):
         return next((form for form in self.forms if "data-question" in form.attributes), None)

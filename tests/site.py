@@ -2,10 +2,14 @@
 
 import io
 import re
+import tempfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from datetime import timedelta
 from html import unescape
+from pathlib import Path
+from unittest import mock
 
 from django.contrib.auth.models import User
 from django.core.cache import caches
@@ -15,9 +19,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from crowdsite.files.writers import csv_rows
-from crowdsite.studies import lifecycle, studyfile
+from crowdsite.studies import asking, lifecycle, studyfile
 from crowdsite.studies.models import Link, Role, Study
 from crowdsite.studies.recomputing import from_scratch, stored_results
+from crowdsite.studies.wording import words_of
 from tests.pages import Page
 
 TERMS = ["feel tired", "drink coffee", "have a headache", "drink tea", "go for a walk"]
@@ -87,11 +92,21 @@ class Person:
     def send(self, form, **fields):
         address = form.attributes.get("action", self.address)
         data = {**form.hidden, **form.values, **fields}
-        return self._show(self.client.post(address, data, follow=True), address)
+        referer = {"Referer": f"http://testserver{self.address.removeprefix('http://testserver')}"}
+        return self._show(self.client.post(address, data, follow=True, headers=referer), address)
 
     def submit(self, name, /, **fields):
         """Send the form that has a field or a button of this name."""
         return self.send(self.page.form_with(name), **fields)
+
+    def press(self, label, /, beside="", **fields):
+        """Press the button with this label, in the first form that shows the words `beside`."""
+        form, pressed = self.page.button(label, beside)
+        return self.send(form, **pressed, **fields)
+
+    def other_tab(self):
+        """The same browser on the same page. What happens in one is not shown in the other."""
+        return copy(self)
 
 
 class Visitor(Person):
@@ -127,6 +142,21 @@ class Visitor(Person):
         usual |= {"condition_1": TERMS[0], "outcome_1": TERMS[1]}
         return self.send(form, **{name: usual[name] for name in form.required} | fields)
 
+    def check(self, passing):
+        """Answer an attention check as it says, or otherwise."""
+        labels = re.findall(r'name="option"[^>]*>([^<]*)', self.page.source)
+        told = list(map(unescape, labels)).index(self.page.find(r"<bdi>(.*?)</bdi>"))
+        return self.answer(option=told if passing else (told + 1) % len(labels))
+
+    @property
+    def is_check(self):
+        return "option" in self.page.question.required
+
+    def sit(self, passing=True, **fields):
+        while self.page.question:
+            self.check(passing) if self.is_check else self.answer(**fields)
+        return self
+
     def skip(self):
         return self.send(self.page.question, skip="1")
 
@@ -142,6 +172,7 @@ class Visitor(Person):
 
     def until(self, wanted):
         while not wanted(self):
+            assert "skip" in self.page.question.buttons, "The sitting's skips are used up."
             self.skip()
         return self
 
@@ -159,6 +190,22 @@ class ScriptedVisitor(Visitor):
             return super().send(form, **fields)
         finally:
             del self.client.defaults["HTTP_HX_REQUEST"]
+
+
+def withdraw(study, code, **choices):
+    """In another browser, through both steps."""
+    page = Person().visit(f"/withdraw/{study.key}/").submit("code", code=code)
+    return page.press(words_of(study)["withdraw_confirm"], **choices)
+
+
+def wait_out(study):
+    """As if everyone who waits had done so for longer than the limit."""
+    waiting = study.participants.exclude(waiting_since=None)
+    waiting.update(waiting_since=timezone.now() - 2 * asking.LONGEST_WAIT)
+
+
+def scores_stopped():
+    return mock.patch("crowdsite.studies.dispatch._send")
 
 
 class Researcher(Person):
@@ -188,6 +235,12 @@ class Researcher(Person):
     def table(self, name):
         return rows_of(self.download(name))
 
+    def saved_bundle(self):
+        """It is not in the data folder, in which tests look for what erasure has left."""
+        self._folder = tempfile.TemporaryDirectory()
+        (path := Path(self._folder.name) / "bundle.zip").write_bytes(self.download("bundle.zip"))
+        return path
+
     def bundle(self):
         with zipfile.ZipFile(io.BytesIO(self.download("bundle.zip"))) as bundle:
             return {name: bundle.read(name) for name in bundle.namelist()}
@@ -213,8 +266,10 @@ class SiteChecks:
         rebuilt = analysis.results()
         self.assertEqual((live.summary, live.people), (rebuilt.summary, rebuilt.people))
         self.assertEqual(
-            {name: column.tobytes() for name, column in live.columns.items()},
-            {name: column.tobytes() for name, column in rebuilt.columns.items()},
+            *(
+                {name: column.tobytes() for name, column in {**r.columns, **r.set_aside}.items()}
+                for r in (live, rebuilt)
+            )
         )
         offers = list(
             study.offers.order_by("rank").values_list("question", "rank", "quota", "weight")

@@ -53,6 +53,8 @@ class Turn(Generic[Q]):
     """What this person answered or skipped lately in this sitting, oldest first."""
     seed: tuple[int, int, int]
     """The study's seed, the person's number, and how many questions they have had."""
+    may_skip: bool = True
+    """If not, they need a question that anyone can answer."""
 
     def room(self, offer: Offer[Q]) -> int:
         """How many more people may be given this question now."""

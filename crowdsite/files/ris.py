@@ -101,6 +101,15 @@ def ris_record(id: str, title: str, text: str, link: str) -> RisRecord:
     return {tag: value for tag, value in tags.items() if value}
 
 
+def ris_with(record: RisRecord, column: str, value: str) -> RisRecord:
+    """The record with another id, title, abstract or link. A DOI is more than a link, and stays."""
+    tags = [tag for tag in COLUMNS[column] if tag != "DO"]
+    held = [tag for tag in tags if record.get(tag)]
+    copies = [tag for tag in held if record[tag] == record[held[0]]] or tags[:1]
+    changed = {**record, **dict.fromkeys(copies, value)}
+    return {tag: each for tag, each in changed.items() if value or tag not in copies}
+
+
 def ris_chunks(records: Iterable[RisRecord]) -> Iterator[bytes]:
     for record in records:
         # TY must come first, and a database may hand the tags back in another order.

@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
 from crowdsite.studies.models import Membership, Role, Study
+from crowdsite.studies.views.guards import guarded
 
 View = Callable[..., HttpResponseBase]
 
@@ -46,7 +47,7 @@ def study_view(
             require(study, see if request.method in ("GET", "HEAD") else max(see, change))
             return view(request, study, **arguments)
 
-        return never_cache(login_required(wrapper))
+        return never_cache(login_required(guarded(wrapper)))
 
     return decorate
 

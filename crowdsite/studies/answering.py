@@ -6,11 +6,13 @@ from django.db import DatabaseError, InterfaceError
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from crowdsite.studies import attendance, kinds, people, sittings
 from crowdsite.studies.asking import issue, lease_for, refresh_progress
-from crowdsite.studies.ledger import locked, log_change, save_and_wake, set_state
-from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant, Study
-from crowdsite.studies.questions import Prompt, QuestionForm
+from crowdsite.studies.ledger import follow, locked, save_and_wake
+from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant
+from crowdsite.studies.questions import QuestionForm, prompt_again
 from crowdsite.studies.statements import Slot, insert, prepared, update
+from crowdsite.studies.wording import Words
 
 logger = logging.getLogger(__name__)
 
@@ -19,29 +21,38 @@ FAILURES_TO_STOP = 2
 UNDOABLE = (Lease.Purpose.QUESTION, Lease.Purpose.CONFIRM)
 
 
+class Ended(Exception):
+    """The lease had been answered, skipped or removed already."""
+
+
 def record_answer(browser: Browser, form: QuestionForm, *, ask_next: bool) -> Lease | None:
-    """Store a valid form's answer, however late it is. A lease is answered only once.
+    """Store a valid form's answer, however late it is, or raise `Ended`.
 
     With `ask_next`, one commit also serves for the person's next question, if one is at hand.
     """
     participant, lease = browser.participant, form.lease
-    study = participant.study
-    with locked(study) as ledger:
+    with locked(participant.study) as ledger:
+        refresh_progress(participant)
         if feedback := form.feedback():
             lease.wording = {**lease.wording, "feedback": feedback}
-        if not _end(browser, lease, Lease.Outcome.ANSWERED):
-            return None
+        lease.sent = {} if participant.is_test else form.sent()
+        _end(browser, lease, Lease.Outcome.ANSWERED)
         correct = form.is_correct()
         if not participant.is_test:
+            participant.paid += 1
             _append(ledger, participant, form, correct)
-        if lease.purpose != Lease.Purpose.PRACTICE:
-            participant.answered += 1
-        if participant.answered >= participant.target:
-            participant.exit = participant.exit or Participant.Exit.FINISHED
-        if lease.purpose == Lease.Purpose.ATTENTION and not correct:
-            _fail_check(ledger, participant)
+        participant.answered += lease.purpose != Lease.Purpose.PRACTICE
+        if lease.purpose == Lease.Purpose.ATTENTION:
+            _mark_check(participant, passed=bool(correct))
+        if (
+            participant.is_out
+            or participant.answered >= participant.target
+            or participant.exit == Participant.Exit.FAILED
+        ):
+            sittings.end(participant)
+            return None
         update(participant, Participant.PROGRESS)
-        return _next_at_hand(ledger, form) if ask_next and not participant.exit else None
+        return _next_at_hand(ledger, form) if ask_next else None
 
 
 def _next_at_hand(ledger: Ledger, form: QuestionForm) -> Lease | None:
@@ -56,28 +67,44 @@ def _next_at_hand(ledger: Ledger, form: QuestionForm) -> Lease | None:
 
 
 def skip(browser: Browser, lease: Lease) -> None:
-    with locked(browser.participant.study):
-        if lease.purpose != Lease.Purpose.ATTENTION and _end(browser, lease, Lease.Outcome.SKIPPED):
-            update(browser.participant, Participant.PROGRESS)
+    """It does nothing to a check, or once the sitting's skips are used. It may raise `Ended`."""
+    participant = browser.participant
+    with locked(participant.study):
+        refresh_progress(participant)
+        if can_skip(lease):
+            lease.sent = {}
+            _end(browser, lease, Lease.Outcome.SKIPPED)
+            participant.skips += 1
+            update(participant, Participant.PROGRESS)
+            attendance.note_change(participant)
 
 
-def last_lease(browser: Browser) -> Lease | None:
-    """The lease that this person ended last, if they did so in this browser and this sitting."""
+def can_skip(lease: Lease) -> bool:
+    return lease.purpose != Lease.Purpose.ATTENTION and sittings.may_skip(lease.participant)
+
+
+def last_answered(browser: Browser) -> Lease | None:
+    """What this person last answered or undid, if that was in this browser and this sitting."""
     participant = browser.participant
     if participant.turns == participant.sitting_began:
         return None
-    return _ended_at.first(participant.pk, participant.turns, browser.pk)
+    lease = _last_not_skipped.first(participant.pk, participant.sitting_began)
+    if lease is None or lease.browser_id != browser.pk:
+        return None
+    lease.study, lease.participant = participant.study, participant
+    return lease
 
 
 @prepared
-def _ended_at(participant: Slot, turn: Slot, browser: Slot) -> QuerySet[Lease]:
-    return Lease.objects.filter(participant=participant, turn=turn, browser=browser)
+def _last_not_skipped(participant: Slot, sitting_began: Slot) -> QuerySet[Lease]:
+    ended = Lease.objects.filter(participant=participant, turn__gt=sitting_began)
+    return ended.exclude(outcome=Lease.Outcome.SKIPPED).order_by("-turn")[:1]
 
 
-def open_lease(participant: Participant, token: str) -> Lease | None:
-    """The lease with this token, if it is this person's and has not ended."""
+def find_lease(participant: Participant, token: str) -> Lease | None:
+    """The lease with this token, if it is this person's."""
     lease = _with_token.first(token) if token.isascii() and token.isalnum() else None
-    if lease is None or lease.participant_id != participant.pk or lease.outcome:
+    if lease is None or lease.participant_id != participant.pk:
         return None
     lease.study, lease.participant = participant.study, participant
     return lease
@@ -88,45 +115,53 @@ def _with_token(token: Slot) -> QuerySet[Lease]:
     return Lease.objects.filter(token=token)
 
 
-def can_undo(lease: Lease | None) -> bool:
-    return bool(lease and lease.outcome == Lease.Outcome.ANSWERED and lease.purpose in UNDOABLE)
+def can_undo(lease: Lease) -> bool:
+    """Of the lease that `last_answered` gives."""
+    if lease.purpose == Lease.Purpose.CONFIRM and kinds.of(lease.study).confirmation.is_over(
+        lease.study
+    ):
+        return False
+    has_failed = lease.participant.exit == Participant.Exit.FAILED
+    return lease.outcome == Lease.Outcome.ANSWERED and lease.purpose in UNDOABLE and not has_failed
 
 
-def undo(browser: Browser, token: str) -> None:
-    """Take back the last answer, and ask its question again. The log keeps both answers."""
+def undo(browser: Browser, token: str, words: Words) -> bool:
+    """Take back this answer, and ask its question again. Says whether it is now undone.
+
+    The log keeps both answers.
+    """
     participant = browser.participant
     study = participant.study
     with locked(study) as ledger:
         refresh_progress(participant)
-        lease = last_lease(browser)
+        lease = last_answered(browser)
         if lease is None or lease.token != token or not can_undo(lease):
-            return
-        if participant.exit == Participant.Exit.FAILED:
-            return
-        Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.UNDONE)
+            named = find_lease(participant, token)
+            return named is not None and named.outcome == Lease.Outcome.UNDONE
+        participant.turns += 1
+        lease.outcome, lease.turn = Lease.Outcome.UNDONE, participant.turns
+        update(lease, ["outcome", "turn"])
+        participant.answered -= 1
         if Answer.objects.filter(lease=lease).update(undone=True):
+            participant.paid -= 1
             ledger.spent -= lease.holds_place
             ledger.epoch += 1
             save_and_wake(study, ledger)
+            follow(study, ledger)
         participant.leases.filter(turn=None).update(expires=timezone.now())
-        participant.answered -= 1
-        participant.exit, participant.waiting_since = "", None
-        update(participant, Participant.PROGRESS)
-        issue(
-            participant,
-            Prompt(lease.question, lease.wording, Lease.Purpose(lease.purpose)),
-            earlier=participant.leases.filter(turn=None, question=lease.question).first(),
-        )
+        sittings.resume(participant)
+        if prompt := prompt_again(lease, words):
+            earlier = participant.leases.filter(turn=None, question=lease.question).first()
+            issue(participant, prompt, earlier, lease.sent)
+        return True
 
 
-def _end(browser: Browser, lease: Lease, outcome: Lease.Outcome) -> bool:
-    """False if the lease had ended already."""
+def _end(browser: Browser, lease: Lease, outcome: Lease.Outcome) -> None:
     participant = browser.participant
-    refresh_progress(participant)
     lease.outcome, lease.turn, lease.browser = outcome, participant.turns + 1, browser
-    ended = update(lease, ["outcome", "turn", "browser", "wording"], outcome="")
-    participant.turns += ended
-    return ended
+    if not update(lease, ["outcome", "turn", "browser", "wording", "sent"], outcome=""):
+        raise Ended
+    participant.turns += 1
 
 
 def _append(
@@ -150,19 +185,15 @@ def _append(
     insert(answer)
     form.store(answer)
     if study.budget is not None and ledger.spent >= study.budget:
-        study.refresh_from_db(fields=["state", "budget"])
-        if study.state == Study.State.OPEN and ledger.spent >= (study.budget or float("inf")):
-            set_state(study, Study.State.CLOSED, ending=Study.Ending.BUDGET)
+        follow(study, ledger)
 
 
-def _fail_check(ledger: Ledger, participant: Participant) -> None:
-    participant.checks_failed += 1
-    if participant.checks_failed < FAILURES_TO_STOP:
+def _mark_check(participant: Participant, *, passed: bool) -> None:
+    participant.checks_given += 1
+    participant.checks_failed += not passed
+    if passed or participant.checks_failed < FAILURES_TO_STOP:
         return
     participant.exit = Participant.Exit.FAILED
     if not participant.is_test:
-        Participant.objects.filter(pk=participant.pk).update(left_out=True)
         text = f"Left out participant {participant.number}, who failed two attention checks."
-        log_change(participant.study, "", text, participant.tag)
-        ledger.epoch += 1
-        save_and_wake(participant.study, ledger)
+        people.decide(participant, "leave_out", "", text)

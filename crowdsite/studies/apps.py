@@ -9,6 +9,6 @@ class StudiesConfig(AppConfig):
     name = "crowdsite.studies"
 
     def ready(self) -> None:
-        # They register tasks and jobs.
-        for module in ("tasks", "scrubbing", "importing", "forecasts"):
+        # They register tasks, jobs and topics of decisions.
+        for module in ("tasks", "people", "scrubbing", "importing", "forecasts"):
             import_module(f"crowdsite.studies.{module}")

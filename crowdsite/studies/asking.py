@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from datetime import timedelta
+from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
 
 from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
+from crowdsite.analysis import Plain
 from crowdsite.engine.asking import RECENT, Offer, Pause, Turn
-from crowdsite.studies import kinds
+from crowdsite.studies import kinds, sittings
 from crowdsite.studies.ledger import locked
 from crowdsite.studies.models import Answer, Lease, Ledger, Participant, StoredOffer, Study
 from crowdsite.studies.questions import Prompt, attention_check
@@ -21,8 +23,8 @@ LEASE = timedelta(minutes=3)
 """After this long a question is offered to others. A later answer is still kept."""
 LONGEST_WAIT = LEASE
 """By then, every lease that stood in a waiting person's way has ended or expired."""
-TURNS_PER_QUESTION = 5
-"""A sitting also ends after this many times its length in skips, so that it always ends."""
+LATE = timedelta(seconds=5)
+"""Scores that trail by less are the normal state of a busy study."""
 HAD = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED)
 OFFERS_A_PAGE = 200
 CACHED_PAGES = 64
@@ -30,46 +32,86 @@ NOT_THE_ENGINES = "-"
 """Stands for a question, such as a check, that holds a place in the budget but in no quota."""
 
 
-def next_question(participant: Participant, words: Words) -> Lease | Pause:
-    """On `Pause.DONE`, the participant's `exit` says why."""
+class Halt(Enum):
+    """Why a person has no question."""
+
+    TAKEN = auto()
+    """What is left is with other people."""
+    PAUSED = auto()
+    LATE = auto()
+    """The scores trail, and may be about to bring questions."""
+    DONE = auto()
+
+
+def next_question(participant: Participant, words: Words) -> Lease | Halt:
+    """After the longest wait a person has earned an exit. Only a lack of work sends them to it."""
     with locked(participant.study) as ledger:
         refresh_progress(participant)
-        if participant.exit:
-            return Pause.DONE
+        if participant.is_out:
+            return Halt.DONE
         choice = lease_for(participant, ledger, words)
         if isinstance(choice, Lease):
             return choice
-        now, waiting_since = timezone.now(), participant.waiting_since
-        if choice is Pause.WAIT and now - (waiting_since or now) < LONGEST_WAIT:
-            if waiting_since is None:
-                _note(participant, waiting_since=now)
-            return Pause.WAIT
-        _note(participant, exit=Participant.Exit.NO_WORK, waiting_since=None)
-        return Pause.DONE
+        now, since = timezone.now(), participant.waiting_since
+        has_waited = since is not None and now - since >= LONGEST_WAIT
+        if choice is Halt.DONE or (choice is Halt.TAKEN and has_waited):
+            sittings.end(participant)
+            return Halt.DONE
+        if has_waited:
+            sittings.grant_exit(participant)
+        if has_waited or since is None:
+            participant.waiting_since = now
+            update(participant, Participant.PROGRESS)
+        return choice
 
 
-def lease_for(participant: Participant, ledger: Ledger, words: Words) -> Lease | Pause:
+def may_go_on(participant: Participant, words: Words) -> bool:
+    """Whether there is more for someone on the last page."""
+    if sittings.may_begin_another(participant):
+        return True
+    if participant.exit == Participant.Exit.FAILED or participant.answered >= participant.target:
+        return False
+    ledger = Ledger.objects.get(study=participant.study)
+    return isinstance(_choose(participant, ledger, words), Prompt)
+
+
+def go_on(participant: Participant, words: Words) -> None:
+    with locked(participant.study):
+        refresh_progress(participant)
+        if not (participant.is_out and may_go_on(participant, words)):
+            return
+        if sittings.may_begin_another(participant):
+            sittings.begin_another(participant)
+        else:
+            sittings.resume(participant)
+
+
+def lease_for(participant: Participant, ledger: Ledger, words: Words) -> Lease | Halt:
     """Their live lease, or a new one. Call it with the ledger locked and their progress fresh."""
     unanswered = _unanswered(participant.pk)
     if unanswered and unanswered[0].expires > timezone.now():
         unanswered[0].study, unanswered[0].participant = participant.study, participant
         return unanswered[0]
     choice = _choose(participant, ledger, words)
-    if isinstance(choice, Pause):
+    if isinstance(choice, Halt):
         return choice
     if participant.waiting_since:
-        _note(participant, waiting_since=None)
+        participant.waiting_since = None
+        update(participant, ["waiting_since"])
     # One lease for a question, so that a tab left open cannot answer it a second time.
     earlier = next((each for each in unanswered if each.question == choice.key), None)
     return issue(participant, choice, earlier)
 
 
-def issue(participant: Participant, prompt: Prompt, earlier: Lease | None = None) -> Lease:
+def issue(
+    participant: Participant, prompt: Prompt, earlier: Lease | None, sent: Plain | None = None
+) -> Lease:
     lease = earlier or Lease(participant=participant, question=prompt.key, about=prompt.key)
     lease.study, lease.purpose, lease.wording = participant.study, prompt.purpose, prompt.wording
     lease.holds_place = (
         participant.cohort == Participant.Cohort.MAIN and prompt.purpose != Lease.Purpose.PRACTICE
     )
+    lease.sent = sent or lease.sent
     lease.issued = timezone.now()
     lease.expires = lease.issued + LEASE
     if earlier:
@@ -95,44 +137,65 @@ def had(participant: Participant) -> QuerySet[Lease, Any]:
     return participant.leases.filter(outcome__in=HAD).values("about")
 
 
-def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Pause:
-    study, questions = participant.study, kinds.of(participant.study).questions
+def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Halt:
+    study, kind = participant.study, kinds.of(participant.study)
     held, unseen, theirs = map(
         str.splitlines,
         _taken(study.pk, participant.pk, timezone.now(), ledger.cursor, ledger.head)[0],
     )
-    if participant.cohort == Participant.Cohort.MAIN:
-        left = float("inf") if study.budget is None else study.budget - ledger.spent
-        if study.state == Study.State.CLOSED or left <= 0:
-            return Pause.DONE
-        if study.state != Study.State.OPEN or left <= len(held):
-            return Pause.WAIT
-    if participant.turns - participant.sitting_began >= TURNS_PER_QUESTION * (
-        participant.target + 5
-    ):
-        return Pause.DONE
+    is_confirming = participant.cohort == Participant.Cohort.CONFIRM
+    if is_confirming and kind.confirmation.is_over(study):
+        return Halt.DONE
+    if participant.cohort == Participant.Cohort.MAIN and (halt := _halt(study, ledger, len(held))):
+        return halt
+    questions = kind.questions
     if prompt := attention_check(participant, words) or questions.set_question(participant, words):
         return prompt
-    if participant.cohort == Participant.Cohort.CONFIRM:
-        return Pause.DONE
 
-    in_flight = filter(NOT_THE_ENGINES.__ne__, held + unseen)
     keys: dict[Hashable, str] = {}
-    recent = _recent(participant.pk, participant.sitting_began)
-    choice = questions.chooser(study)(
-        Turn(
-            offers=_offers_for(study, ledger, set(theirs), keys),
-            in_flight=Counter(map(questions.decode, in_flight)),
-            odds=ledger.odds,
-            recent=[questions.decode(key) for (key,) in reversed(recent)],
-            seed=(study.seed, participant.number, participant.turns),
+    choice: Hashable = Pause.DONE
+    if not is_confirming:
+        in_flight = filter(NOT_THE_ENGINES.__ne__, held + unseen)
+        recent = _recent(participant.pk, participant.sitting_began)
+        choice = questions.chooser(study)(
+            Turn(
+                offers=_offers_for(study, ledger, set(theirs), keys),
+                in_flight=Counter(map(questions.decode, in_flight)),
+                odds=ledger.odds,
+                recent=[questions.decode(key) for (key,) in reversed(recent)],
+                seed=(study.seed, participant.number, participant.turns),
+                may_skip=sittings.may_skip(participant),
+            )
         )
-    )
-    if not isinstance(choice, Pause):
-        return questions.prompt(study, keys.get(choice, ""), words)
-    # Their own last answer, or a change by the researcher, may be about to bring new questions.
-    behind = participant.last_seq > ledger.cursor or ledger.computed_epoch < ledger.epoch
-    return Pause.WAIT if behind else choice
+        if not isinstance(choice, Pause):
+            return questions.prompt(study, keys.get(choice, ""), words)
+        if _scores_are_late(participant, ledger):
+            return Halt.LATE
+    if choice is Pause.WAIT:
+        return Halt.TAKEN
+    # Skipping until the questions run out gets nobody past the checks.
+    return (participant.skips and attention_check(participant, words, early=True)) or Halt.DONE
+
+
+def _halt(study: Study, ledger: Ledger, held: int) -> Halt | None:
+    """What the study's state and budget have against another question."""
+    if study.state != Study.State.OPEN:
+        study.refresh_from_db(fields=["state", "ending", "budget"])  # It was read before the lock.
+    left = float("inf") if study.budget is None else study.budget - ledger.spent
+    if study.ending == Study.Ending.COMPLETE and ledger.is_behind and left > 0:
+        return Halt.LATE
+    if study.state == Study.State.CLOSED or left <= 0:
+        return Halt.DONE
+    if study.state != Study.State.OPEN:
+        return Halt.PAUSED
+    return Halt.TAKEN if left <= held else None
+
+
+def _scores_are_late(participant: Participant, ledger: Ledger) -> bool:
+    """Their own last answer or a researcher's change is awaited at once, and others' in time."""
+    if participant.last_seq > ledger.cursor or ledger.is_outdated:
+        return True
+    return ledger.behind_since is not None and timezone.now() - ledger.behind_since > LATE
 
 
 def _offers_for(
@@ -158,12 +221,6 @@ def _page_of_offers(
     """Offers change only along with the ledger's state, so a process reads each page once."""
     decode = kinds.KINDS[kind].questions.decode
     return [(key, Offer(decode(key), *rest)) for key, *rest in _offers(study_id, after)]
-
-
-def _note(participant: Participant, **values: object) -> None:
-    for name, value in values.items():
-        setattr(participant, name, value)
-    update(participant, list(values))
 
 
 @prepared

@@ -37,7 +37,12 @@ class BackgroundForm(forms.Form):
             field.error_messages.update(messages)
             self.fields[f"about_{number}"] = field
 
-    def store(self, participant: Participant) -> None:
+    def store(self, participant: Participant) -> bool:
+        """Only the first sending is stored. Says whether these replies are the stored ones."""
         replies = {str(self.fields[name].label): reply for name, reply in self.cleaned_data.items()}
-        participant.background = {} if participant.is_test else replies
-        participant.save(update_fields=["background"])
+        replies = {} if participant.is_test else replies
+        Participant.objects.filter(pk=participant.pk, background__isnull=True).update(
+            background=replies
+        )
+        participant.refresh_from_db(fields=["background"])
+        return bool(participant.background == replies)

@@ -3,21 +3,23 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from crowdsite.analysis import ENGINE_VERSION, Cell
+from crowdsite import analysis
+from crowdsite.analysis import Cell
 from crowdsite.bundle import FORMAT, MANIFEST
 from crowdsite.files.writers import ESCAPE_NOTE, zip_chunks
 from crowdsite.studies import exports, kinds, report, studyfile
 from crowdsite.studies.exports import Download, Sheet
 from crowdsite.studies.ledger import snapshot
 from crowdsite.studies.models import Role, Study
-from crowdsite.studies.recomputing import decisions
+from crowdsite.studies.recomputing import current_results, decisions
 
 
 def bundle(study: Study) -> Iterator[bytes]:
+    found = current_results(study)
     sheets = {
-        "results.csv": exports.results(study),
-        "answers.csv": exports.answers(study),
-        "participants.csv": exports.participants(study),
+        "results.csv": exports.results(study, found),
+        "answers.csv": exports.answers(study, found),
+        "participants.csv": exports.participants(study, found),
         "wording.csv": exports.wording(study),
         "changes.csv": exports.changes(study),
     }
@@ -51,7 +53,7 @@ def _manifest(study: Study, types: Mapping[str, Mapping[str, str]]) -> Iterator[
     yield _json(
         {
             "format": FORMAT,
-            "engine": ENGINE_VERSION,
+            "engine": analysis.ENGINE_VERSION,
             "kind": study.kind,
             "title": study.title,
             "simulated": study.simulated,
@@ -99,30 +101,37 @@ def downloads(study: Study) -> list[Download]:
         Download(
             "identities.csv",
             "Platform ids and names",
-            "Who each participant number is. No other file says. Keep it apart from the data.",
+            "Who each participant number is, with their exit and paid answers. No other file says. "
+            "Keep it apart from the data.",
             exports.identities,
             Role.OWNER,
         ),
     ]
-    if confirmation := exports.confirmation(study):
+    if exports.confirmation(study):
         about = "The figures of the independent check."
         found.append(
-            Download(
-                "confirmation.csv", "Confirmation", about, lambda _: confirmation.csv(), Role.VIEWER
-            )
+            Download("confirmation.csv", "Confirmation", about, _confirmation_chunks, Role.VIEWER)
         )
-    if study.cost_per_answer and study.participants.filter(route=Study.Platform.PROLIFIC).exists():
+    paid = (study.participants.filter(number__gt=0), study.receipts.all())
+    if study.cost_per_answer and any(
+        p.filter(route=Study.Platform.PROLIFIC).exists() for p in paid
+    ):
         found.append(
             Download(
                 "prolific-bonuses.csv",
                 "Prolific bonuses",
                 "Each person’s answers times your cost per answer, to paste into Prolific’s "
-                "bulk bonus form. People whom you left out are included.",
+                "bulk bonus form. People whom you left out, or who withdrew, are included.",
                 exports.prolific_bonuses,
                 Role.OWNER,
             )
         )
     return found
+
+
+def _confirmation_chunks(study: Study) -> Iterator[bytes]:
+    sheet = exports.confirmation(study)
+    return sheet.csv() if sheet else iter(())
 
 
 def stream(study: Study, download: Download) -> Iterator[bytes]:

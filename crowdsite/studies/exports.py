@@ -4,11 +4,10 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import ROUND_UP, Decimal
 
-from crowdsite.analysis import Cell, Plain
+from crowdsite.analysis import Cell, Plain, Reason, Results
 from crowdsite.files.writers import CHUNK, csv_chunks, write_xlsx
-from crowdsite.studies import background, kinds, people
+from crowdsite.studies import background, counting, kinds, pay, people
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.recomputing import current_results
 from crowdsite.studies.wording import words_of
@@ -53,8 +52,8 @@ def with_own(columns: Mapping[str, str], own: Iterable[str], meaning: str) -> di
     return joined
 
 
-def results(study: Study) -> Sheet:
-    return marked(study, kinds.of(study).exports.results(study, current_results(study)))
+def results(study: Study, found: Results | None = None) -> Sheet:
+    return marked(study, kinds.of(study).exports.results(study, found or current_results(study)))
 
 
 def confirmation(study: Study) -> Sheet | None:
@@ -70,7 +69,8 @@ def marked(study: Study, sheet: Sheet) -> Sheet:
     return Sheet(columns, ([*row, True] for row in sheet.rows))
 
 
-def answers(study: Study) -> Sheet:
+def answers(study: Study, found: Results | None = None) -> Sheet:
+    counts = counting.Counting(found or current_results(study))
     stored = study.answers.order_by("seq")
     own = kinds.of(study).exports.answers(study, stored)
     shared = stored.values_list(
@@ -82,45 +82,51 @@ def answers(study: Study) -> Sheet:
         "participant": "The participant's number.",
         **own.columns,
         "purpose": "question, practice, attention or confirm. Only questions enter the results.",
-        "undone": "Whether the participant took it back. It then does not count.",
+        "undone": "Whether the participant took it back.",
         "correct": "Where the right answer is known, whether this is it.",
         "seconds": "From when the question was given out until the answer arrived.",
         "time": "When it arrived, in UTC.",
         "wording": "The sentences that were shown, exactly.",
         "simulated": SIMULATED,
+        "not_counted": f"Empty if it counts in the results. Or else why not: {', '.join(Reason)}.",
     }
     rows = (
-        [*row[:2], *cells, *row[2:6], _time(row[6]), _shown(row[7]), study.simulated]
+        [
+            *(*row[:2], *cells, *row[2:6], _time(row[6]), _shown(row[7]), study.simulated),
+            str(counts.why_not(row[0], row[2], row[3])),
+        ]
         for row, cells in zip(shared.iterator(), own.rows, strict=True)
     )
     return Sheet(columns, rows)
 
 
-def participants(study: Study) -> Sheet:
-    notes, questions = people.engine_notes(study), background.questions_of(study)
+def participants(study: Study, found: Results) -> Sheet:
+    notes, questions = found.people, background.questions_of(study)
     columns = {
         "participant": "Their number, in order of arrival.",
         "cohort": "main, or confirm for those in a confirmation.",
         "route": "How they came: open, team, prolific, connect or sona.",
         "consent_version": "The version in wording.csv that they agreed to.",
         "consent_time": "When they agreed, in UTC.",
-        "exit": "finished, no_work or failed. Empty if they have not reached the end.",
-        "answers": "Their answers, without those undone.",
-        "seconds": "The time that those answers took.",
+        "exit": "finished, no_work, failed, or skipped if they skipped everything. "
+        "Empty if they have not reached the end.",
+        "answers": "Their paid answers: all but those undone.",
+        "seconds": "The time that their answers took.",
         "checks": "Attention checks that they were given.",
         "checks_passed": "Attention checks that they passed.",
         "left_out": "Whether their answers are left out of the results by a logged decision.",
         "screened_out": "Whether the screen for careless answers leaves them out.",
         "simulated": SIMULATED,
+        "skipped": "The questions that they skipped.",
     }
     rows = (
         [
             *(person.number, person.cohort, person.route),
             *(person.consent.version, _time(person.consented), person.exit),
-            *(person.given, round(person.seconds, 1), person.checks, person.checks_passed),
+            *(person.paid, round(person.seconds, 1), person.checks, person.checks_passed),
             person.left_out,
             bool(notes.get(str(person.number), {}).get("doubt")) and not person.trusted,
-            study.simulated,
+            *(study.simulated, person.skipped),
             *((person.background or {}).get(question) for question in questions),
         ]
         for person in people.with_tallies(study)
@@ -149,21 +155,15 @@ def changes(study: Study) -> Sheet:
 
 
 def identities(study: Study) -> Iterator[bytes]:
-    rows = study.participants.filter(number__gt=0).order_by("number")
-    return csv_chunks(
-        ["participant", "route", "platform_id", "name", "exit"],
-        rows.values_list("number", "route", "platform_id", "link__name", "exit").iterator(),
-    )
+    return csv_chunks(list(pay.Payee._fields), pay.payees(study))
 
 
 def prolific_bonuses(study: Study) -> Iterator[bytes]:
-    """Prolific's bulk format. People who are left out are paid like anyone else."""
-    paid = people.with_tallies(study).filter(route=Study.Platform.PROLIFIC).order_by("number")
-    for platform_id, given in paid.values_list("platform_id", "given"):
-        if amount := (given * (study.cost_per_answer or Decimal())).quantize(
-            Decimal("0.01"), ROUND_UP
-        ):
-            yield f"{platform_id},{amount}\n".encode()
+    """Prolific's bulk format. People who are left out, or who withdrew, are paid like anyone."""
+    for payee in pay.payees(study):
+        amount = pay.amount(study, payee.paid_answers)
+        if payee.route == Study.Platform.PROLIFIC and amount:
+            yield f"{payee.platform_id},{amount}\n".encode()
 
 
 def _time(moment: datetime) -> str:

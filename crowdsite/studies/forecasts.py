@@ -14,7 +14,7 @@ from crowdsite.simulator import Progress
 from crowdsite.studies import jobs, kinds
 from crowdsite.studies.charts import Chart
 from crowdsite.studies.ledger import locked
-from crowdsite.studies.models import Job, Study
+from crowdsite.studies.models import Job, Ledger, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,7 +53,13 @@ class Price:
 
     @property
     def cost(self) -> Decimal | None:
-        return self.study.cost_per_answer and self.study.cost_per_answer * self.answers
+        """Practice is paid too. A team has it once, which is too little to count."""
+        study = self.study
+        if not study.cost_per_answer:
+            return None
+        newcomers = 0 if study.platform == Study.Platform.TEAM else self.people
+        practice = kinds.of(study).questions.practice_length(study)
+        return study.cost_per_answer * (self.answers + newcomers * practice)
 
 
 def rehearse(study: Study, assumptions: Plain) -> None:
@@ -80,7 +86,7 @@ def renew(study: Study) -> Job | None:
             study.jobs.filter(name=FORECAST, pk__lt=last.pk).delete()
         # It goes by the stored results, so answers that they lack must make it due again.
         spent = ledger.spent - (ledger.head - ledger.cursor)
-        return jobs.start(study, FORECAST, spent=spent, epoch=ledger.epoch)
+        return jobs.start(study, FORECAST, spent=spent, epoch=ledger.epoch, **_basis(ledger))
 
 
 def _is_due(study: Study, last: Job | None) -> bool:
@@ -91,7 +97,17 @@ def _is_due(study: Study, last: Job | None) -> bool:
         return last is None
     growth = GROWTH if study.state == Study.State.OPEN else 1
     made = last.arguments
-    return bool(ledger.spent > growth * made["spent"] or ledger.epoch > made["epoch"])
+    has_changed = ledger.epoch > made["epoch"] or not _basis(ledger).items() <= made.items()
+    return bool(ledger.spent > growth * made["spent"] or has_changed)
+
+
+def _basis(ledger: Ledger) -> dict[str, int]:
+    """What else about the stored results puts a forecast out of date."""
+    return {
+        "engine": ledger.engine,
+        "complete": ledger.complete,
+        "stranded": ledger.wants_newcomers,
+    }
 
 
 def newest(study: Study) -> Job | None:

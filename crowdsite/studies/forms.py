@@ -139,8 +139,12 @@ class RecruitingForm(SettingsForm):
                 except ValidationError as error:
                     self.add_error(name, error)
         for name in ("exit_declined", "exit_failed"):
-            if finished and data.get(name) == finished and platform in platforms.ID_PARAMETERS:
-                self.add_error(name, "This is the exit for finishing, which marks people as paid.")
+            for paying, what in (("exit_finished", "finishing"), ("exit_no_work", "no work left")):
+                is_same = data.get(name) and platforms.pays(data[name], [data.get(paying)])
+                if is_same and platform in platforms.ID_PARAMETERS:
+                    self.add_error(
+                        name, f"This is the exit for {what}, which marks people as paid."
+                    )
         for name in ("exit_finished", "exit_no_work"):
             is_sona = platform == Study.Platform.SONA
             if is_sona and data.get(name) and not platforms.SONA_SLOT.search(data[name]):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from crowdsite.studies.models import Answer, Lease, Participant, Study
     from crowdsite.studies.navigation import Tab
     from crowdsite.studies.phrases import Phrase
-    from crowdsite.studies.questions import Prompt, QuestionForm
+    from crowdsite.studies.questions import Data, Prompt, QuestionForm
     from crowdsite.studies.wording import Words
 
 
@@ -41,12 +41,15 @@ class Questions(Protocol):
     def set_question(self, participant: Participant, words: Words) -> Prompt | None:
         """A question that this person gets now whatever the engine offers, such as practice."""
 
-    def confirmation_length(self, study: Study) -> int:
-        """How many set questions a participant in a confirmation gets."""
+    def practice_length(self, study: Study) -> int:
+        """How many practice questions a new participant gets."""
 
     def prompt(self, study: Study, key: str, words: Words) -> Prompt: ...
 
-    def form(self, lease: Lease, words: Words, data: QueryDict | None) -> QuestionForm: ...
+    def again(self, lease: Lease, words: Words) -> Prompt | None:
+        """A lease's question as it is worded now. None if it has been withdrawn or replaced."""
+
+    def form(self, lease: Lease, words: Words, data: Data) -> QuestionForm: ...
 
     def options(self, study: Study, words: Words) -> Sequence[str]:
         """Answers of the kind that participants are used to, for an attention check."""
@@ -56,6 +59,31 @@ class Questions(Protocol):
 
     def samples(self, study: Study, words: Words) -> Sequence[Prompt]:
         """One question of each shape, for previews."""
+
+
+class Confirmation(Protocol):
+    """A round in which new people get set questions. Only they have the cohort `confirm`."""
+
+    def length(self, study: Study) -> int:
+        """How many set questions each of them gets."""
+
+    def is_over(self, study: Study) -> bool: ...
+
+    def note_finish(self, study: Study) -> None:
+        """One of them has reached the last page. The ledger is locked."""
+
+
+class NoConfirmation:
+    """For a kind whose results are not confirmed by participants."""
+
+    def length(self, study: Study) -> int:
+        return 0
+
+    def is_over(self, study: Study) -> bool:
+        return False
+
+    def note_finish(self, study: Study) -> None:
+        pass
 
 
 class Log(Protocol):
@@ -116,6 +144,8 @@ class Exports(Protocol):
 class Pages(Protocol):
     TABS: Sequence[Tab]
     DESIGN_TABS: Sequence[Tab]
+    SHARED: str
+    """A sentence on what the shared results page shows, and what it keeps back."""
     PEOPLE_COLUMN: str
     """The heading over what `Results.people` says of each participant."""
 
@@ -165,6 +195,7 @@ class Kind:
     pages: Pages
     planning: Planning
     simulator: Simulator
+    confirmation: Confirmation = field(default_factory=NoConfirmation)
 
 
 KINDS: dict[str, Kind] = {}

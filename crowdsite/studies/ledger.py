@@ -56,6 +56,7 @@ def revising(study: Study) -> Iterator[None]:
         ledger.epoch += 1
         ledger.version += 1
         save_and_wake(study, ledger)
+        follow(study, ledger)
 
 
 def save_and_wake(study: Study, ledger: Ledger) -> None:
@@ -85,6 +86,22 @@ def set_state(study: Study, state: Study.State, by: str = "", ending: str = "") 
     verb = {"open": "Opened", "paused": "Paused", "closed": "Closed"}[state]
     why = f": {study.get_ending_display()}" if ending and not by else ""
     log_change(study, by, f"{verb} the study{why}.")
+    if state == Study.State.OPEN:  # The time until now was not spent waiting for other people.
+        study.participants.exclude(waiting_since=None).update(waiting_since=None)
+
+
+def follow(study: Study, ledger: Ledger) -> None:
+    """Close a study whose budget or work has run out, and open it again if that changes."""
+    study.refresh_from_db(fields=["state", "ending", "budget", "launched"])
+    Ending = Study.Ending
+    if study.state != Study.State.OPEN and study.ending not in (Ending.BUDGET, Ending.COMPLETE):
+        return
+    # Results that trail the log neither close a study nor open it.
+    is_complete = study.ending == Ending.COMPLETE if ledger.is_behind else ledger.complete
+    is_spent = study.budget is not None and ledger.spent >= study.budget
+    ending = Ending.COMPLETE if is_complete else Ending.BUDGET if is_spent else ""
+    if ending != study.ending and not (is_spent and study.ending == Ending.BUDGET):
+        set_state(study, Study.State.CLOSED if ending else Study.State.OPEN, ending=ending)
 
 
 @contextmanager

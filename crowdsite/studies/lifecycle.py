@@ -8,7 +8,7 @@ from django.db import transaction
 from crowdsite.files.errors import BadInput
 from crowdsite.studies import kinds, platforms, studyfile
 from crowdsite.studies.forms import EXITS, SettingsForm, WordingForm
-from crowdsite.studies.ledger import locked, log_change, revising, set_state
+from crowdsite.studies.ledger import follow, locked, log_change, revising, set_state
 from crowdsite.studies.models import Ledger, Participant, Study
 
 State = Study.State
@@ -43,9 +43,9 @@ def obstacles(study: Study) -> list[str]:
 
 
 def move(study: Study, state: State, by: str) -> None:
-    with locked(study):
+    with locked(study) as ledger:
         study.refresh_from_db(fields=["state", "ending"])
-        if state == study.state:
+        if state == study.state and study.ending in ("", Study.Ending.BY_HAND):
             return
         if state == State.DRAFT or (state == State.PAUSED and study.state != State.OPEN):
             raise BadInput(f"A study that is {study.state} cannot become {state}.")
@@ -56,6 +56,7 @@ def move(study: Study, state: State, by: str) -> None:
         if study.is_draft:
             _end_test_runs(study)
         set_state(study, state, by, Study.Ending.BY_HAND if state == State.CLOSED else "")
+        follow(study, ledger)
 
 
 def save_settings(study: Study, form: SettingsForm | WordingForm, by: str) -> None:
@@ -68,10 +69,6 @@ def save_settings(study: Study, form: SettingsForm | WordingForm, by: str) -> No
             log_change(study, by, _describe(form, name))
         if study.is_draft:
             _end_test_runs(study)
-        elif study.state == State.OPEN and _is_spent(study):
-            set_state(study, State.CLOSED, ending=Study.Ending.BUDGET)
-        elif study.ending == Study.Ending.BUDGET and not _is_spent(study):
-            set_state(study, State.OPEN)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Taking a study's links out of use."""
 
+from django.db.models import Q
+
 from crowdsite.studies.ledger import locked, log_change, revising
 from crowdsite.studies.models import Browser, Link, Participant
 from crowdsite.studies.models.study import new_token
@@ -12,10 +14,13 @@ STANDING = (Purpose.OPEN, Purpose.TEST, Purpose.CONFIRM)
 def renew(link: Link, by: str) -> None:
     """Give it a new address. A personal link still stands for the same participant."""
     study = link.study
-    with locked(study):
-        study.links.filter(pk=link.pk).update(token=new_token(), revoked=False)
+    with revising(study) if link.revoked else locked(study):  # Its holder can vote again.
+        renewed = Q(pk=link.pk)
         if link.purpose == Purpose.OPEN:
-            study.links.filter(purpose=Purpose.TEST).update(token=new_token())
+            renewed |= Q(purpose=Purpose.TEST)
+        for each in study.links.filter(renewed):
+            study.links.filter(pk=each.pk).update(token=new_token(), revoked=False)
+            _retire(each)
         _shut_out_browsers(link)
         log_change(study, by, f"Replaced a link ({link.purpose}).")
 
@@ -26,8 +31,18 @@ def revoke(link: Link, by: str) -> None:
             Link.objects.filter(pk=link.pk).update(revoked=True)
             _shut_out_browsers(link)
         else:
-            link.delete()
+            remove(link)
         log_change(link.study, by, f"Revoked a link ({link.purpose}).")
+
+
+def remove(link: Link) -> None:
+    link.delete()
+    _retire(link)
+
+
+def _retire(link: Link) -> None:
+    if link.purpose in Link.ENTRANCES:
+        Link.objects.create(study=link.study, purpose=Purpose.RETIRED, token=link.token)
 
 
 def _shut_out_browsers(link: Link) -> None:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 from django.core.paginator import Page, Paginator
+from django.db.models import Q
 from django.http import HttpRequest
 from numpy.typing import NDArray
 
@@ -34,3 +37,10 @@ def in_order(
     """Row numbers by one of the results' columns. Missing values come last."""
     values = keys[sort.removeprefix("-")]()[rows].astype(float)
     return rows[np.argsort(-values if sort.startswith("-") else values, kind="stable")]
+
+
+def matching(search: str, *fields: str, whole: bool = False) -> Q:
+    """Rows with this text in any of these fields. SQLite's LIKE knows the case of ASCII only."""
+    pattern = re.escape(unicodedata.normalize("NFC", search))
+    pattern = f"^{pattern}$" if whole else pattern
+    return Q(*((f"{name}__iregex", pattern) for name in fields), _connector=Q.OR)

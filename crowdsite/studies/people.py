@@ -1,73 +1,102 @@
 """What is known about each participant's work, and the researcher's decisions about it."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.db.models import Aggregate, Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from crowdsite.analysis import Plain
-from crowdsite.studies.ledger import log_change, revising
+from crowdsite.phrasing import counted
+from crowdsite.studies.decision_log import LastWord
+from crowdsite.studies.ledger import revising
 from crowdsite.studies.models import Answer, Lease, Participant, StoredResults, Study
 
 HURRIED_SECONDS = 1.5
 """Less than this for each answer is too little to have read the question."""
 ENOUGH_KNOWN = 4
-FLAGGED = (
-    Q(checks_passed__lt=F("checks"))
-    | Q(known__gte=ENOUGH_KNOWN) & Q(known__gte=2 * F("known_right"))
-    | Q(seconds__lt=HURRIED_SECONDS * F("given"))
-)
-"""Finds those for whom `flags` has something to say."""
+MANY_SKIPS = 3
+"""From this many, skipping over a third of the questions is flagged."""
+FLAGS: list[tuple[Q, Callable[[Any], str]]] = [
+    (
+        Q(checks_passed__lt=F("checks")),
+        lambda person: f"Failed {person.checks - person.checks_passed} of {person.checks} checks.",
+    ),
+    (
+        Q(known__gte=ENOUGH_KNOWN) & Q(known__gte=2 * F("known_right")),
+        lambda person: f"Right on {person.known_right} of {person.known} known answers.",
+    ),
+    (
+        Q(seconds__lt=HURRIED_SECONDS * F("given")),
+        lambda person: f"Under {HURRIED_SECONDS} seconds an answer.",
+    ),
+    (
+        Q(skipped__gte=MANY_SKIPS, paid__lt=2 * F("skipped")) | Q(exit=Participant.Exit.SKIPPED),
+        lambda person: f"Skipped {counted(person.skipped, 'question')}.",
+    ),
+]
+"""Reasons to look closer, over `with_tallies`. None of them shows that a person is a script."""
 
+
+def _setter(field: str) -> LastWord:
+    def write(study: Study, number: str, value: bool) -> None:
+        study.participants.filter(number=int(number)).update(**{field: value})
+
+    return LastWord(field, write)
+
+
+LEFT_OUT, TRUSTED = _setter("left_out"), _setter("trusted")
 DECISIONS = {
-    "leave_out": ("left_out", True, "Left out participant {}."),
-    "put_back": ("left_out", False, "Put participant {} back."),
-    "trust": ("trusted", True, "Overruled the screen for participant {}."),
-    "distrust": ("trusted", False, "Let the screen decide again on participant {}."),
+    "leave_out": (LEFT_OUT, True, "Left out participant {}."),
+    "put_back": (LEFT_OUT, False, "Put participant {} back."),
+    "trust": (TRUSTED, True, "Overruled the screen for participant {}."),
+    "distrust": (TRUSTED, False, "Let the screen decide again on participant {}."),
 }
 
 
 def with_tallies(study: Study) -> QuerySet[Any]:
     """Real participants, with counts of their answers."""
 
-    def tally(aggregate: Aggregate, *conditions: Q, zero: float = 0) -> Coalesce:
-        answers = Answer.objects.filter(*conditions, participant=OuterRef("pk"), undone=False)
-        per_person = answers.values("participant").annotate(value=aggregate).values("value")
-        return Coalesce(Subquery(per_person), zero)
+    def tally(aggregate: Aggregate, rows: QuerySet[Any], zero: float = 0) -> Coalesce:
+        theirs = rows.filter(participant=OuterRef("pk")).values("participant")
+        return Coalesce(Subquery(theirs.annotate(value=aggregate).values("value")), zero)
 
-    check, right = Q(purpose=Lease.Purpose.ATTENTION), Q(correct=True)
-    known = Q(purpose=Lease.Purpose.QUESTION, correct__isnull=False)
+    answers = Answer.objects.filter(undone=False)
+    checks = answers.filter(purpose=Lease.Purpose.ATTENTION)
+    known = answers.filter(purpose=Lease.Purpose.QUESTION, correct__isnull=False)
     return study.participants.exclude(cohort=Participant.Cohort.TEST).annotate(
-        given=tally(Count("pk")),
-        seconds=tally(Sum("seconds"), zero=0.0),
-        checks=tally(Count("pk"), check),
-        checks_passed=tally(Count("pk"), check, right),
+        given=tally(Count("pk"), answers),
+        seconds=tally(Sum("seconds"), answers, zero=0.0),
+        skipped=tally(Count("pk"), Lease.objects.filter(outcome=Lease.Outcome.SKIPPED)),
+        checks=tally(Count("pk"), checks),
+        checks_passed=tally(Count("pk"), checks.filter(correct=True)),
         known=tally(Count("pk"), known),
-        known_right=tally(Count("pk"), known, right),
+        known_right=tally(Count("pk"), known.filter(correct=True)),
     )
 
 
 def engine_notes(study: Study) -> Plain:
     """By participant number: "measure", a share, and "doubt", the screen's reason if it has one."""
-    return StoredResults.objects.filter(study=study).values_list("people", flat=True).first() or {}
+    stored = StoredResults.of_this_engine().filter(study=study)
+    return stored.values_list("people", flat=True).first() or {}
 
 
-def flags(person: Any, note: Plain) -> list[str]:
-    """Reasons to look closer. None of them shows that a person is a script."""
-    found = [note["doubt"]] if note.get("doubt") else []
-    if person.checks_passed < person.checks:
-        found.append(f"Failed {person.checks - person.checks_passed} of {person.checks} checks.")
-    if person.known >= ENOUGH_KNOWN and 2 * person.known_right <= person.known:
-        found.append(f"Right on {person.known_right} of {person.known} known answers.")
-    if person.given and person.seconds < HURRIED_SECONDS * person.given:
-        found.append(f"Under {HURRIED_SECONDS} seconds an answer.")
+def flags(study: Study, people: Iterable[Any]) -> dict[int, list[str]]:
+    """By participant number, for some people from `with_tallies`."""
+    by_number = {person.number: person for person in people}
+    found: dict[int, list[str]] = {number: [] for number in by_number}
+    for condition, sentence in FLAGS:
+        flagged = with_tallies(study).filter(condition, number__in=by_number)
+        for number in flagged.values_list("number", flat=True):
+            found[number].append(sentence(by_number[number]))
     return found
 
 
-def decide(participant: Participant, decision: str, by: str) -> None:
-    field, value, text = DECISIONS[decision]
-    study = participant.study
+def decide(participant: Participant, decision: str, by: str, text: str = "") -> None:
+    topic, value, usual_text = DECISIONS[decision]
+    study, number = participant.study, participant.number
     with revising(study):
-        people = Participant.objects.filter(pk=participant.pk).exclude(**{field: value})
-        if people.update(**{field: value}):
-            log_change(study, by, text.format(participant.number), participant.tag)
+        stored = study.participants.filter(pk=participant.pk).values_list(topic.topic, flat=True)
+        for before in stored:
+            text = text or usual_text.format(number)
+            topic.decide(study, number, (before, value), by, text, participant.tag)

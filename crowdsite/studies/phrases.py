@@ -44,6 +44,9 @@ SHARED = [
         background_heading=gettext_noop("First, a little about you"),
         background_optional=gettext_noop("You can leave any of these empty."),
         test_run=gettext_noop("Test run: these answers are not stored."),
+        test_exit=gettext_noop("A participant would get this exit."),
+        test_no_exit=gettext_noop("A participant would get no code or address here."),
+        new_tab=gettext_noop("Open the study in a new tab"),
     ),
     *phrases(
         "Answering",
@@ -53,8 +56,19 @@ SHARED = [
         undo=gettext_noop("Undo last answer"),
         saved=gettext_noop("Saved."),
         undone=gettext_noop("Your last answer was undone. Please answer again."),
+        undone_for_good=gettext_noop("Your last answer was undone."),
+        not_undone=gettext_noop("That answer can no longer be undone, so nothing was changed."),
+        not_changed=gettext_noop(
+            "That question had been answered or skipped already, so what you sent just now "
+            "was not saved."
+        ),
+        not_asked=gettext_noop(
+            "That question is no longer being asked, so your answer to it was not saved."
+        ),
+        no_skips=gettext_noop("You cannot skip any more questions. Please give your best guess."),
         choose=gettext_noop("Choose…"),
         choose_error=gettext_noop("Please choose one of the options."),
+        fill_error=gettext_noop("Please fill this in."),
         too_long=gettext_noop("Please use at most {limit} characters."),
         not_saved=gettext_noop("Not saved yet. Your answer is still here."),
         retrying=gettext_noop("Trying again…"),
@@ -64,6 +78,11 @@ SHARED = [
             "There is no question for you right now. This page goes on by itself, "
             "within {minutes} minutes."
         ),
+        paused=gettext_noop(
+            "The study is paused. This page goes on by itself when it resumes. You can also "
+            "come back later by the same link."
+        ),
+        may_leave=gettext_noop("You do not have to wait: you can also finish now."),
         attention=gettext_noop("To show that you are reading, please choose “{option}”."),
     ),
     *phrases(
@@ -77,7 +96,16 @@ SHARED = [
             "The study ends here for you, because the attention checks were not answered "
             "as instructed."
         ),
+        end_skipped=gettext_noop("You skipped every question, so there is no work to credit."),
         end_declined=gettext_noop("You are not taking part. Nothing about you was stored."),
+        began_before=gettext_noop(
+            "You have begun this study before, so what you answered then is still stored. To have "
+            "it deleted, use your withdrawal code or write to the researchers."
+        ),
+        return_task=gettext_noop(
+            "Please go back to the site that sent you, and return or cancel the task there."
+        ),
+        close_page=gettext_noop("You can close this page."),
         exit_link=gettext_noop("Return to complete your task"),
         exit_code=gettext_noop("Your completion code"),
         more=gettext_noop("Answer more questions"),
@@ -95,7 +123,23 @@ SHARED = [
         withdraw_unknown=gettext_noop("This code is not known. Check it, and try again."),
         withdraw_sure=gettext_noop("Your answers will be deleted for good. Are you sure?"),
         withdraw_confirm=gettext_noop("Delete my answers"),
+        withdraw_cancel=gettext_noop("No, go back"),
         withdrawn=gettext_noop("Your answers have been deleted."),
+        withdrawn_not_yet=gettext_noop(
+            "Your answers have been taken out of the study. Their traces on the server’s disk "
+            "could not be overwritten yet. The site keeps trying until they are."
+        ),
+        record=gettext_noop(
+            "So that you can still be paid, the researchers keep a short record apart from the "
+            "answers: who you are, how many answers you gave, how your visit ended, and any "
+            "failed attention checks."
+        ),
+        record_of_checks=gettext_noop(
+            "The site keeps a note, apart from the answers, that an attention check was failed "
+            "in your browser."
+        ),
+        record_too=gettext_noop("Delete that too, even if I cannot be paid without it"),
+        no_record=gettext_noop("Nothing that identifies you is kept."),
         withdraw_partly=gettext_noop(
             "This code covers only the answers given in the browser that showed it. For your "
             "earlier answers and your id, use the code from the browser in which you started, "
@@ -106,6 +150,16 @@ SHARED = [
     *phrases(
         "Turning people away",
         not_open=gettext_noop("This study is not taking participants at the moment."),
+        over=gettext_noop("This study has ended."),
+        only_once=gettext_noop(
+            "You have taken part in this study already, and can do so only once."
+        ),
+        has_withdrawn=gettext_noop(
+            "You withdrew your answers from this study, so you cannot take part again."
+        ),
+        link_gone=gettext_noop(
+            "This link does not work, or no longer does. Please ask whoever sent it for a new one."
+        ),
         full=gettext_noop("This study has all the participants that it needs."),
         no_id=gettext_noop(
             "Your participant id is missing from this link. Please open the study from "
@@ -116,5 +170,10 @@ SHARED = [
         no_cookie=gettext_noop(
             "Please open the link that you were sent, in a browser that allows cookies."
         ),
+        cookies_blocked=gettext_noop(
+            "This study needs a cookie to keep your place, and your browser did not accept it. "
+            "Please allow cookies for this site, or open the link in another browser."
+        ),
+        fault=gettext_noop("Something went wrong on this site. Your earlier answers are saved."),
     ),
 ]

@@ -1,7 +1,7 @@
 """How recruiting platforms send people in, and how they want them back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from crowdsite.studies.models import Participant, Study
@@ -14,17 +14,26 @@ ID_PARAMETERS = {
     Platform.SONA: "id",
 }
 RECOGNISED_ANYWHERE = (Platform.PROLIFIC, Platform.CONNECT)
+SUBMISSION_PARAMETERS = {Platform.PROLIFIC: "SESSION_ID", Platform.CONNECT: "assignmentId"}
+REAL_SUBMISSION = re.compile(r"[0-9a-f]{24}")
+MOCK_SUBMISSION = re.compile(r"0[0-9a-z]{9,12}")
+"""Prolific's SESSION_ID for a participant, and in a preview."""
 ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 SONA_ID = re.compile(r"[0-9]{2,7}")
-PLACEHOLDER = re.compile(r"prolific_pid|participant_?id|null|none|undefined|x+", re.IGNORECASE)
+PLACEHOLDER = re.compile(
+    r"prolific_pid|(participant|session|assignment)_?id|null|none|undefined|x+", re.IGNORECASE
+)
 """What is left of an id that was never filled in, once a browser or a person has tidied it."""
 SONA_SLOT = re.compile(r"(?<=survey_code=)X+", re.IGNORECASE)
 CODE = re.compile(r"[\w-]{1,64}")
+COMPLETION_CODE = re.compile(r"[?&]cc=([\w-]+)")
 
 
 class Identity(NamedTuple):
     route: str
     platform_id: str = ""
+    submission: str = ""
+    """The platform's id for this attempt of theirs."""
 
 
 class Exit(NamedTuple):
@@ -42,11 +51,24 @@ def identify(study: Study, query: Mapping[str, str]) -> Identity | None:
         names = {Platform(study.platform): id_parameter(study)}
     for platform, name in names.items():
         if (value := given.get(name.casefold())) is not None:
-            usable = (SONA_ID if platform == Platform.SONA else ID).fullmatch(value)
-            return (
-                Identity(platform, value) if usable and not PLACEHOLDER.fullmatch(value) else None
-            )
+            if not _is_usable(value, SONA_ID if platform == Platform.SONA else ID):
+                return None
+            parameter = SUBMISSION_PARAMETERS.get(platform)
+            submission = given.get(parameter.casefold(), "") if parameter else ""
+            return Identity(platform, value, submission if _is_usable(submission, ID) else "")
     return Identity(Platform.OPEN) if study.platform == Platform.OPEN else None
+
+
+def _is_usable(value: str, shape: re.Pattern[str]) -> bool:
+    return bool(shape.fullmatch(value)) and not PLACEHOLDER.fullmatch(value)
+
+
+def is_preview(study: Study, identity: Identity) -> bool:
+    """Whether a platform sent the researcher. Before launch it should send nobody else."""
+    if identity.route == Platform.PROLIFIC and REAL_SUBMISSION.fullmatch(identity.submission):
+        return False
+    is_mock = identity.route == Platform.PROLIFIC and MOCK_SUBMISSION.fullmatch(identity.submission)
+    return bool(is_mock or (study.is_draft and identity.platform_id))
 
 
 def id_parameter(study: Study) -> str:
@@ -65,18 +87,32 @@ def entry_address(study: Study, link: str) -> str:
     return link
 
 
-def exit_for(study: Study, identity: Identity, how: str) -> Exit:
+def exit_for(study: Study, identity: Identity, how: str, *, is_test: bool = False) -> Exit:
     """Only running out of work may borrow the exit for finishing: that exit means pay."""
-    setting = {
-        Participant.Exit.FINISHED: study.exit_finished,
-        Participant.Exit.NO_WORK: study.exit_no_work or study.exit_finished,
-        Participant.Exit.FAILED: study.exit_failed,
-        "declined": study.exit_declined,
-    }[how]
+    paying = {
+        Participant.Exit.FINISHED.value: study.exit_finished,
+        Participant.Exit.NO_WORK.value: study.exit_no_work or study.exit_finished,
+    }
+    unpaid = {Participant.Exit.FAILED.value: study.exit_failed, "declined": study.exit_declined}
+    setting = {**paying, **unpaid}.get(how, "")
     if not setting or identity.route == Platform.TEAM:
+        return Exit()
+    if how in unpaid and identity.platform_id and pays(setting, paying.values()):
         return Exit()
     if CODE.fullmatch(setting):
         return Exit(code=setting)
     if identity.route == Platform.SONA:
         return Exit(SONA_SLOT.sub(identity.platform_id, setting))
-    return Exit() if SONA_SLOT.search(setting) else Exit(setting)
+    if SONA_SLOT.search(setting):
+        # With no SONA id nobody can be credited, so its secret token stays out of the page.
+        return Exit(code=setting.partition("?")[0] + "?…" if is_test else "")
+    return Exit(setting)
+
+
+def pays(exit_setting: str, paying: Iterable[str | None]) -> bool:
+    """Whether it is one of these exits, as an address or as the completion code within one."""
+
+    def code(setting: str) -> str:
+        return (found[1] if (found := COMPLETION_CODE.search(setting)) else setting).casefold()
+
+    return code(exit_setting) in {code(each) for each in paying if each}

@@ -1,18 +1,20 @@
 """What every question has in common, and the attention checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from django import forms
-from django.http import QueryDict
+from django.utils import timezone
 
 from crowdsite.analysis import Plain
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies import kinds
 from crowdsite.studies.models import Answer, Lease, Participant
 from crowdsite.studies.wording import Words
+
+Data: TypeAlias = Mapping[str, Any] | None
 
 
 class Prompt(NamedTuple):
@@ -27,8 +29,8 @@ class Prompt(NamedTuple):
 class QuestionForm(forms.Form):
     """The fields of one question."""
 
-    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
-        super().__init__(data)
+    def __init__(self, lease: Lease, words: Words, data: Data) -> None:
+        super().__init__(data, initial=dict(lease.sent))
         self.lease, self.words = lease, words
 
     def get_context(self) -> dict[str, Any]:
@@ -48,6 +50,15 @@ class QuestionForm(forms.Form):
     def store(self, answer: Answer) -> None:
         """Save what was said."""
 
+    def sent(self) -> dict[str, str]:
+        """The fields of a bound form that hold anything."""
+        values = ((name, str(self.data.get(name, ""))) for name in self.fields)
+        return {name: value for name, value in values if value}
+
+    def summary(self) -> str:
+        """The question in a few words, and the answer if the form is valid."""
+        return ""
+
 
 @lru_cache(maxsize=256)
 def _choice_field(options: tuple[tuple[int, str], ...], required: bool, error: str) -> forms.Field:
@@ -64,7 +75,7 @@ def _choice_field(options: tuple[tuple[int, str], ...], required: bool, error: s
 class AttentionForm(QuestionForm):
     template_name = "participants/attention.html"
 
-    def __init__(self, lease: Lease, words: Words, data: QueryDict | None) -> None:
+    def __init__(self, lease: Lease, words: Words, data: Data) -> None:
         super().__init__(lease, words, data)
         self.fields["option"] = self.choice(enumerate(lease.wording["options"]))
 
@@ -72,19 +83,33 @@ class AttentionForm(QuestionForm):
         return bool(self.cleaned_data["option"] == self.lease.wording["wanted"])
 
 
-def form_for(lease: Lease, words: Words, data: QueryDict | None = None) -> QuestionForm:
+def form_for(lease: Lease, words: Words, data: Data = None) -> QuestionForm:
     if lease.purpose == Lease.Purpose.ATTENTION:
         return AttentionForm(lease, words, data)
     return kinds.of(lease.study).questions.form(lease, words, data)
 
 
-def attention_check(participant: Participant, words: Words) -> Prompt | None:
-    """The checks are spread evenly through a sitting."""
+def prompt_again(lease: Lease, words: Words) -> Prompt | None:
+    """Its question in today's wording. None if that is no longer asked."""
+    if lease.purpose == Lease.Purpose.ATTENTION:
+        return Prompt(lease.question, lease.wording, Lease.Purpose.ATTENTION)
+    prompt = kinds.of(lease.study).questions.again(lease, words)
+    return prompt._replace(purpose=Lease.Purpose(lease.purpose)) if prompt else None
+
+
+def may_show(lease: Lease, words: Words) -> bool:
+    """Of a lease that was open until this request. Withdrawing a question expires its leases."""
+    return lease.expires > timezone.now() or prompt_again(lease, words) is not None
+
+
+def attention_check(participant: Participant, words: Words, early: bool = False) -> Prompt | None:
+    """The checks are spread evenly through a sitting. A skip brings the next one nearer too."""
     study, checks = participant.study, participant.study.attention_checks
-    places = {participant.target * (i + 1) // (checks + 1) for i in range(checks)}
-    if participant.answered not in places:
+    place = participant.target * (participant.checks_given + 1) // (checks + 1)
+    is_due = early or participant.answered + participant.skips >= place
+    if participant.checks_given >= checks or not is_due:
         return None
-    key = f"check {participant.sitting_began}.{participant.answered}"
+    key = f"check {participant.sitting_began}.{participant.checks_given}"
     options = list(kinds.of(study).questions.options(study, words))
     wanted = int(uniform(study.seed, participant.number, key) * len(options))
     lines = [words.parts("attention", option=options[wanted])]

@@ -17,21 +17,14 @@ from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import Max
 from django.utils import timezone
 
+from crowdsite import analysis as analyses
 from crowdsite import apart
 from crowdsite.analysis import Analysis, Plain, Results
 from crowdsite.engine.asking import Offer
 from crowdsite.logs import describe
-from crowdsite.studies import dispatch, kinds
-from crowdsite.studies.ledger import locked, set_state, task_of, wake
-from crowdsite.studies.models import (
-    Answer,
-    Lease,
-    Ledger,
-    Milestone,
-    StoredOffer,
-    StoredResults,
-    Study,
-)
+from crowdsite.studies import attendance, counting, dispatch, kinds
+from crowdsite.studies.ledger import follow, locked, task_of, wake
+from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
 
 SPARE_OFFERS = 2000
 """How many offers are stored beyond those that the busiest participant may have had."""
@@ -48,6 +41,7 @@ SQL_BATCH = 500
 class _Fold:
     analysis: Analysis
     epoch: int
+    attendance: int
     cursor: int = 0
 
     def leads_to(self, ledger: Ledger) -> bool:
@@ -78,7 +72,7 @@ def run_task(study_id: int) -> None:
         raise
     finally:
         dispatch.release(task_of(study), study_id)
-    if Ledger.objects.filter(Ledger.BEHIND, study=study).exists():
+    if Ledger.behind().filter(study=study).exists():
         wake(study)
 
 
@@ -107,7 +101,7 @@ def _claim(key: int) -> Iterator[bool]:
 
 
 def wake_laggards() -> None:
-    for ledger in Ledger.objects.filter(Ledger.BEHIND).select_related("study"):
+    for ledger in Ledger.behind().select_related("study"):
         wake(ledger.study)
 
 
@@ -127,7 +121,10 @@ def recompute(study: Study) -> None:
     if fold is None or not fold.leads_to(seen):
         del fold  # Free its memory first.
         # Read afresh, after the ledger: settings must be at least as new as the epoch.
-        fold = _Fold(_recipe(Study.objects.get(pk=study.pk))(), seen.epoch)
+        fold = _Fold(_recipe(Study.objects.get(pk=study.pk))(), seen.epoch, seen.attendance)
+    elif fold.attendance != seen.attendance:
+        fold.analysis.attend(attendance.of(Study.objects.get(pk=study.pk)))
+        fold.attendance = seen.attendance
     for entry in _entries(study, after=fold.cursor, up_to=seen.head):
         fold.analysis.add(entry)
     fold.cursor = seen.head
@@ -151,15 +148,14 @@ def decisions(study: Study) -> Plain:
     return {
         "left_out": list(people.filter(left_out=True)),
         "trusted": list(people.filter(trusted=True)),
+        "attendance": attendance.of(study),
         **kinds.of(study).log.decisions(study),
     }
 
 
 def _entries(study: Study, *, after: int = 0, up_to: int) -> Iterator[Any]:
-    answers = Answer.objects.filter(
-        study=study, seq__gt=after, seq__lte=up_to, purpose=Lease.Purpose.QUESTION, undone=False
-    )
-    return kinds.of(study).log.entries(answers.order_by("seq"))
+    answers = counting.logged(study).filter(seq__gt=after, seq__lte=up_to)
+    return kinds.of(study).log.entries(answers)
 
 
 def from_scratch(study: Study, **other_settings: object) -> Analysis:
@@ -179,11 +175,9 @@ def fresh_results(study: Study, **other_settings: object) -> Results:
 
 
 def stored_results(study: Study) -> Results | None:
-    """None until the first recompute."""
-    stored = StoredResults.objects.filter(study=study).first()
-    if stored is None:
-        return None
-    return Results(stored.summary, Results.unpack_columns(bytes(stored.columns)), stored.people)
+    """None until this version of the engine has made some."""
+    stored = StoredResults.of_this_engine().filter(study=study).first()
+    return Results.unpack(stored.summary, stored.people, bytes(stored.columns)) if stored else None
 
 
 def current_results(study: Study) -> Results:
@@ -194,8 +188,7 @@ def current_results(study: Study) -> Results:
 
 def recent_results(study: Study) -> Results:
     """Results that follow every decision, and may lack the last few answers."""
-    ledger = Ledger.objects.get(study=study)
-    stored = stored_results(study) if ledger.computed_epoch == ledger.epoch else None
+    stored = None if Ledger.objects.get(study=study).is_outdated else stored_results(study)
     return stored or fresh_results(study)
 
 
@@ -207,7 +200,7 @@ def _store(
     odds: Sequence[float],
     results: Results,
 ) -> None:
-    columns = results.pack_columns()
+    columns = results.pack()
     # Offers change only along with the version, so this comparison needs no lock.
     old = set(study.offers.values_list("question", "rank", "quota", "weight"))
     gone = list({question for question, *_ in old} - {offer.question for offer in offers})
@@ -228,28 +221,17 @@ def _store(
             study=study, summary=results.summary, people=results.people, columns=columns
         ).save()
         ledger.cursor, ledger.computed_epoch = seen.head, seen.epoch
+        ledger.computed_attendance, ledger.engine = seen.attendance, analyses.ENGINE_VERSION
+        ledger.complete, ledger.wants_newcomers = results.complete, results.wants_newcomers
         ledger.version += 1
         ledger.odds, ledger.error = [float(each) for each in odds], ""
         ledger.behind_since = began if ledger.is_behind else None
         ledger.save()
         _mark_milestone(study, seen.spent, results)
-        if not ledger.is_behind:
-            _follow(study, ledger, results)
+        follow(study, ledger)
 
 
 def _mark_milestone(study: Study, answers: int, results: Results) -> None:
     last = study.milestones.aggregate(answers=Max("answers"))["answers"] or 0
     if answers > last * MILESTONE_GROWTH:
         Milestone.objects.create(study=study, answers=answers, summary=results.summary)
-
-
-def _follow(study: Study, ledger: Ledger, results: Results) -> None:
-    """Close a study that has nothing left to ask, and open it again if that changes."""
-    study.refresh_from_db(fields=["state", "ending", "budget", "launched"])
-    if results.complete and study.state == Study.State.OPEN:
-        set_state(study, Study.State.CLOSED, ending=Study.Ending.COMPLETE)
-    elif not results.complete and study.ending == Study.Ending.COMPLETE:
-        if study.budget is None or ledger.spent < study.budget:
-            set_state(study, Study.State.OPEN)
-        else:
-            set_state(study, Study.State.CLOSED, ending=Study.Ending.BUDGET)

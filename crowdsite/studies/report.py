@@ -11,10 +11,11 @@ from django.contrib.staticfiles import finders
 from django.db.models import Count, Max, Min, Q
 from django.template.loader import render_to_string
 
-from crowdsite.analysis import ENGINE_VERSION, Plain
-from crowdsite.studies import kinds
+from crowdsite import analysis
+from crowdsite.analysis import Plain
+from crowdsite.studies import counting, kinds
 from crowdsite.studies.charts import Chart
-from crowdsite.studies.models import Lease, Participant, Study
+from crowdsite.studies.models import Participant, Study
 from crowdsite.studies.recomputing import current_results, stored_results
 
 Exit = Participant.Exit
@@ -31,9 +32,10 @@ def html(study: Study, *, public: bool) -> str:
         "study": study,
         "public": public,
         "stylesheet": stylesheet(),
-        "engine": ENGINE_VERSION,
+        "engine": analysis.ENGINE_VERSION,
         "summary": results.summary,
         "flow": _flow(study),
+        "not_counted": counting.Counting(results).reasons(),
         "charts": [(chart, _embedded(chart)) for chart in charts.values()],
         **kind.pages.report(study, results, public=public),
     }
@@ -69,12 +71,13 @@ def _flow(study: Study) -> Plain:
     """How many people came, and what became of them and their answers."""
     counts: dict[str, Any] = study.participants.filter(cohort=Participant.Cohort.MAIN).aggregate(
         people=Count("pk"),
-        finished=Count("pk", filter=Q(exit__in=(Exit.FINISHED, Exit.NO_WORK))),
+        finished=Count("pk", filter=Q(exit__in=Participant.PAYING)),
+        skipped=Count("pk", filter=Q(exit=Exit.SKIPPED)),
         failed=Count("pk", filter=Q(exit=Exit.FAILED)),
         unfinished=Count("pk", filter=Q(exit="")),
         excluded=Count("pk", filter=Q(left_out=True)),
     )
-    counts |= study.answers.filter(purpose=Lease.Purpose.QUESTION, undone=False).aggregate(
+    counts |= counting.logged(study).aggregate(
         answers=Count("pk"),
         answering=Count("participant", distinct=True),
         first=Min("at"),

@@ -1,8 +1,10 @@
 """Storing a simulated crowd's answers in bulk, for the demos and for benchmarks."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.db.models import F
 from django.utils import timezone
 
 from crowdsite.studies.enrolment import current_consent
@@ -35,6 +37,7 @@ def append(study: Study, replies: Sequence[Reply]) -> list[Answer]:
                     consent=consent,
                     background={},
                     target=study.questions,
+                    is_out=True,
                     exit=Participant.Exit.FINISHED,
                 )
                 for number in sorted(numbers)
@@ -42,6 +45,8 @@ def append(study: Study, replies: Sequence[Reply]) -> list[Answer]:
             ignore_conflicts=True,
         )
         people = dict(study.participants.values_list("number", "pk"))
+        for number, count in Counter(reply.person for reply in replies).items():
+            Participant.objects.filter(pk=people[number]).update(paid=F("paid") + count)
         leases = Lease.objects.bulk_create(
             Lease(
                 study=study,

@@ -2,11 +2,13 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import prod
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from filtering.engine.board import MAX_VOTES, Board, Standing, Want
 from filtering.engine.contradictions import agreements
@@ -77,6 +79,15 @@ CHUNK = 128
 """Items or votes handled at once. Arrays of this size stay in the CPU's cache."""
 
 
+class Reading(NamedTuple):
+    """What the crowd's verdicts are taken to say of the truth."""
+
+    truths: NDArray[np.float64]
+    """By criterion and by a pair's rate of yes votes, the chance that it truly passes."""
+    blank_plans: list[Plan]
+    """For an item with no votes."""
+
+
 class Bayes(Board):
     """Votes are only noted as they come, and weighed when something is asked.
 
@@ -104,7 +115,7 @@ class Bayes(Board):
     def odds(self) -> Sequence[float]:
         """Each criterion's tickets on an item that has no votes yet."""
         self._refresh()
-        return [plan.tickets for plan in self._blank_plans]
+        return [plan.tickets for plan in self._reading.blank_plans]
 
     def findings(self) -> Findings:
         verdicts = self._verdicts()
@@ -171,9 +182,10 @@ class Bayes(Board):
             price=self._bars.price * min(ceiling, (2 * passing) ** RARITY_POWER),
             stake=WORSE if design.rejection_is_worse else 1,
         )
-        self._blank_plans = self._planner.plans(
-            priors, self._truths, np.full(design.criteria, self._most)
-        )
+        most = np.full(design.criteria, self._most)
+        self._reading = Reading(self._truths, self._planner.plans(priors, self._truths, most))
+        plain = np.tile(PASSING * 1.0, (design.criteria, 1))
+        self._at_face_value = Reading(plain, self._planner.plans(priors, plain, most))
         self._stale.update(range(design.items))
 
     def _check_criteria(self) -> None:
@@ -193,18 +205,32 @@ class Bayes(Board):
                 self._truths[criterion] = np.where(PASSING, after_yes, after_no)
 
     def _assess(self, items: list[int]) -> Iterator[Standing]:
+        standings = self._standings_by(self._reading, items)
+        if not self._misleading:
+            return standings
+        # A doubt may pass, so an item that it leaves unsettled still gets its usual votes.
+        return (
+            Standing(replace(wary.verdict, state=State.PENDING), usual.wants)
+            if wary.verdict.state is State.REVIEW and usual.wants
+            else wary
+            for wary, usual in zip(
+                standings, self._standings_by(self._at_face_value, items), strict=True
+            )
+        )
+
+    def _standings_by(self, reading: Reading, items: list[int]) -> Iterator[Standing]:
         untouched = None
         for start in range(0, len(items), CHUNK):
             chunk = items[start : start + CHUNK]
-            plans = self._plans(chunk)
+            plans = self._plans(reading, chunk)
             for item in chunk:
                 if item in plans:
                     yield self._standing(item, plans[item])
                 else:
-                    untouched = untouched or self._standing(item, self._blank_plans)
+                    untouched = untouched or self._standing(item, reading.blank_plans)
                     yield untouched
 
-    def _plans(self, items: list[int]) -> dict[int, list[Plan]]:
+    def _plans(self, reading: Reading, items: list[int]) -> dict[int, list[Plan]]:
         """Each criterion's plan, for those of the items that have anything of their own."""
         width = self._design.criteria
         pairs = [
@@ -213,17 +239,17 @@ class Bayes(Board):
             for index in range(item * width, (item + 1) * width)
             if self._votes[index] or self._limits[index] < min(self._most, HORIZON)
         ]
-        plans = {item: self._blank_plans.copy() for item in {index // width for index in pairs}}
+        plans = {item: reading.blank_plans.copy() for item in {index // width for index in pairs}}
         if pairs:
             indices = np.array(pairs)
             criteria = indices % width
             beliefs = exp_shares(self._evidence[indices] + self._log_priors[criteria])
             left = np.array([self._left[index] for index in pairs])
-            made = self._planner.plans(beliefs, self._truths[criteria], left)
+            made = self._planner.plans(beliefs, reading.truths[criteria], left)
             for index, plan in zip(pairs, made, strict=True):
                 plans[index // width][index % width] = plan
         for item in self._known.keys() & items:
-            own = plans.setdefault(item, self._blank_plans.copy())
+            own = plans.setdefault(item, reading.blank_plans.copy())
             for criterion, passes in self._known[item].items():
                 own[criterion] = Plan(float(passes), passes, passes, votes=0, tickets=1 - passes)
         return plans
@@ -284,8 +310,8 @@ class Bayes(Board):
 
     def _can_ask(self, item: int, criterion: int) -> bool:
         """Whether a vote could help to make up the witnesses."""
-        useless = criterion in self._misleading or criterion in self._known.get(item, ())
-        return not useless and self._left[item * self._design.criteria + criterion] > 0
+        is_known = criterion in self._known.get(item, ())
+        return not is_known and self._left[item * self._design.criteria + criterion] > 0
 
     def _wants(self, item: int, plans: list[Plan], first: list[int]) -> list[Want]:
         start = item * len(plans)

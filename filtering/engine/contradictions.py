@@ -11,6 +11,8 @@ from filtering.engine.votes import Pair, Vote
 
 FEWEST_VOTES = 2
 """One person's slip is not the crowd's verdict."""
+FEWEST_CONTRADICTIONS = 5
+"""The test is repeated as votes arrive, and the first few verdicts often pass it by chance."""
 TOLERABLE = 0.2
 """A small majority is wrong about this often on a criterion that is merely hard."""
 FALSE_ALARM = 0.05
@@ -37,7 +39,7 @@ class Agreement:
     @property
     def flagged(self) -> bool:
         """Whether there are too many contradictions for chance, by a one-sided binomial test."""
-        if not self.contradicted:
+        if self.contradicted < FEWEST_CONTRADICTIONS:
             return False
         return bool(bdtrc(self.contradicted - 1, self.compared, TOLERABLE) < FALSE_ALARM)
 

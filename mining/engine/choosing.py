@@ -39,7 +39,7 @@ class OpenOrClosed:
 
     def __call__(self, turn: Turn[Rule]) -> Rule | Pause:
         odds = Odds(*turn.odds)
-        chance = self._chance(odds)
+        chance = self._chance(odds) if turn.may_skip else 0  # Nobody has to invent a habit.
         run = sum(1 for _ in takewhile(OPEN.__eq__, reversed(turn.recent)))
         wanted = turn.draw("open") < chance or _overdue(turn.recent, odds)
         if chance > 0 and wanted and run < OPEN_RUN:

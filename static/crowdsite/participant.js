@@ -1,12 +1,150 @@
-// What makes the question forms quicker. They work without it.
+// What makes the question forms quicker and safer. They work without it.
 "use strict";
 
 const LONGEST_RETRY_MS = 8000;
-let retryMs = 0;
-let retryTimer;
+// Nobody reads a new question this quickly, so a key that comes sooner was meant for the last one.
+const UNREAD_MS = 350;
+// A second tap counts as part of a double tap for as long, and as near, as systems usually allow.
+const DOUBLE_TAP_MS = 500;
+const DOUBLE_TAP_PX = 48;
 
 const step = () => document.getElementById("step");
 const notSaved = () => document.getElementById("not-saved");
+const question = () => document.querySelector("[data-question]");
+
+// For this tab only. Blocking cookies blocks it too.
+function recall(name) {
+  try {
+    return JSON.parse(sessionStorage.getItem(name));
+  } catch {
+    return null;
+  }
+}
+
+function keep(name, value) {
+  try {
+    value ? sessionStorage.setItem(name, JSON.stringify(value)) : sessionStorage.removeItem(name);
+  } catch {
+    // Only a convenience is lost.
+  }
+}
+
+// A press meant for one page never acts on the next.
+
+let shownAt = Infinity;
+let lastTap = recall("tap");
+keep("tap", null);
+let sentByKey = false;
+const isYoungerThan = (ms) => performance.now() - shownAt < ms;
+
+document.addEventListener("click", (event) => {
+  if (!event.detail) return; // From the keyboard, or passed on by a label.
+  const tap = { x: event.clientX, y: event.clientY };
+  const isNear = lastTap && Math.hypot(tap.x - lastTap.x, tap.y - lastTap.y) < DOUBLE_TAP_PX;
+  if (isNear && isYoungerThan(DOUBLE_TAP_MS)) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  } else if (!sending) {
+    lastTap = event.target.closest("button") ? tap : null;
+  }
+}, true);
+addEventListener("pagehide", () => keep("tap", lastTap));
+
+// The keys work only while focus is in the question, so they cannot trouble a screen reader.
+document.addEventListener("keydown", (event) => {
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  const form = event.target === document.body ? question() : event.target.closest("form");
+  const option = /^[1-9]$/.test(event.key) && form?.querySelectorAll("[data-keys] input")[event.key - 1];
+  if (!option || form.hidden || sending || (sentByKey && isYoungerThan(UNREAD_MS))) return;
+  option.click();
+  sentByKey = true;
+  form.requestSubmit();
+});
+
+// What is sent is fixed when it is sent, and the page shows just that until it is saved.
+
+let sending = null;
+let retryMs = 0;
+let retryTimer;
+
+function fill(form, values) {
+  for (const field of form.querySelectorAll("input:not([type=hidden]), select")) {
+    if (field.type === "radio") field.checked = values[field.name] === field.value;
+    else field.value = values[field.name] ?? "";
+    if (field.value && field.closest("details")) field.closest("details").open = true;
+  }
+  followNever();
+}
+
+function setSending(value) {
+  sending = value;
+  step().ariaBusy = Boolean(value);
+  if (!value) retryMs = 0;
+  notSaved().hidden = true;
+}
+
+document.addEventListener("submit", (event) => {
+  if (!sending) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}, true);
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const { verb, path, formData } = event.detail.requestConfig;
+  if (verb !== "post") {
+    if (sending) event.preventDefault();
+  } else if (!sending) {
+    const shown = question() && Object.fromEntries(new FormData(question()));
+    setSending({ path, values: Object.fromEntries(formData), shown });
+  }
+});
+
+// Only one of this site's own steps may replace the form: never an error page.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const next = detail.xhr.getResponseHeader("Crowdsite-Step");
+  const isPoll = detail.requestConfig.verb === "get";
+  const isSame = next === step().querySelector("[data-waiting]")?.dataset.waiting;
+  detail.shouldSwap = Boolean(next) && !(isPoll && isSame);
+  if (next && !isPoll) setSending(null);
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const isRefused = detail.xhr.status === 403 || detail.xhr.status === 404;
+  if (detail.requestConfig.verb === "get") {
+    if (isRefused) location.reload();
+  } else if (detail.xhr.getResponseHeader("Crowdsite-Step")) {
+    return;
+  } else if (isRefused) {
+    sendPlainly();
+  } else {
+    notSaved().hidden = false;
+    retryMs = Math.min(2 * retryMs || 1000, LONGEST_RETRY_MS);
+    retryTimer = setTimeout(retry, retryMs);
+  }
+});
+
+// Sending it again is safe: a question is answered only once.
+function retry() {
+  clearTimeout(retryTimer);
+  if (sending) htmx.ajax("POST", sending.path, { source: step(), target: step(), values: sending.values });
+}
+addEventListener("online", retry);
+
+// Repeating cannot help. A plain request brings the page that explains it.
+function sendPlainly() {
+  const form = Object.assign(document.createElement("form"), { method: "post", action: sending.path });
+  for (const [name, value] of Object.entries(sending.values)) {
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  }
+  setSending(null);
+  document.body.appendChild(form).submit();
+}
+
+addEventListener("beforeunload", (event) => {
+  if (notSaved() && !notSaved().hidden) event.preventDefault();
+});
+
+// Filling in a question.
 
 // "Never" leaves nothing to ask about the outcome.
 function followNever() {
@@ -15,61 +153,68 @@ function followNever() {
   const never = second.closest("form").elements.frequency.value === "0";
   second.hidden = second.querySelector("select").disabled = never;
 }
-document.addEventListener("change", followNever);
-addEventListener("pageshow", followNever);
 
-// The keys work only while focus is in the question, so they cannot trouble a screen reader.
-document.addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const form = event.target === document.body ? step()?.querySelector("form") : event.target.closest("form");
-  const option = /^[1-7]$/.test(event.key) && form?.querySelectorAll("[data-keys] input")[event.key - 1];
-  if (option && !form.classList.contains("htmx-request")) {
-    option.checked = true;
-    form.requestSubmit();
-  }
-});
+// The browser would say what is missing in its own language, and not in the study's.
+document.addEventListener("invalid", ({ target }) => {
+  const { choose, fill: fillIn } = document.body.dataset;
+  if (target.validity.valueMissing) target.setCustomValidity(target.type === "text" ? fillIn : choose);
+}, true);
 
-// Only one of this site's own steps may replace the form: never an error page.
-document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  const next = detail.xhr.getResponseHeader("Crowdsite-Step");
-  const stillWaiting = next === "wait" && step().querySelector("[data-waiting]");
-  detail.shouldSwap = Boolean(next) && !stillWaiting;
-});
+function forgetComplaints({ target }) {
+  for (const field of target.form?.elements ?? []) field.setCustomValidity("");
+}
+document.addEventListener("click", forgetComplaints, true);
 
-document.addEventListener("htmx:beforeRequest", () => clearTimeout(retryTimer));
+function noteInput(event) {
+  forgetComplaints(event);
+  if (!question()) return;
+  if (sending) return sending.shown && fill(question(), sending.shown);
+  lastTap = null;
+  followNever();
+  keep("draft", Object.fromEntries(new FormData(question())));
+}
+document.addEventListener("input", noteInput);
+document.addEventListener("change", noteInput);
 
-document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  const form = detail.requestConfig.elt;
-  if (detail.xhr.getResponseHeader("Crowdsite-Step")) {
-    retryMs = 0;
-    notSaved().hidden = true;
-  } else if (form instanceof HTMLFormElement) {
-    retry(form, detail.requestConfig.triggeringEvent?.submitter, detail.xhr.status);
-  }
-});
+// A new step.
 
-// Sending it again is safe: a question is answered only once.
-function retry(form, button, status) {
-  if (status === 403 || status === 404) {
-    // Repeating cannot help. A plain request brings the page that explains it.
-    if (button?.name) form.append(Object.assign(document.createElement("input"), { type: "hidden", name: button.name, value: button.value }));
-    form.submit();
-    return;
-  }
-  notSaved().hidden = false;
-  retryMs = Math.min(2 * retryMs || 1000, LONGEST_RETRY_MS);
-  retryTimer = setTimeout(() => form.isConnected && form.requestSubmit(button), retryMs);
+function showQuestion(isShown) {
+  question().hidden = step().querySelector(".progress").hidden = !isShown;
 }
 
-addEventListener("beforeunload", (event) => {
-  if (notSaved() && !notSaved().hidden) event.preventDefault();
-});
+function begin() {
+  shownAt = performance.now();
+  const draft = recall("draft");
+  if (draft && draft.lease === question()?.elements.lease.value) fill(question(), draft);
+  else keep("draft", null);
+  followNever();
+  const goOn = document.querySelector("[data-go-on]");
+  if (goOn) {
+    goOn.hidden = false;
+    showQuestion(false);
+  }
+}
+document.addEventListener("DOMContentLoaded", begin);
+addEventListener("pageshow", ({ persisted }) => persisted && begin());
+
+function announce() {
+  const news = [...step().querySelectorAll("[data-announce]")].filter((each) => !each.parentElement.hidden);
+  document.getElementById("announcer").textContent = news.map((each) => each.textContent).join(" ");
+  const invalid = step().querySelector("[aria-invalid]");
+  const first = invalid ?? step().querySelector("[data-go-on], [autofocus]");
+  first?.focus({ preventScroll: !invalid });
+  if (!invalid) scrollTo(0, 0);
+}
 
 document.addEventListener("htmx:afterSwap", () => {
-  followNever();
-  const news = [...step().querySelectorAll("[data-announce]")].map((each) => each.textContent);
-  document.getElementById("announcer").textContent = news.join(" ");
-  const invalid = step().querySelector("[aria-invalid]");
-  (invalid ?? step().querySelector("[autofocus]"))?.focus({ preventScroll: !invalid });
-  if (!invalid) scrollTo(0, 0);
+  begin();
+  announce();
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-go-on]")) return;
+  target.closest("[data-feedback]").remove();
+  showQuestion(true);
+  begin();
+  announce();
 });

@@ -18,6 +18,11 @@ let unsaved = false;
 document.addEventListener("input", ({ target }) => (unsaved ||= Boolean(target.closest("[data-warn-unsaved]"))));
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
+// The second half of a double click may land on the next page, or on the next row.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+}, true);
+
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

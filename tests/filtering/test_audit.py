@@ -1,5 +1,7 @@
 """Judging a blind sample of the decisions."""
 
+from crowdsite.bundle import Bundle
+from crowdsite.replay import differences
 from filtering import items
 from tests.site import Researcher, SiteTest, filtering_study
 
@@ -43,7 +45,7 @@ class Auditing(SiteTest):
         self.give(2)
         second = self.study.audits.get().sample[1]
         for fields in ({"no": first}, {"undo": second}, {"undo": second}):
-            self.judge.post("filtering:judge", **fields)
+            self.judge.post("filtering:judge", audit=self.study.audits.get().pk, **fields)
         self.assertEqual(self.study.audits.get().judgements, [3 <= first <= 6])
         self.assertEqual(self.shown(), second)
 
@@ -56,3 +58,27 @@ class Auditing(SiteTest):
         self.assertIn("decisions have changed since", self.judge.refresh().page.text)
         self.judge.submit("kept")
         self.assertEqual([len(audit.judgements) for audit in self.study.audits.all()], [3, 0])
+
+    def test_earlier_decisions_that_come_back_keep_their_own_audit(self):
+        self.give(ITEMS)
+        self.judge.submit("end", end="1")
+        figures, item = self.judge.table("confirmation.csv"), self.study.all_items.get(number=5)
+        items.override(item, "kept", "It is right", by="")
+        self.judge.open("filtering:confirm").submit("kept", kept=1, rejected=1)
+        self.give(1)
+        self.judge.submit("end", end="1")
+        items.override(item, "", "", by="")
+        page = self.judge.open("filtering:confirm").page
+        self.assertEqual(
+            (page.form_with("kept"), self.judge.table("confirmation.csv")), (None, figures)
+        )
+        self.assertRegex(
+            page.text, r"Wrongly rejected2 \(2 to 2 items\).* Another sample was drawn"
+        )
+        self.assertEqual(differences(Bundle(self.judge.saved_bundle())), [])
+
+    def test_a_judgement_from_a_stale_tab_is_refused_aloud(self):
+        item, stale = self.shown(), self.judge.other_tab().refresh()
+        self.judge.press("No")
+        self.assertIn("was not saved", stale.submit("yes", yes=item).page.text)
+        self.assertEqual(self.study.audits.get().judgements, [False])

@@ -111,7 +111,7 @@ class Changing(SiteTest):
     def test_removing_from_a_draft_keeps_numbers_and_known_answers_in_step(self):
         known = [{"item": 3, "criterion": 2, "answer": "no"}]
         study = filtering_study(launch=False, items=3, known=known)
-        researcher = Researcher(study).post("filtering:items", remove=1)
+        researcher = Researcher(study).open("filtering:items").press("Remove", "Item 1")
         researcher.post("filtering:criteria", remove=study.all_criteria.get(number=1).pk)
         rows = researcher.table("results.csv")
         self.assertEqual(
@@ -123,9 +123,8 @@ class Changing(SiteTest):
         study = filtering_study(items=1)
         Visitor(study)
         researcher = Researcher(study)
-        self.assertIn(
-            "locked since the launch", researcher.post("filtering:items", remove=1).page.text
-        )
+        researcher.post("filtering:items", remove=study.all_items.get().pk)
+        self.assertIn("locked since the launch", researcher.page.text)
         self.assertIn(
             "have seen this item", researcher.post("filtering:edit-item", 1, title="New").page.text
         )

@@ -55,7 +55,7 @@ class Voting(SiteTest):
         study = filtering_study(items=1, criteria=["Good?"], platform="team")
         researcher = Researcher(study).open("recruit").submit("names", names="A\nB\nC\nD\nE")
         visitor = Visitor(address=link_of(study, Link.Purpose.PERSONAL)).answer(vote="-3")
-        researcher.open("filtering:reword", 1).submit("text", text="Tasty?")
+        researcher.open("filtering:reword", 1).press("Replace it", text="Tasty?")
         self.assertEqual(self.summary(study)["votes"], 0)
         self.assertEqual(visitor.submit("more", more="1").pair, ("Item 1", "Tasty?"))
         visitor.answer(vote="2")
@@ -93,7 +93,7 @@ class KnownAnswers(SiteTest):
         visitor = Visitor(study)
         self.assertEqual(visitor.pair, ("Item 2", "Criterion 1?"))
         text = visitor.answer(vote="3").page.text
-        self.assertRegex(text, "Question 1 of 2 Not quite. For “Item 2”, .* is no. It has none.")
+        self.assertRegex(text, "Not quite. For “Item 2”, .* is no. It has none. Next Question 1 of")
         visitor.finish()
         self.assertEqual((study.answers.count(), self.summary(study)["votes"]), (3, 2))
 

@@ -1,9 +1,23 @@
 """Putting frozen rules to new people."""
 
+from crowdsite.bundle import Bundle
+from crowdsite.replay import differences
 from crowdsite.studies import people
 from crowdsite.studies.models import Link, Study
 from mining import keys, moderation
-from tests.site import Researcher, SiteTest, Visitor, link_of, mining_study
+from mining.models import Setup
+from tests.pages import Page
+from tests.site import (
+    Person,
+    Researcher,
+    SiteTest,
+    Visitor,
+    link_of,
+    mining_study,
+    scores_stopped,
+    withdraw,
+)
+from tests.studies.test_erasure import everything_stored
 
 TRUE, FALSE = (("feel tired",), ("drink coffee",)), (("have a headache",), ("drink tea",))
 
@@ -90,3 +104,112 @@ class Confirming(SiteTest):
         refusal = self.researcher.post("mining:steer", people=50).page.text
         self.assertIn("No confirmation is under way", refusal)
         self.assertEqual(self.newcomer(), [])
+
+    def report(self):
+        return Page(self.researcher.download("report.html").decode()).text
+
+    def test_a_withdrawal_or_an_exclusion_after_the_end_is_applied_and_reported(self):
+        self.freeze(people=10)
+        code = Visitor(address=self.link).finish().page.withdrawal_code
+        for _ in range(9):
+            self.newcomer()
+        withdraw(self.study, code)
+        people.decide(self.study.participants.get(number=3), "leave_out", by="")
+        self.assertEqual([people for _, people in self.verdicts()], ["8", "8"])
+        self.assertIn("all the participants", Visitor(address=self.link).page.text)
+        said = (
+            "8 people, against 10 when the round ended. 1 was left out.* 1 withdrew or was erased"
+        )
+        for text in (self.report(), self.researcher.refresh().page.text):
+            self.assertRegex(text, said)
+        self.assertEqual(
+            self.researcher.open("findings").page.find(r"data-answers>(\d+)"),
+            str(self.study.answers.count() + 2),
+        )
+
+    def test_those_in_mid_sitting_at_the_end_are_paid_and_move_no_verdict(self):
+        self.freeze()
+        done, late = Visitor(address=self.link).finish(), Visitor(address=self.link).answer()
+        self.researcher.refresh().submit("action", action="end")
+        final = self.researcher.table("confirmation.csv")
+        self.assertTrue(late.answer(frequency="0").page.is_finished)
+        self.assertIn("can no longer be undone", done.undo().page.text)
+        self.assertEqual(self.researcher.table("confirmation.csv"), final)
+        self.assertEqual(self.study.participants.latest("pk").paid, 2)
+        self.assertEqual(differences(Bundle(self.researcher.saved_bundle())), [])
+
+    def test_no_export_shows_its_answers_before_the_end(self):
+        def said():
+            rows = self.researcher.table("answers.csv")
+            return {
+                r["frequency_option"] + r["confidence"] for r in rows if r["purpose"] == "confirm"
+            }
+
+        self.freeze()
+        self.newcomer()
+        self.assertEqual(said(), {""})
+        self.assertEqual(differences(Bundle(self.researcher.saved_bundle())), [])
+        self.researcher.refresh().submit("action", action="end")
+        self.assertEqual(said(), {"4–6 times a week0.9", "4–6 times a week0.0"})
+
+
+class Sharing(SiteTest):
+    def setUp(self):
+        super().setUp()
+        terms = [{"text": "feel low", "role": "condition"}]
+        self.study = mining_study(terms=terms, questions=2, mining={"max_size": 2})
+        self.author = Visitor(self.study).volunteer("feel low", "call Zq4name")
+        self.term = self.study.terms.get(text="call Zq4name")
+        moderation.approve(self.term, by="")
+        self.researcher = Researcher(self.study).open("exports").press("Make a link")
+
+    def freeze(self, people=10):
+        rule = keys.to_slug(([self.study.terms.get(text="feel low").pk], [self.term.pk]))
+        self.researcher.open("mining:confirm", query=f"?rule={rule}").submit(
+            "people", people=people
+        )
+        self.link = link_of(self.study, Link.Purpose.CONFIRM)
+
+    def hold_it(self):
+        Setup.objects.update(open_share=0)
+        for _ in range(14):
+            Visitor(self.study).finish(frequency="7", confidence="5")
+
+    def shared(self):
+        return Person().visit(link_of(self.study, Link.Purpose.RESULTS)).page.text_with_figures
+
+    def test_a_listed_rule_that_everyone_refutes_is_shown_as_refuted(self):
+        self.hold_it()
+        self.freeze(people=20)
+        for _ in range(20):
+            Visitor(address=self.link).finish(frequency="7", confidence="0")
+        self.assertRegex(
+            self.shared(), "I call Zq4name with new people: refuted.* Confirmation with"
+        )
+
+    def test_a_name_that_is_reworded_or_merged_away_is_shown_nowhere(self):
+        self.hold_it()
+        self.freeze()
+        for _ in range(9):
+            Visitor(address=self.link).finish(frequency="7", confidence="5")
+        self.assertIn("Zq4name", self.shared())
+        with scores_stopped():
+            moderation.count_as(self.term, "call a friend", by="")
+            self.assertNotIn("Zq4name", self.shared())
+        last = Visitor(address=self.link)
+        self.assertEqual(last.rule[1], ("call a friend",))
+        last.finish(frequency="7", confidence="5")
+        self.assertRegex(self.shared(), "I call a friend with new people: confirmed")
+        self.assertNotIn(
+            "Zq4name", self.shared() + self.researcher.download("report.html").decode()
+        )
+        moderation.reject(self.study.terms.get(text="call a friend"), by="")
+        self.assertNotRegex(self.shared(), "Zq4name|call a friend")
+        self.assertIn("Not listed: the verdict on 1 rule", self.shared())
+
+    def test_a_frozen_rule_that_goes_with_an_erasure_is_reported(self):
+        self.freeze()
+        withdraw(self.study, self.author.page.withdrawal_code)
+        self.assertIn("Removed a frozen rule", self.researcher.open("history").page.text)
+        self.assertIn("went with the erasure", self.researcher.open("mining:confirm").page.text)
+        self.assertNotIn(b"Zq4name", everything_stored())

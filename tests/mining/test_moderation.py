@@ -16,6 +16,9 @@ class Moderation(SiteTest):
             "mining:moderate", term=self.study.terms.get(text=term).pk, **fields
         )
 
+    def undo(self, beside):
+        return self.researcher.open("mining:queue").press("Undo", beside)
+
     def counted(self):
         self.assert_equals_rebuild(self.study)
         return {
@@ -41,7 +44,7 @@ class Moderation(SiteTest):
             (before, self.counted()),
             ({"feel cold → drink tea": "1"}, {"feel cold → drink tea": "2"}),
         )
-        self.decide("have a cuppa", action="undo")
+        self.undo("have a cuppa")
         self.assertEqual(self.counted(), before)
         self.assertIn("have a cuppa 1 person", self.researcher.open("mining:queue").page.text)
 
@@ -63,7 +66,7 @@ class Moderation(SiteTest):
         self.decide("put on jumpr", text="put on a jumper")
         Visitor(self.study).volunteer("feel cold", "put on jumpr")
         self.assertEqual(self.counted(), {"feel cold → put on a jumper": "2"})
-        self.decide("put on jumpr", action="undo")
+        self.undo("put on jumpr")
         self.assertEqual(self.counted(), {})
         self.assertNotIn(
             "jumper", Visitor(self.study).until(lambda v: v.is_open_question).page.source
@@ -85,8 +88,9 @@ class Moderation(SiteTest):
 
     def test_a_double_click_does_not_cost_the_undo(self):
         Visitor(self.study).volunteer("feel cold", "sing")
-        for action in ("approve", "approve", "undo"):
+        for action in ("approve", "approve"):
             self.decide("sing", action=action)
+        self.undo("sing")
         self.assertEqual(self.study.terms.get(text="sing").status, "waiting")
 
     def test_approval_by_several_different_people_is_an_option(self):

@@ -27,8 +27,11 @@ from PIL import Image
 from crowdsite.replay import TOLERANCE
 from crowdsite.studies import asking, recomputing
 from crowdsite.studies.models import Lease, Study
+from filtering.models import Known, Vote
+from mining import term_log
+from mining.models import Term
 from tests.operations.test_backups import run
-from tests.pages import Form, Page
+from tests.pages import Form
 from tests.site import Person, Researcher, SiteTest, Visitor, expire_leases, rows_of
 
 FILES = Path(__file__).resolve().parent.parent / "releases" / "1"
@@ -36,6 +39,8 @@ FACTS = json.loads((FILES / "facts.json").read_text(encoding="utf-8"))
 ON_SQLITE = connection.vendor == "sqlite"
 STALE = {"correct"}
 """Release 1 went on marking votes by a known answer that had since been corrected."""
+HIDDEN = ("frequency", "frequency_option", "confidence", "confidence_option")
+"""Release 1 exported these while a confirmation was still blind."""
 
 
 def said_then(slug):
@@ -59,18 +64,6 @@ def as_far_as(then, now):
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         return list(map(as_far_as, then, now))
     return now
-
-
-def press(person, label, beside="", **fields):
-    """Press the button with this label, in the first form that shows the words `beside`."""
-    for source in re.findall(r"<form.*?</form>", person.page.source, re.DOTALL):
-        page, button = Page(source), re.search(rf"<button([^>]*)>\s*{label}\s*</button>", source)
-        if button and beside in page.text:
-            attributes = dict(re.findall(r'(\w+)="([^"]*)"', button[1]))
-            if "name" in attributes:
-                fields[attributes["name"]] = unescape(attributes.get("value", ""))
-            return person.send(page.forms[0], **fields)
-    raise AssertionError(f"No {label!r} beside {beside!r} in: {person.page.text}")
 
 
 def body(response):
@@ -136,6 +129,9 @@ class OldSite(SiteTest):
     def assert_exports_are_as_then(self, names):
         for slug in FACTS["studies"]:
             then, now = said_then(slug), Owner(slug).bundle()
+            for row in () if "confirmation.csv" in then else then["answers.csv"]:
+                if row["purpose"] == "confirm":
+                    row.update(dict.fromkeys(HIDDEN, ""))
             self.assertEqual("confirmation.csv" in now, "confirmation.csv" in then, slug)
             for name in then.keys() & names:
                 with self.subTest(study=slug, table=name):
@@ -187,6 +183,7 @@ class GoingOn(OldSite):
     def setUp(self):
         super().setUp()
         self.upgrade() if ON_SQLITE else self.restore()
+        recomputing.wake_laggards()  # As a site does when it starts.
 
     def test_a_rebuild_from_the_answers_gives_the_same_results_and_verdicts(self):
         for slug in FACTS["studies"]:
@@ -226,6 +223,21 @@ class GoingOn(OldSite):
                     if (link := urljoin(address, unescape(link))).startswith(home):
                         waiting.append(link)
         return opened
+
+    def test_votes_are_graded_by_the_known_answers_as_they_were_corrected(self):
+        votes = Vote.objects.filter(criterion__retired=False).exclude(value=0)
+        graded = {
+            (vote.answer.correct, (vote.value > 0) == (known.answer == "yes"))
+            for known in Known.objects.all()
+            for vote in votes.filter(item=known.item, criterion=known.criterion)
+        }
+        self.assertEqual(graded - {(False, False)}, {(True, True)})
+
+    def test_its_decisions_on_terms_give_its_terms_when_they_are_replayed(self):
+        before = list(Term.objects.order_by("pk").values())
+        for study in Study.objects.filter(kind="mining"):
+            term_log.replay(study)
+        self.assertEqual(list(Term.objects.order_by("pk").values()), before)
 
     def test_links_that_were_handed_out_still_work(self):
         for slug, address in FACTS["shared"].items():
@@ -282,8 +294,9 @@ class GoingOn(OldSite):
             "tak a bth": "waiting",
         }.items():
             with self.subTest(term):
+                ending = " as" if owner.study.terms.get(text=term).merged_into else "."
                 self.assertNotEqual(owner.study.terms.get(text=term).status, status)
-                press(owner.open("mining:queue"), "Undo", beside=term)
+                owner.open("mining:queue").press("Undo", beside=f"“{term}”" + ending)
                 self.assertEqual(owner.study.terms.get(text=term).status, status)
         self.assert_equals_rebuild(owner.study)
 
@@ -299,7 +312,7 @@ class StudyFiles(SiteTest):
                 del then["format"]
                 self.assertEqual(as_far_as(then, now), then)
                 owner.open("recruit").submit("platform", exit_finished="PAID")
-                press(owner, "Launch")
+                owner.press("Launch")
                 self.assertEqual(Study.objects.get(kind=kind).state, "open")
 
 

@@ -325,9 +325,7 @@ class AttentionChecks(SiteTest):
                 visitor.answer()
                 continue
             self.assertNotIn("skip", visitor.page.question.buttons)
-            labels = re.findall(r'name="option"[^>]*>(.*?)</label>', visitor.page.source)
-            told = labels.index(visitor.page.find(r"<bdi>(.*?)</bdi>"))
-            visitor.answer(option=told if next(passing) else (told + 1) % len(labels))
+            visitor.check(next(passing))
         return visitor
 
     def test_one_failure_is_flagged_and_two_end_the_visit(self):

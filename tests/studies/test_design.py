@@ -207,13 +207,13 @@ class Changing(SiteTest):
 
     def test_saving_an_untouched_form_changes_nothing(self):
         for study in (mining_study(**FULL_MINING), filtering_study(**FULL_FILTERING)):
-            researcher, before = Researcher(study), document_of(study)
+            researcher, before = Researcher(study), (document_of(study), study.changes.count())
             for page in ("basics", "settings", "consent", "wording"):
                 self.assertIn(
                     "Saved.", researcher.open(page).send(researcher.page.forms[-1]).page.text
                 )
             self.assertEqual(
-                (document_of(Study.objects.get(pk=study.pk)), study.changes.count()), (before, 1)
+                (document_of(Study.objects.get(pk=study.pk)), study.changes.count()), before
             )
 
     def test_a_preview_shows_the_change_and_stores_nothing(self):

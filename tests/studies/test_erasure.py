@@ -54,7 +54,7 @@ class Erasure(SiteTest):
         code = self.take_part().page.withdrawal_code
         page = withdraw(self.study, code.lower().replace("-", " "))
         self.assertEqual(self.study.participants.count(), 2)
-        self.assertIn("have been deleted", page.submit("sure", sure="1").page.text)
+        self.assertIn("have been deleted", page.submit("sure", sure="1", record_too="1").page.text)
         self.assert_no_trace()
 
     def test_erasure_by_an_owner_leaves_no_trace(self):

@@ -1,5 +1,7 @@
 """The participants' pages in each language that ships."""
 
+import re
+
 from django.conf import settings
 
 from crowdsite.studies import kinds
@@ -33,5 +35,11 @@ class Languages(SiteTest):
         ]
         visitor = Visitor(mining_study(language="de", terms=terms))
         visitor.until(lambda _: not visitor.is_open_question)
-        self.assertIn("Angenommen, ich bin müde. Ich trinke Kaffee: wie oft?", visitor.page.text)
+        self.assertIn("Wie oft trifft „Ich bin müde“ auf Sie zu?", visitor.page.text)
         self.assertIn("einmal pro Woche", visitor.page.text)
+
+    def test_no_punctuation_stands_alone_beside_an_open_questions_blanks(self):
+        for language, _ in settings.LANGUAGES:
+            source = Visitor(mining_study(language=language, terms=[])).page.source
+            leads = re.findall(r'id="lead-\w+">([^<]*)', source)
+            self.assertEqual([lead[0].isalpha() for lead in leads], [True, True], leads)

@@ -258,7 +258,7 @@ class Door(SiteTest):
         self.assertEqual(Study.objects.get().state, "open")
         owner.post("move", state="closed")
         self.assertEqual(reading.submit("visit").page.exit, "PAID")
-        self.assertIn("not taking participants", Visitor(study, "?PROLIFIC_PID=next").page.text)
+        self.assertIn("This study has ended", Visitor(study, "?PROLIFIC_PID=next").page.text)
 
     def test_enrolment_from_one_address_has_a_limit(self):
         study = filtering_study()

@@ -1,15 +1,18 @@
 """What every kind of study stores."""
 
+from crowdsite.studies.models.decisions import Change, Decision, FormPost
 from crowdsite.studies.models.derived import Job, Milestone, StoredOffer, StoredResults
 from crowdsite.studies.models.log import Answer, Lease, Ledger
-from crowdsite.studies.models.people import Browser, Consent, Participant
-from crowdsite.studies.models.study import Change, Link, Membership, Role, Study
+from crowdsite.studies.models.people import Browser, Consent, Participant, Receipt
+from crowdsite.studies.models.study import Link, Membership, Role, Study
 
 __all__ = [
     "Answer",
     "Browser",
     "Change",
     "Consent",
+    "Decision",
+    "FormPost",
     "Job",
     "Lease",
     "Ledger",
@@ -17,6 +20,7 @@ __all__ = [
     "Membership",
     "Milestone",
     "Participant",
+    "Receipt",
     "Role",
     "StoredOffer",
     "StoredResults",

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from crowdsite import analysis
 from crowdsite.studies.models.study import Study
 
 
@@ -32,6 +33,11 @@ class StoredResults(models.Model):
 
     def __str__(self) -> str:
         return f"Results of {self.study}"
+
+    @classmethod
+    def of_this_engine(cls) -> models.QuerySet["StoredResults"]:
+        """Another version's results are never shown. The sweep has them made again."""
+        return cls.objects.filter(study__ledger__engine=analysis.ENGINE_VERSION)
 
 
 class Milestone(models.Model):

@@ -3,14 +3,13 @@
 from django.db import models
 from django.db.models import F, Q
 
+from crowdsite import analysis
 from crowdsite.studies.models.people import Browser, Participant
 from crowdsite.studies.models.study import Study, new_token
 
 
 class Ledger(models.Model):
     """A study's counters. Whoever writes to the study's log locks this row first."""
-
-    BEHIND = Q(cursor__lt=F("head")) | Q(computed_epoch__lt=F("epoch"))
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
     # The last sequence number given out, and the last that the results have seen.
@@ -19,6 +18,13 @@ class Ledger(models.Model):
     # Rises when the past must be read again: after an approval, merge, undo or exclusion.
     epoch = models.PositiveBigIntegerField(default=1)
     computed_epoch = models.PositiveBigIntegerField(default=0)
+    # Rises when it changes who can still answer what, which needs no reading of the past.
+    attendance = models.PositiveBigIntegerField(default=0)
+    computed_attendance = models.PositiveBigIntegerField(default=0)
+    # The version of the engine that made the stored results, and what they say of the study's end.
+    engine = models.PositiveSmallIntegerField(default=0)
+    complete = models.BooleanField(default=False)
+    wants_newcomers = models.BooleanField(default=False)
     # Rises with each stored recompute, and to void those that are under way.
     version = models.PositiveBigIntegerField(default=0)
     behind_since = models.DateTimeField(null=True)
@@ -35,7 +41,22 @@ class Ledger(models.Model):
 
     @property
     def is_behind(self) -> bool:
-        return self.cursor < self.head or self.computed_epoch < self.epoch
+        unseen = self.cursor < self.head or self.computed_attendance < self.attendance
+        return unseen or self.is_outdated
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the stored results miss a decision, or are another engine's."""
+        return self.computed_epoch < self.epoch or self.engine != analysis.ENGINE_VERSION
+
+    @classmethod
+    def behind(cls) -> models.QuerySet["Ledger"]:
+        return cls.objects.filter(
+            Q(cursor__lt=F("head"))
+            | Q(computed_attendance__lt=F("attendance"))
+            | Q(computed_epoch__lt=F("epoch"))
+            | ~Q(engine=analysis.ENGINE_VERSION)
+        )
 
 
 class Lease(models.Model):
@@ -69,6 +90,8 @@ class Lease(models.Model):
     expires = models.DateTimeField()
 
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    # The form's fields as they were sent. Before that, those of an undone answer, to start from.
+    sent = models.JSONField(default=dict)
     turn = models.PositiveIntegerField(null=True)
     browser = models.ForeignKey(Browser, models.CASCADE, null=True, related_name="leases")
 
@@ -94,7 +117,7 @@ class Answer(models.Model):
     at = models.DateTimeField()
     seconds = models.FloatField()
     undone = models.BooleanField(default=False)
-    # Where the right answer is known, whether this is it.
+    # Where the right answer is known, whether this is it. It follows the known answers.
     correct = models.BooleanField(null=True)
 
     class Meta:

@@ -1,8 +1,7 @@
-"""Participants, their consent and their browsers."""
+"""Participants, their consent and their browsers, and what is kept when they withdraw."""
 
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 
 from crowdsite.studies.models.study import Link, Study
 
@@ -31,11 +30,14 @@ class Participant(models.Model):
         FINISHED = "finished"
         NO_WORK = "no_work", "No work left"
         FAILED = "failed", "Failed checks"
+        SKIPPED = "skipped", "Skipped everything"
+
+    PAYING = (Exit.FINISHED, Exit.NO_WORK)
 
     # The fields that answering changes. Read them again once the ledger is locked.
     PROGRESS = (
         *("turns", "sitting_began", "answered", "target", "last_seq"),
-        *("checks_failed", "waiting_since", "exit"),
+        *("skips", "checks_given", "checks_failed", "paid", "waiting_since", "is_out", "exit"),
     )
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
@@ -44,6 +46,8 @@ class Participant(models.Model):
     cohort = models.CharField(max_length=10, choices=Cohort, default=Cohort.MAIN)
     route = models.CharField(max_length=10, choices=Study.Platform, default=Study.Platform.OPEN)
     platform_id = models.CharField(max_length=64, blank=True)
+    # A hash of the platform's id for this attempt, such as Prolific's SESSION_ID.
+    submission = models.CharField(max_length=64, blank=True)
     link = models.OneToOneField(Link, models.SET_NULL, null=True, related_name="participant")
     consent = models.ForeignKey(Consent, models.RESTRICT)
     consented = models.DateTimeField(auto_now_add=True)
@@ -57,8 +61,15 @@ class Participant(models.Model):
     answered = models.PositiveIntegerField(default=0)
     target = models.PositiveIntegerField()
     last_seq = models.PositiveBigIntegerField(default=0)
+    # These three are of the present sitting too.
+    skips = models.PositiveIntegerField(default=0)
+    checks_given = models.PositiveIntegerField(default=0)
     checks_failed = models.PositiveIntegerField(default=0)
+    # Over all sittings. See `crowdsite.studies.pay`.
+    paid = models.PositiveIntegerField(default=0)
     waiting_since = models.DateTimeField(null=True)
+    # Whether they are on the last page. They keep their exit if they go on from there.
+    is_out = models.BooleanField(default=False)
     exit = models.CharField(max_length=10, choices=Exit, blank=True)
 
     left_out = models.BooleanField(default=False)
@@ -71,15 +82,14 @@ class Participant(models.Model):
                 fields=["study", "number"], condition=Q(number__gt=0), name="one_number"
             ),
             models.UniqueConstraint(
-                fields=["study", "platform_id"], condition=~Q(platform_id=""), name="one_person"
+                fields=["study", "platform_id"],
+                condition=~Q(platform_id="") & Q(number__gt=0),
+                name="one_person",
             ),
         ]
 
     def __str__(self) -> str:
         return f"Participant {self.number}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("take", args=[self.scope])
 
     @property
     def is_test(self) -> bool:
@@ -94,6 +104,10 @@ class Participant(models.Model):
     def tag(self) -> str:
         return f"[participant {self.number}]"
 
+    def facts(self) -> dict[str, str]:
+        counted = "trusted" if self.trusted else "counted"
+        return {"Their answers": "left out" if self.left_out else counted}
+
 
 class Browser(models.Model):
     """One cookie of a participant. Only hashes of its secrets are stored."""
@@ -106,3 +120,29 @@ class Browser(models.Model):
 
     def __str__(self) -> str:
         return f"A browser of {self.participant}"
+
+
+class Receipt(models.Model):
+    """What is left of an erased participant. Nothing in it leads to a number or an answer."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="receipts")
+    cohort = models.CharField(max_length=10, choices=Participant.Cohort)
+    paid = models.PositiveIntegerField()
+    # So that their code can still say what was deleted, and delete the rest.
+    code_hash = models.CharField(max_length=64, blank=True, db_index=True)
+
+    # The rest is kept only to pay them, or to know them again after a failed check.
+    route = models.CharField(max_length=10, choices=Study.Platform, blank=True)
+    platform_id = models.CharField(max_length=64, blank=True)
+    submission = models.CharField(max_length=64, blank=True)
+    name = models.CharField(max_length=100, blank=True)
+    token_hash = models.CharField(max_length=64, blank=True)
+    exit = models.CharField(max_length=10, choices=Participant.Exit, blank=True)
+    checks_failed = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return "A participant who withdrew"
+
+    @property
+    def is_personal(self) -> bool:
+        return bool(self.route)

@@ -1,4 +1,4 @@
-"""A study, its team, its links and the record of its changes."""
+"""A study, its team and its links."""
 
 import secrets
 from decimal import Decimal
@@ -107,6 +107,10 @@ class Study(models.Model):
         """The folder that holds all of its files."""
         return Path(settings.MEDIA_ROOT) / self.key
 
+    def facts(self) -> dict[str, str]:
+        """What a form about this row shows. See `crowdsite.studies.views.guards`."""
+        return {"State": self.state}
+
 
 class Role(models.IntegerChoices):
     """Each role may do all that the lower ones may."""
@@ -127,6 +131,9 @@ class Membership(models.Model):
     def __str__(self) -> str:
         return f"{self.user}: {self.get_role_display()}"
 
+    def facts(self) -> dict[str, str]:
+        return {"Role": self.get_role_display()}
+
 
 class Link(models.Model):
     """An unguessable address."""
@@ -138,6 +145,8 @@ class Link(models.Model):
         CONFIRM = "confirm"
         INVITE = "invite"
         RESULTS = "results"
+        # An entrance that no longer works. It still says which language to explain that in.
+        RETIRED = "retired"
 
     ENTRANCES = (Purpose.OPEN, Purpose.PERSONAL, Purpose.TEST, Purpose.CONFIRM)
 
@@ -160,16 +169,5 @@ class Link(models.Model):
         page = "join" if self.purpose in self.ENTRANCES else self.purpose
         return reverse(page, args=[self.token])
 
-
-class Change(models.Model):
-    """One line in a study's history."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="changes")
-    at = models.DateTimeField(auto_now_add=True)
-    by = models.CharField(max_length=150, blank=True)
-    text = models.TextField()
-    # Tags such as "[term 12]", so that erasure can find the lines that quote a person.
-    about = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return self.text
+    def facts(self) -> dict[str, str]:
+        return {"Address": "revoked" if self.revoked else f"ends in {self.token[-4:]}"}

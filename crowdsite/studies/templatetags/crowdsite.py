@@ -16,6 +16,8 @@ from django.utils.text import Truncator
 from crowdsite import phrasing
 from crowdsite.studies import navigation
 from crowdsite.studies.forecasts import Price
+from crowdsite.studies.models.study import new_token
+from crowdsite.studies.views import guards
 
 register = template.Library()
 
@@ -59,6 +61,18 @@ def _options(choices: tuple[tuple[str, str], ...], chosen: str | None) -> str:
     """Nearly every question has the same, and a template's loop is slow."""
     marked = ((value, " selected" * (value == chosen), label) for value, label in choices)
     return format_html_join("", '<option value="{}"{}>{}</option>', marked)
+
+
+@register.simple_tag(takes_context=True)
+def guard(context: RequestContext, subject: Any = None) -> str:
+    """The hidden fields of a researcher's form. See `crowdsite.studies.views.guards`."""
+    fields = {"csrfmiddlewaretoken": context["csrf_token"], "once": new_token()}
+    if subject:
+        # A form that comes back with errors is still about what its first page showed.
+        first = subject[0] if isinstance(subject, list) else subject
+        earlier = getattr(first, "data", {}).get("shown")
+        fields["shown"] = earlier or guards.encode(guards.facts_of(subject))
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', fields.items())
 
 
 @register.inclusion_tag("parts/price.html", takes_context=True)

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
@@ -38,7 +38,7 @@ def first(request: HttpRequest, token: str) -> HttpResponse:
     form = AccountForm(request)
     with transaction.atomic():
         if not first_account.is_valid(token):
-            raise Http404
+            return _used_up(request)
         if not form.is_valid():
             return render(request, "accounts/create.html", {"form": form})
         form.instance.is_superuser = True
@@ -51,18 +51,28 @@ def first(request: HttpRequest, token: str) -> HttpResponse:
 def invite(request: HttpRequest, token: str) -> HttpResponse:
     """An invitation is used once: by someone who is signed in, or by a new account."""
     fresh = Link.objects.filter(created__gt=timezone.now() - INVITATION_LASTS)
-    link = get_object_or_404(fresh, purpose=Link.Purpose.INVITE, token=token)
+    if (link := fresh.filter(purpose=Link.Purpose.INVITE, token=token).first()) is None:
+        return _used_up(request)
     form = None if request.user.is_authenticated else AccountForm(request)
     if request.method != "POST" or (form and not form.is_valid()):
         return render(request, "accounts/create.html", {"form": form, "link": link})
     with transaction.atomic():
         user = form.save() if form else user_of(request)
         if not teams.accept(link, user):
-            raise Http404
+            transaction.set_rollback(True)
+            return _used_up(request)
     if form:
         _sign_in(request, user)
     messages.success(request, "You have joined the team.")
     return redirect(link.study)
+
+
+def _used_up(request: HttpRequest) -> HttpResponse:
+    """The first half of a double click uses the link, and the browser hears only the second."""
+    if request.method != "POST":
+        raise Http404
+    messages.error(request, "That link has been used. If that was you just now, it has worked.")
+    return redirect("home")
 
 
 def _sign_in(request: HttpRequest, user: User) -> None:

@@ -7,10 +7,11 @@ from typing import TypeVar
 from django.contrib import messages
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.shortcuts import redirect
 
 from crowdsite.files.errors import BadInput
+from crowdsite.studies import scrubbing
+from crowdsite.studies.views.guards import REFUSED, Gone, came_from
 
 M = TypeVar("M", bound=Model)
 MAX_DIGITS = 9
@@ -29,7 +30,9 @@ def chosen(request: HttpRequest, rows: QuerySet[M], name: str, by: str = "pk") -
     """The row whose number the form sent."""
     if (number := number_in(request.POST.get(name))) is None:
         raise Http404
-    return get_object_or_404(rows, **{by: number})
+    if (row := rows.filter(**{by: number}).first()) is None:
+        raise Gone
+    return row
 
 
 @contextmanager
@@ -39,13 +42,22 @@ def reporting(request: HttpRequest, success: str = "") -> Iterator[None]:
         yield
     except BadInput as error:
         messages.error(request, str(error))
+        request.META[REFUSED] = True
     else:
         if success:
             messages.success(request, success)
 
 
+def report_erasure(request: HttpRequest, success: str) -> None:
+    if scrubbing.is_unfinished():
+        messages.error(
+            request,
+            "It is gone from the site, but its traces on the disk are not overwritten yet. "
+            "Crowdsite keeps trying.",
+        )
+    else:
+        messages.success(request, success)
+
+
 def back(request: HttpRequest, otherwise: str) -> HttpResponse:
-    """To the page that the form was on, with its search and its place in a table."""
-    referer = request.headers.get("Referer", "")
-    safe = url_has_allowed_host_and_scheme(referer, {request.get_host()})
-    return redirect(referer if safe else otherwise)
+    return redirect(came_from(request, otherwise))

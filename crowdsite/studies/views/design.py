@@ -1,22 +1,25 @@
 """Designing a study, and moving it through its life."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from crowdsite.studies import background, erasure, kinds, lifecycle, teams
+from crowdsite.studies import background, decision_log, erasure, kinds, lifecycle, pay, teams
 from crowdsite.studies.access import name_of, study_view, user_of
 from crowdsite.studies.forms import BasicsForm, ConsentForm, SettingsForm, WordingForm
 from crowdsite.studies.listing import page_of
 from crowdsite.studies.models import Link, Role, Study
-from crowdsite.studies.views.actions import back, posted, reporting
+from crowdsite.studies.views.actions import back, chosen, posted, report_erasure, reporting
+from crowdsite.studies.views.guards import unchanged
 from crowdsite.studies.views.joining import sample_forms, welcome
 from crowdsite.studies.wording import words_of
+
+FormMaker = Callable[[Study, QueryDict | None], SettingsForm | WordingForm]
 
 
 def preview(study: Study) -> dict[str, Any]:
@@ -41,13 +44,25 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "studies/design.html", context)
 
 
+def save_settings(
+    request: HttpRequest, study: Study, form: SettingsForm | WordingForm, make: FormMaker
+) -> HttpResponse:
+    def stored() -> SettingsForm | WordingForm:
+        return make(Study.objects.get(pk=study.pk), None)
+
+    with reporting(request, "Saved."), unchanged(request, study, stored):
+        if form.has_changed():
+            lifecycle.save_settings(study, form, name_of(request))
+    return redirect(request.path)
+
+
 def _section(
     request: HttpRequest,
     study: Study,
     heading: str,
-    make: Callable[[QueryDict | None], SettingsForm | WordingForm],
+    make: FormMaker,
 ) -> HttpResponse:
-    form = make(posted(request))
+    form = make(study, posted(request))
     # Checking a form puts its values on the study, unsaved, which is what a preview needs.
     valid = form.is_valid()
     if "preview" in request.POST:
@@ -55,10 +70,7 @@ def _section(
             return HttpResponse(status=204)
         return render(request, "studies/preview.html", preview(study))
     if valid:
-        with reporting(request, "Saved."):
-            if form.has_changed():
-                lifecycle.save_settings(study, form, name_of(request))
-        return redirect(request.path)
+        return save_settings(request, study, form, make)
     if form.is_bound:
         study.refresh_from_db()
     context = {**preview(study), "form": form, "heading": heading}
@@ -67,24 +79,22 @@ def _section(
 
 @study_view()
 def basics(request: HttpRequest, study: Study) -> HttpResponse:
-    return _section(request, study, "Basics", partial(BasicsForm, study))
+    return _section(request, study, "Basics", BasicsForm)
 
 
 @study_view()
 def settings(request: HttpRequest, study: Study) -> HttpResponse:
-    return _section(
-        request, study, "Settings", partial(kinds.of(study).materials.setup_form, study)
-    )
+    return _section(request, study, "Settings", kinds.of(study).materials.setup_form)
 
 
 @study_view()
 def consent(request: HttpRequest, study: Study) -> HttpResponse:
-    return _section(request, study, "Consent and background", partial(ConsentForm, study))
+    return _section(request, study, "Consent and background", ConsentForm)
 
 
 @study_view()
 def wording(request: HttpRequest, study: Study) -> HttpResponse:
-    return _section(request, study, "Wording", partial(WordingForm, study))
+    return _section(request, study, "Wording", WordingForm)
 
 
 @study_view()
@@ -93,8 +103,10 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
     if (state := request.POST.get("state", "")) not in Study.State.values:
         raise Http404
     was_draft = study.is_draft
-    with reporting(request, f"The study is {state}."):
+    with reporting(request), unchanged(request, study, study):
         lifecycle.move(study, Study.State(state), name_of(request))
+        why = f": {study.get_ending_display()}" if study.state != state else ""
+        messages.success(request, f"The study is {study.state}{why}.")
     if was_draft and not study.is_draft:
         return redirect("recruit", study.slug)
     return back(request, study.get_absolute_url())
@@ -118,15 +130,27 @@ def clone(request: HttpRequest, study: Study) -> HttpResponse:
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if request.POST.get("slug", "").strip() == study.slug:
         erasure.delete_study(study)
-        messages.success(request, "The study is deleted.")
+        report_erasure(request, "The study is deleted.")
         return redirect("home")
-    return render(request, "studies/delete.html", {"study": study})
+    return render(request, "studies/delete.html", {"study": study, "paid": pay.totals(study)})
 
 
 @study_view(see=Role.EDITOR)
 def history(request: HttpRequest, study: Study) -> HttpResponse:
-    page = page_of(request, study.changes.order_by("-pk"))
+    page = page_of(request, study.changes.select_related("decision").order_by("-pk"))
     return render(request, "studies/history.html", {"study": study, "page": page})
+
+
+@study_view()
+@require_POST
+def undo(request: HttpRequest, study: Study) -> HttpResponse:
+    decision = chosen(request, study.decisions.all(), "decision")
+    if decision.undone:
+        messages.success(request, "That had been undone already.")
+    else:
+        with reporting(request, "Undone."), unchanged(request, study, decision):
+            decision_log.undo(decision, name_of(request))
+    return back(request, reverse("history", args=[study.slug]))
 
 
 @study_view()

@@ -17,7 +17,7 @@ from crowdsite.studies import bundling, importing, jobs, kinds
 from crowdsite.studies.access import name_of, require, study_view
 from crowdsite.studies.addresses import absolute
 from crowdsite.studies.importing import Staged
-from crowdsite.studies.models import Link, Role, Study
+from crowdsite.studies.models import Job, Link, Role, Study
 from crowdsite.studies.views.actions import number_in, posted
 
 PREVIEW_ROWS = 8
@@ -68,6 +68,9 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(see=Role.EDITOR)
 def import_preview(request: HttpRequest, study: Study, token: str) -> HttpResponse:
     importer, staged = kinds.of(study).importer, Staged(study, token)
+    imports = study.jobs.filter(name="import", arguments__token=token)
+    if earlier := imports.exclude(state=Job.State.FAILED).first():
+        return redirect("import-progress", study.slug, earlier.pk)
     choices = posted(request) or request.GET
     try:
         sheet = staged.sheet(choices.get("tab", ""))
@@ -131,6 +134,7 @@ def exports(request: HttpRequest, study: Study) -> HttpResponse:
         for _, group in groupby(allowed, key=lambda each: each.label)
     ]
     context: dict[str, Any] = {"study": study, "groups": groups}
+    context["shared"] = kinds.of(study).pages.SHARED
     if study.is_owned and (link := study.links.filter(purpose=Link.Purpose.RESULTS).first()):
         context.update(link=link, address=absolute(request, link.get_absolute_url()))
     return render(request, "studies/exports.html", context)

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from crowdsite.studies import forecasts, kinds
+from crowdsite.studies import forecasts, kinds, pay
 from crowdsite.studies.access import study_view
 from crowdsite.studies.charts import Chart, figure_response
 from crowdsite.studies.models import Participant, Study
@@ -39,12 +38,6 @@ def live_page(
     return render(request, template, {"study": study, "stamp": stamp, "lag": lag, **context()})
 
 
-def _paid_for(study: Study) -> int:
-    """A confirmation's answers are outside the budget, and cost the same."""
-    confirming = study.participants.filter(cohort=Participant.Cohort.CONFIRM)
-    return study.ledger.spent + (confirming.aggregate(total=Sum("answered"))["total"] or 0)
-
-
 @study_view()
 def findings(request: HttpRequest, study: Study) -> HttpResponse:
     forecast = None
@@ -56,7 +49,7 @@ def findings(request: HttpRequest, study: Study) -> HttpResponse:
         shared = {
             "forecast": forecast,
             "people": study.participants.exclude(cohort=Participant.Cohort.TEST).count(),
-            "cost": study.cost_per_answer and study.cost_per_answer * _paid_for(study),
+            "paid": pay.totals(study),
         }
         if results is None:
             return shared

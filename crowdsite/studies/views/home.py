@@ -9,9 +9,10 @@ from django.shortcuts import redirect, render
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import check_size
-from crowdsite.studies import demos, kinds, studyfile, teams
+from crowdsite.studies import demos, kinds, pay, studyfile, teams
 from crowdsite.studies.access import studies_of, user_of
 from crowdsite.studies.models import StoredResults
+from crowdsite.studies.views.guards import guarded
 
 
 class BlankForm(forms.Form):
@@ -45,18 +46,20 @@ class FileForm(forms.Form):
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
     studies = list(studies_of(user_of(request)).select_related("ledger").order_by("-created"))
-    results = StoredResults.objects.filter(study__in=studies)
+    results = StoredResults.of_this_engine().filter(study__in=studies)
     summaries = dict(results.values_list("study", "summary"))
-    rows = [
-        (study, kinds.of(study), kinds.of(study).pages.headline(summaries[study.pk]))
-        if study.pk in summaries and study.ledger.spent
-        else (study, kinds.of(study), "")
-        for study in studies
-    ]
+    rows = []
+    for study in studies:
+        kind, answers = kinds.of(study), pay.totals(study).answers
+        has_news = answers and study.pk in summaries
+        rows.append(
+            (study, kind, kind.pages.headline(summaries[study.pk]) if has_news else "", answers)
+        )
     return render(request, "studies/home.html", {"rows": rows})
 
 
 @login_required
+@guarded
 def new(request: HttpRequest) -> HttpResponse:
     ways = {"blank": BlankForm, "example": ExampleForm, "file": FileForm}
     shown = {name: way() for name, way in ways.items()}

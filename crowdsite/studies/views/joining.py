@@ -1,67 +1,54 @@
-"""A participant's way in, and their way of withdrawing."""
+"""A participant's way in."""
 
-from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
+from django.shortcuts import redirect, render
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods
 
-from crowdsite.studies import enrolment, erasure, kinds, platforms, rates
-from crowdsite.studies.enrolment import Arrival, Cohort, Refused
+from crowdsite.studies import access, enrolment, kinds, platforms, rates
+from crowdsite.studies.enrolment import Arrival, Cohort, Refused, Withdrew
 from crowdsite.studies.models import Browser, Lease, Link, Study
 from crowdsite.studies.models.study import new_token
 from crowdsite.studies.platforms import Identity, Platform
 from crowdsite.studies.questions import QuestionForm, form_for
-from crowdsite.studies.views.failures import keeps_answer
+from crowdsite.studies.views import seats
+from crowdsite.studies.views.failures import participants_page
+from crowdsite.studies.views.notices import notice, way_out, withdrawn
 from crowdsite.studies.wording import Words, words_of
 
-COOKIE_SECONDS = 180 * 24 * 3600
 
-
-def cookie_name(scope: str) -> str:
-    return f"crowdsite-{scope}"
-
-
-def browser_of(request: HttpRequest, scope: str) -> Browser | None:
-    browser = enrolment.find_browser(request.COOKIES.get(cookie_name(scope), ""))
-    return browser if browser and browser.participant.scope == scope else None
-
-
-def notice(request: HttpRequest, study: Study, phrase: str, status: int = 200) -> HttpResponse:
-    words = words_of(study)
-    context = {"study": study, "words": words, "text": words[phrase]}
-    return render(request, "participants/notice.html", context, status=status)
-
-
-@never_cache
+@csrf_exempt  # Declining stores nothing, and must work without cookies. `_agree` is protected.
 @require_http_methods(["GET", "HEAD", "POST"])
-@keeps_answer
+@participants_page
 def join(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST stores anything: link previews and mail scanners come by with GET."""
     if (link := enrolment.find_entrance(token)) is None:
         raise Http404
-    study, identity = link.study, _identity(request, link)
-    browser = None if link.purpose == Link.Purpose.TEST else browser_of(request, study.key)
-    if identity is None:
+    study = link.study
+    if (identity := _identity(request, link)) is None:
         return notice(request, study, "no_id", 400)
-    arrival = Arrival(link, identity)
+    arrival = Arrival(link, identity, _is_preview(request, study, identity))
+    browser = _returning(request, arrival)
+    if "decline" in request.POST:
+        return _decline(request, arrival, browser)
     try:
-        if browser and _is_same_person(browser, arrival):
-            if browser.participant.cohort != arrival.cohort:
-                raise Refused("took_part")
-            return redirect(browser.participant)
-        if "decline" in request.POST:
-            return _decline(request, arrival)
+        if browser:
+            enrolment.check_return(arrival, browser.participant)
+            enrolment.note_submission(arrival, browser.participant)
+            return redirect(seats.address(browser))
         # If the text has changed while they read it, they are shown the new one.
         consent = enrolment.digest(enrolment.consent_text(study))
         if request.method == "POST" and request.POST.get("consent", consent) == consent:
             return _agree(request, arrival)
-        enrolment.check_door(arrival)
+        enrolment.check_door(arrival, seats.tokens(request, study.key))
     except Refused as refusal:
-        return notice(request, study, str(refusal), 429 if str(refusal) == "busy" else 200)
+        status = 429 if str(refusal) == "busy" else 200
+        return notice(request, study, str(refusal), status, identity)
+    except Withdrew as refusal:
+        return withdrawn(request, refusal.receipt)
     context = {
         **welcome(study, words_of(study), enrolment.sitting_length(arrival)),
-        "has_id": bool(identity.platform_id),
+        "has_id": bool(identity.platform_id) and arrival.cohort != Cohort.TEST,
         "is_test": arrival.cohort == Cohort.TEST,
         "visit": new_token(),
         "consent_digest": consent,
@@ -90,56 +77,53 @@ def _identity(request: HttpRequest, link: Link) -> Identity | None:
         return Identity(Platform.TEAM)
     # A confirmation needs new people, so it is open even where the study is for a named team.
     beyond_team = link.purpose == Link.Purpose.CONFIRM and link.study.platform == Platform.TEAM
-    if link.purpose == Link.Purpose.TEST or beyond_team:
+    if beyond_team:
         return Identity(Platform.OPEN)
-    return platforms.identify(link.study, request.GET.dict())
+    identity = platforms.identify(link.study, request.GET.dict())
+    return identity or (Identity(Platform.OPEN) if link.purpose == Link.Purpose.TEST else None)
 
 
-def _is_same_person(browser: Browser, arrival: Arrival) -> bool:
-    """On a shared computer, a link with another id brings another person."""
-    if arrival.identity.route == Platform.OPEN:
+def _is_preview(request: HttpRequest, study: Study, identity: Identity) -> bool:
+    """A researcher who is signed in is not a platform's participant, or a draft's."""
+    if platforms.is_preview(study, identity):
         return True
-    return arrival.known_as() == browser.participant
+    if not ((identity.platform_id or study.is_draft) and request.user.is_authenticated):
+        return False
+    return access.studies_of(access.user_of(request)).filter(pk=study.pk).exists()
 
 
+def _returning(request: HttpRequest, arrival: Arrival) -> Browser | None:
+    """On a shared computer, a link with another id brings another person."""
+    if arrival.cohort == Cohort.TEST:
+        return None
+    browsers = seats.browsers(request, arrival.link.study.key)
+    if browsers and arrival.identity.route != Platform.OPEN:
+        known = arrival.known_as()
+        browsers = [each for each in browsers if each.participant == known]
+    return browsers[0] if browsers else None
+
+
+@csrf_protect
 def _agree(request: HttpRequest, arrival: Arrival) -> HttpResponse:
-    if not rates.ENROLMENTS.allows(f"{arrival.link.study_id} {rates.address(request)}"):
+    study = arrival.link.study
+    if not rates.ENROLMENTS.allows(f"{study.pk} {rates.address(request)}"):
         raise Refused("busy")
     # The cookie follows from the form, so a double click enrols one person.
     visit = request.POST.get("visit") or new_token()
     token = enrolment.digest(f"{visit} {arrival.link.token} {arrival.identity.platform_id}")
-    participant = enrolment.enrol(arrival, token).participant
-    response = redirect(participant)
-    response.set_cookie(
-        cookie_name(participant.scope),
-        token,
-        max_age=COOKIE_SECONDS,
-        secure=settings.HTTPS,
-        httponly=True,
-        samesite="Lax",
-    )
+    browser = enrolment.enrol(arrival, token, seats.tokens(request, study.key))
+    response = redirect(seats.address(browser))
+    seats.remember(request, response, browser.participant.scope, token)
     return response
 
 
-def _decline(request: HttpRequest, arrival: Arrival) -> HttpResponse:
-    study, words = arrival.link.study, words_of(arrival.link.study)
-    context = {"study": study, "words": words, "text": words["end_declined"]}
-    if arrival.cohort != Cohort.TEST:
-        context["exit"] = platforms.exit_for(study, arrival.identity, "declined")
-    return render(request, "participants/notice.html", context)
-
-
-@never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
-def withdraw(request: HttpRequest, key: str) -> HttpResponse:
-    """Two deliberate steps: the code, and then a confirmation."""
-    study = get_object_or_404(Study, key=key)
-    code = request.POST.get("code", "")[:100]
-    if code and not rates.WITHDRAWALS.allows(rates.address(request)):
-        return notice(request, study, "busy", 429)
-    browser = enrolment.find_by_code(study, code) if code else None
-    context = {"study": study, "words": words_of(study), "code": code, "browser": browser}
-    if browser and "sure" in request.POST:
-        erasure.withdraw(browser)
-        context["done"] = True
-    return render(request, "participants/withdraw.html", context)
+def _decline(request: HttpRequest, arrival: Arrival, browser: Browser | None) -> HttpResponse:
+    study = arrival.link.study
+    if browser or arrival.known_as():
+        button = (words_of(study)["next"], request.get_full_path())
+        return notice(request, study, "began_before", button=button)
+    if receipt := enrolment.receipt_of(arrival, seats.tokens(request, study.key)):
+        return withdrawn(request, receipt)
+    is_test = arrival.cohort == Cohort.TEST
+    exit_ = way_out(study, arrival.identity, "declined", is_test=is_test)
+    return notice(request, study, "end_declined", 200, None, is_test=is_test, **exit_)

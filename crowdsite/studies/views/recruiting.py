@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from crowdsite.files.lists import folded
-from crowdsite.studies import kinds, lifecycle, links, platforms
+from crowdsite.studies import kinds, links, platforms
 from crowdsite.studies.access import name_of, require, study_view
 from crowdsite.studies.addresses import absolute
 from crowdsite.studies.charts import TYPES
@@ -18,6 +18,8 @@ from crowdsite.studies.forms import RecruitingForm
 from crowdsite.studies.ledger import revising
 from crowdsite.studies.models import Link, Role, Study
 from crowdsite.studies.views.actions import back, chosen, reporting
+from crowdsite.studies.views.design import save_settings
+from crowdsite.studies.views.guards import unchanged
 
 LOOPBACK = ("//127.0.0.1", "//localhost", "//[::1]")
 
@@ -53,9 +55,7 @@ def recruit(request: HttpRequest, study: Study) -> HttpResponse:
                 study.links.create(purpose=Link.Purpose.PERSONAL, name=name)
         return redirect(request.path + "#personal")
     if form.is_valid():
-        with reporting(request, "Saved."):
-            lifecycle.save_settings(study, form, name_of(request))
-        return redirect(request.path)
+        return save_settings(request, study, form, RecruitingForm)
     if form.is_bound:
         study.refresh_from_db()
     link = study.links.get(purpose=Link.Purpose.OPEN)
@@ -87,10 +87,10 @@ def qr_code(request: HttpRequest, study: Study, file_format: str) -> HttpRespons
 @study_view()
 @require_POST
 def revoke(request: HttpRequest, study: Study) -> HttpResponse:
-    link = chosen(request, study.links.all(), "link")
+    link = chosen(request, study.links.exclude(purpose=Link.Purpose.RETIRED), "link")
     if link.purpose not in links.STANDING:
         require(study, Role.OWNER)
     renew = link.purpose in links.STANDING or "renew" in request.POST
-    with reporting(request, "The old link no longer works."):
+    with reporting(request, "The old link no longer works."), unchanged(request, study, link):
         (links.renew if renew else links.revoke)(link, name_of(request))
     return back(request, study.get_absolute_url())

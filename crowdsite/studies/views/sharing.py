@@ -30,7 +30,8 @@ def results(request: HttpRequest, token: str) -> HttpResponse:
     links = Link.objects.filter(purpose=Link.Purpose.RESULTS).select_related("study__ledger")
     with snapshot():
         study = get_object_or_404(links, token=token).study
-        decided = (study.ledger.epoch, study.ledger.computed_epoch, study.changes.count())
+        ledger = study.ledger
+        decided = (ledger.epoch, ledger.computed_epoch, ledger.engine, study.changes.count())
         key = ":".join(map(str, ("shared", study.key, *decided)))
         page = cache.get_or_set(key, lambda: report.html(study, public=True), FRESH_SECONDS)
     return HttpResponse(page, headers={"Content-Security-Policy": report.security_policy()})

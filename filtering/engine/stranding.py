@@ -1,0 +1,49 @@
+"""Which items the people at hand can take no further."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from crowdsite.engine.asking import Offer
+from filtering.engine.design import Design
+from filtering.engine.votes import Pair, Vote
+
+
+class Ballots:
+    """Who has voted on which pair, and whether anyone has spoken for or against each item."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._pairs: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
+        self.has_yes, self.has_no = np.zeros(design.items, bool), np.zeros(design.items, bool)
+
+    def add(self, vote: Vote) -> None:
+        self._pairs[vote.person].append(self._index(vote.pair))
+        if vote.value:
+            (self.has_yes if vote.value > 0 else self.has_no)[vote.pair.item] = True
+
+    def stranded(
+        self,
+        offers: Iterable[Offer[Pair]],
+        present: Sequence[int],
+        skipped: Iterable[tuple[int, Pair]],
+    ) -> list[int]:
+        """The items that want votes, and only on pairs that all of these people have had."""
+        had = {person: set(self._pairs.get(person, ())) for person in present}
+        for person, pair in skipped:
+            had.get(person, set()).add(self._index(pair))
+        by_all = set.intersection(*had.values()) if had else None
+        if by_all is not None and not by_all:
+            return []
+        wanting, askable = set(), set()
+        for pair, *_ in offers:
+            if pair not in self._design.known:
+                wanting.add(pair.item)
+                if by_all is not None and self._index(pair) not in by_all:
+                    askable.add(pair.item)
+        return sorted(wanting - askable)
+
+    def _index(self, pair: Pair) -> int:
+        return pair.item * self._design.criteria + pair.criterion
