@@ -101,8 +101,16 @@ def solve(
 
 
 def _inverse(precision: Floats) -> Floats:
-    factor, _ = lapack.dpotrf(precision, lower=True)
-    lower, _ = lapack.dpotri(factor, lower=True)
+    """Every unknown has a prior, so only a fault can make this fail.
+
+    Then no result is better than a patched one: the site keeps its last, and shows the error.
+    """
+    factor, status = lapack.dpotrf(precision, lower=True)
+    if status == 0:
+        lower, status = lapack.dpotri(factor, lower=True)
+    # Some builds of LAPACK pass a NaN through, and report success.
+    if status != 0 or not np.isfinite(lower).all():
+        raise np.linalg.LinAlgError(f"The core's precision has no inverse (status {status}).")
     return np.asarray(lower + lower.T - np.diag(lower.diagonal()))
 
 
