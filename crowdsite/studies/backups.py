@@ -5,6 +5,7 @@ point. So a newer Crowdsite can back up an older database, and restore an older 
 """
 
 import base64
+import errno
 import json
 import shutil
 import tempfile
@@ -27,8 +28,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import BooleanField, CharField, Field, IntegerField, Model, TextField
 from django.utils import timezone
 
+from crowdsite.files.durable import make_folder
 from crowdsite.files.errors import BadInput
-from crowdsite.files.whole import written_whole
+from crowdsite.files.whole import replacing, written_whole
 from crowdsite.studies.ledger import snapshot
 from crowdsite.studies.statements import insert_sql
 
@@ -91,6 +93,20 @@ def restore(path: Path) -> dict[str, int]:
 def rows_in(path: Path) -> dict[str, int]:
     with _opened(path) as (_, manifest):
         return dict(manifest["rows"])
+
+
+def is_damaged(path: Path) -> bool:
+    """It reads the whole file. One that cannot be opened just now is not known to be damaged."""
+    with path.open("rb") as file:
+        try:
+            with ZipFile(file) as archive:
+                return MANIFEST not in archive.namelist() or archive.testzip() is not None
+        except (*DAMAGE, ValueError):
+            return True
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # A damaged offset, before the file's start.
+                raise
+            return True
 
 
 def applied_migrations() -> list[Migration]:
@@ -211,9 +227,13 @@ def _read_uploads(archive: ZipFile) -> None:
         archive.extractall(
             folder, [each for each in archive.namelist() if each.startswith(UPLOADS)]
         )
-        if (unpacked := Path(folder) / UPLOADS).is_dir():
-            unpacked.chmod(0o700)  # The copy passes this on.
-            shutil.copytree(unpacked, settings.MEDIA_ROOT, dirs_exist_ok=True)
+        unpacked = Path(folder) / UPLOADS
+        make_folder(Path(settings.MEDIA_ROOT), mode=0o700)
+        for source in filter(Path.is_file, unpacked.rglob("*")):
+            target = Path(settings.MEDIA_ROOT) / source.relative_to(unpacked)
+            make_folder(target.parent)
+            with source.open("rb") as content, replacing(target) as file:
+                shutil.copyfileobj(content, file)
 
 
 def _fields(table: type[Model]) -> list["Field[Any, Any]"]:

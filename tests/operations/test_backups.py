@@ -2,11 +2,12 @@
 
 import io
 import json
+import os
 import shutil
 import tempfile
 import zipfile
 from pathlib import Path
-from unittest import mock
+from unittest import mock, skipIf
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
@@ -15,6 +16,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from crowdsite.studies import backups, upgrading
 from crowdsite.studies.models import Answer, Study
 from filtering import images
+from tests.operations.syncs import identity, syncs
 from tests.operations.tables import all_rows
 from tests.site import Researcher, SiteTest, Visitor, at_once, filtering_study, mining_study
 
@@ -58,6 +60,22 @@ class Restoring(WithAnswers):
         Visitor(self.screen).answer()
         self.assertEqual(Answer.objects.count(), 7)
         self.assert_equals_rebuild(self.habits)
+
+    @skipIf(os.name == "nt", "needs folders that can be synced")
+    def test_backups_and_images_are_synced_and_then_their_folders(self):
+        def assert_synced(path):
+            self.assertEqual(synced[synced.index(identity(path)) + 1], identity(path.parent))
+            synced.clear()
+
+        with syncs() as synced:
+            run("backup", self.file)
+            assert_synced(self.file)
+            empty_the_site()
+            run("restore", self.file)
+            assert_synced(self.image)
+            image = images.path(self.habits, images.store(self.habits, b"more pixels"))
+        self.assertEqual(synced[:2], [identity(settings.MEDIA_ROOT), identity(self.habits.uploads)])
+        assert_synced(image)
 
     def test_a_backup_is_private_and_holds_no_key_or_sign_in(self):
         run("backup", self.file)
@@ -199,6 +217,30 @@ class Upgrading(WithAnswers):
         self.assertEqual(len(self.copies()), 1)
         run("upgrade")
         self.assertEqual(self.copies(), [])
+
+    def damaged_copies(self):
+        run("backup", self.file)
+        whole = self.file.read_bytes()
+        for number, content in enumerate((b"", whole[:-99], whole.replace(b"pixels", b"pixies"))):
+            (settings.DATA / upgrading.COPY.format(number)).write_bytes(content)
+
+    def test_a_damaged_copy_does_not_block_the_start(self):
+        for _ in ("with a migration to do", "and with none"):
+            self.damaged_copies()
+            with self.assertLogs(level="WARNING") as logs:
+                run("upgrade")
+            self.assertEqual((len(logs.output), self.copies(), Answer.objects.count()), (3, [], 5))
+
+    def test_only_a_sound_copy_is_recommended(self):
+        self.damaged_copies()
+        with (
+            self.migrating(lambda: self.screen.answers.all().delete()),
+            self.assertRaises(CommandError) as failure,
+        ):
+            run("upgrade")
+        (named,) = [copy for copy in self.copies() if str(copy) in str(failure.exception)]
+        empty_the_site()
+        self.assertIn("5 answers", run("restore", named))
 
     def test_a_newer_versions_database_is_left_alone(self):
         later = MigrationRecorder.Migration.objects.create(app="studies", name="9999_later")
