@@ -5,10 +5,13 @@ from __future__ import annotations
 import io
 from pathlib import Path
 
+import numpy as np
 from django.core.files.uploadedfile import UploadedFile
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
+from crowdsite.files.durable import make_folder
 from crowdsite.files.errors import BadInput
+from crowdsite.files.whole import replacing
 from crowdsite.studies.models import Study
 from crowdsite.studies.models.study import new_token
 
@@ -27,8 +30,10 @@ def checked(file: UploadedFile[bytes]) -> bytes:
         with Image.open(file, formats=FORMATS) as opened:
             if opened.width * opened.height > MAX_MEGAPIXELS * 10**6:
                 raise too_large
-            opened.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-            image = ImageOps.exif_transpose(opened).convert("RGBA")
+            opened.draft(None, (2 * LONGEST_SIDE, 2 * LONGEST_SIDE))  # A JPEG decodes smaller.
+            image = _in_colour(opened)
+            image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+            ImageOps.exif_transpose(image, in_place=True)
     except Image.DecompressionBombError as error:
         raise too_large from error
     except (OSError, SyntaxError, ValueError) as error:
@@ -39,10 +44,28 @@ def checked(file: UploadedFile[bytes]) -> bytes:
     return buffer.getvalue()
 
 
+def _in_colour(opened: ImageFile.ImageFile) -> Image.Image:
+    """As RGBA, before any shrinking.
+
+    Pillow shrinks a palette or 1-bit image by dropping pixels, and thin lines with them. Shrinking
+    would also blend a colour that stands for "transparent" into its neighbours.
+    """
+    if not opened.mode.startswith("I"):
+        return opened.convert("RGBA")
+    # 16-bit grey, which Pillow would cut off at 255 rather than scale.
+    deep = np.asarray(opened)
+    image = Image.fromarray((deep >> 8).astype(np.uint8)).convert("RGBA")
+    if (clear := opened.info.get("transparency")) is not None:
+        image.putalpha(Image.fromarray(deep != clear))
+    image.info["exif"] = opened.getexif().tobytes()
+    return image
+
+
 def store(study: Study, content: bytes) -> str:
     target = path(study, name := new_token())
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(content)
+    make_folder(target.parent)
+    with replacing(target) as file:
+        file.write(content)
     return name
 
 
