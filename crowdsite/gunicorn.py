@@ -2,6 +2,7 @@
 
 import os
 
+from crowdsite import open_files
 from crowdsite.settings import LOGGING, SERVER_THREADS
 
 MOST_WORKERS = 6
@@ -11,8 +12,9 @@ wsgi_app = "crowdsite.wsgi"
 bind = "127.0.0.1:8000"
 workers = int(os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, MOST_WORKERS))
 worker_class = "gthread"
-threads = SERVER_THREADS
-worker_connections = SERVER_THREADS + 1000
+# The workers inherit the raised limit.
+worker_connections = open_files.make_room(3 * SERVER_THREADS)
+threads = worker_connections // 3  # Gunicorn keeps only the rest open between requests.
 # Longer than a proxy keeps an idle connection, or it could send an answer into a closing one.
 keepalive = 150
 graceful_timeout = 8

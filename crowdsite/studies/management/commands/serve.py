@@ -13,6 +13,7 @@ from django.core.management.base import BaseCommand, CommandError
 from waitress import wasyncore
 from waitress.server import create_server
 
+from crowdsite import open_files
 from crowdsite.files.text import MAX_MEGABYTES
 from crowdsite.simulator import whole_number
 
@@ -51,7 +52,7 @@ class Command(BaseCommand):
             map=channels,
             sockets=[listener],
             threads=settings.SERVER_THREADS,
-            connection_limit=CONNECTIONS,
+            connection_limit=open_files.make_room(CONNECTIONS),
             recv_bytes=2**18,
             max_request_body_size=(MAX_MEGABYTES + 1) * 2**20,
             clear_untrusted_proxy_headers=not settings.PUBLIC_URL,
