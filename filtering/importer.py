@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from django.db import connection
 from django.db.models import F
 
+from crowdsite import disk
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import counted
@@ -18,6 +20,8 @@ NOUN = "item"
 PAGE = "filtering:items"
 ROLES: Mapping[str, str] = lists.ITEM_ROLES
 BATCH = 1000
+BYTES_A_CHARACTER = 6
+"""At most, as JSON escapes it."""
 
 read = lists.read_items
 
@@ -41,7 +45,11 @@ def store(
     if before + len(entries) > lists.MAX_ITEMS:
         raise BadInput(f"A study can have at most {lists.MAX_ITEMS:,} items.")
     for start in range(0, len(entries), BATCH):
-        rows = enumerate(entries[start : start + BATCH], before + start + 1)
+        batch = entries[start : start + BATCH]
+        # Stop while there is still room for answers, and for taking these rows out again.
+        if connection.vendor == "sqlite" and not disk.has_room(BYTES_A_CHARACTER * len(str(batch))):
+            raise BadInput(jobs.DISK_FULL)
+        rows = enumerate(batch, before + start + 1)
         Item.objects.bulk_create([items.from_row(study, number, row) for number, row in rows])
         progress(start, len(entries))
     with revising(study):
@@ -52,3 +60,19 @@ def store(
         log_change(study, job.arguments["by"], f"Added {counted(len(entries), 'item')}.")
         jobs.finish(job, {"added": len(entries)})
     return len(entries)
+
+
+@jobs.tidying("import", kind="filtering")
+def remove_unpublished(job: Job) -> None:
+    """In pieces, which need little room on the disk, and hold up no answer."""
+    study = job.study
+    assert study is not None
+    others = study.jobs.filter(name="import", state=Job.State.RUNNING).exclude(pk=job.pk)
+    while True:
+        with locked(study):
+            count = Setup.objects.values_list("items", flat=True).get(study=study)
+            some = study.all_items.filter(number__gt=count).values_list("pk", flat=True)[:BATCH]
+            # The rows may be those of another import. If not, it clears them, or comes here too.
+            if others.exists() or not some:
+                return
+            Item.objects.filter(pk__in=list(some)).only("pk").delete()

@@ -1,7 +1,9 @@
 """Bringing in a list: it waits in a file while the researcher checks how it is read."""
 
+import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,6 +12,7 @@ from crowdsite.analysis import Plain
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import read_bytes
+from crowdsite.files.whole import replacing
 from crowdsite.simulator import Progress
 from crowdsite.studies import jobs, kinds
 from crowdsite.studies.models import Job, Study
@@ -52,11 +55,16 @@ class Staged:
         staged = cls(study, new_token())
         staged._path.parent.mkdir(parents=True, exist_ok=True)
         for old in staged._path.parent.iterdir():
-            if old.stat().st_mtime < time.time() - KEPT_SECONDS:
-                old.unlink(missing_ok=True)
-        staged._path.with_suffix(".name").write_text(name, encoding="utf-8", errors="replace")
-        with staged._path.open("wb") as file:
-            file.writelines(content)
+            with suppress(FileNotFoundError):  # Another upload may be at work here.
+                if old.stat().st_mtime < time.time() - KEPT_SECONDS:
+                    shutil.rmtree(old) if old.is_dir() else old.unlink()
+        try:
+            staged._path.with_suffix(".name").write_text(name, encoding="utf-8", errors="replace")
+            with replacing(staged._path) as file:  # Half a list would read as a shorter one.
+                file.writelines(content)
+        except OSError:
+            staged.discard()
+            raise
         return staged
 
     def sheet(self, tab: str = "") -> lists.Sheet:

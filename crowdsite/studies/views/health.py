@@ -8,7 +8,8 @@ from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from crowdsite.studies import dispatch
+from crowdsite import disk
+from crowdsite.studies import dispatch, scrubbing
 from crowdsite.studies.models import Ledger
 
 WORRYING_LAG = 60
@@ -17,23 +18,39 @@ WORRYING_LAG = 60
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
     """503 only where answers cannot be stored. Without the broker, the site still works."""
-    broker, lag = _broker(), _lag()
-    well = broker != "down" and lag is not None and lag < WORRYING_LAG
+    broker, room = _broker(), disk.state()
+    lag: float | None
+    erasure: str | None
+    try:
+        lag, erasure = _lag(), _erasure()
+    except (DatabaseError, InterfaceError):
+        lag = erasure = None
+    if lag is None or room == "full":
+        status = "down"
+    elif broker == "down" or lag >= WORRYING_LAG or room == "low" or erasure == "overdue":
+        status = "degraded"
+    else:
+        status = "ok"
     report = {
-        "status": "down" if lag is None else "ok" if well else "degraded",
+        "status": status,
         "database": "down" if lag is None else "ok",
         "broker": broker,
+        "disk": room,
+        "erasure": erasure,
         "lag_seconds": lag,
     }
-    return JsonResponse(report, status=503 if lag is None else 200)
+    return JsonResponse(report, status=503 if status == "down" else 200)
 
 
-def _lag() -> float | None:
-    try:
-        since = Ledger.objects.aggregate(since=Min("behind_since"))["since"]
-    except (DatabaseError, InterfaceError):
-        return None
+def _lag() -> float:
+    since = Ledger.objects.aggregate(since=Min("behind_since"))["since"]
     return round((timezone.now() - since).total_seconds(), 2) if since else 0.0
+
+
+def _erasure() -> str:
+    if not scrubbing.is_unfinished():
+        return "ok"
+    return "overdue" if scrubbing.is_overdue() else "under way"
 
 
 def _broker() -> str:

@@ -1,0 +1,1 @@
+"""Django's two database backends, with what this site adds to them. `ENGINE` names one."""
