@@ -19,6 +19,8 @@ app.conf.update(
     # has gone away crashes instead.
     broker_transport_options={"ack_emulation": False},
     task_ignore_result=True,
+    # A busy worker leaves tasks in Redis, where an idle one finds them.
+    worker_disable_prefetch=True,
     worker_prefetch_multiplier=1,
     # A plain worker serves both queues. With one for each, an import never holds up the scores.
     task_queues={name: {"routing_key": name} for name in ("scores", "jobs")},

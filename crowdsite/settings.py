@@ -5,10 +5,13 @@ import secrets
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
+
+from crowdsite.files.durable import make_folder, sync_file, sync_folder
 
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
@@ -27,15 +30,18 @@ def _secret_key() -> str:
         path.touch(mode=0o600)
         with path.open("a") as file:
             print(secrets.token_urlsafe(50), file=file)
+            sync_file(file)
+        sync_folder(DATA)
     return path.read_text().partition("\n")[0]
 
 
 try:
     # Each is private in itself, since a folder that was there already may not be.
     for _folder in (DATA, MEDIA_ROOT):
-        _folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(_folder, mode=0o700)
     if not (env("DATABASE_URL", default="") or SQLITE_FILE.exists()):
         SQLITE_FILE.touch(mode=0o600)
+        sync_folder(DATA)
     SECRET_KEY = env("CROWDSITE_SECRET_KEY", default="") or _secret_key()
 except OSError as error:
     raise ImproperlyConfigured(
@@ -46,14 +52,15 @@ DEBUG = env.bool("CROWDSITE_DEBUG", default=False)
 # The address that people use, where a proxy stands in front.
 
 # In lower case, as browsers send it.
-PUBLIC_URL = env("CROWDSITE_URL", default="").strip().rstrip("/").lower()
+PUBLIC_URL = env("CROWDSITE_URL", default="").strip().lower()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
     _public = re.fullmatch(r"https?://(([a-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]+)?)", PUBLIC_URL)
     if not _public:
+        # Caddy reads the same variable, and with a slash it would pass on only the front page.
         raise ImproperlyConfigured(
-            f"CROWDSITE_URL is {PUBLIC_URL!r}. Give an address with no path, "
-            "such as https://studies.example.org."
+            f"CROWDSITE_URL is {PUBLIC_URL!r}. Give an address with no path and no slash at its "
+            "end, such as https://studies.example.org."
         )
     SECURE_SSL_HOST, _host = _public.groups()
     ALLOWED_HOSTS.append(_host)
@@ -74,7 +81,7 @@ DATABASES: dict[str, dict[str, Any]]
 if _database_url := env("DATABASE_URL", default=""):
     if not _database_url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("DATABASE_URL must start with postgres://, or be unset.")
-    DATABASES = {"default": env.db_url_config(_database_url)}
+    DATABASES = {"default": env.db_url_config(_database_url, "crowdsite.database.postgresql")}
     if not find_spec("psycopg"):
         raise ImproperlyConfigured(
             'DATABASE_URL needs PostgreSQL\'s driver. In a checkout: pip install ".[production]"'
@@ -82,24 +89,24 @@ if _database_url := env("DATABASE_URL", default=""):
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
         "prepare_threshold": 1,  # It bears only on crowdsite/studies/statements.py.
-        # Within a minute, either end gives up on a machine that has vanished, and so its locks.
+        # Within a minute, this end gives up on a server that has vanished.
         "keepalives_idle": 20,
         "tcp_user_timeout": 30_000,
-        "options": f"-c jit=off -c lock_timeout={LOCK_SECONDS}s -c tcp_keepalives_idle=20 "
-        "-c tcp_keepalives_interval=10 -c tcp_keepalives_count=3",
         **DATABASES["default"].get("OPTIONS", {}),
     }
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 else:
     DATABASES = {
         "default": {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "crowdsite.database.sqlite",
             "NAME": SQLITE_FILE,
             "OPTIONS": {
-                # Writers queue up instead of failing, and a commit survives a power cut.
+                # Writers queue up instead of failing.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": LOCK_SECONDS,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                # A commit survives a power cut, on macOS too, and deleted rows are zeroed.
+                "init_command": "PRAGMA fullfsync=ON; PRAGMA synchronous=FULL; "
+                "PRAGMA secure_delete=ON; PRAGMA journal_mode=WAL",
             },
         }
     }
@@ -111,6 +118,15 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env("REDIS_URL", default="")
 if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("REDIS_URL must start with redis:// or rediss://, or be unset.")
+if REDIS_URL.startswith("rediss://"):
+    # Left alone, Celery checks no certificate, and older redis-py no host name. These go in the
+    # URL, since any `ssl_` parameter there makes Celery drop its own TLS settings.
+    _address, _, _query = REDIS_URL.partition("?")
+    _tls = {"ssl_cert_reqs": "required", **dict(parse_qsl(_query))}
+    # Celery also reads "CERT_REQUIRED", and redis-py does not.
+    _tls["ssl_cert_reqs"] = _tls["ssl_cert_reqs"].lower().removeprefix("cert_")
+    _tls.setdefault("ssl_check_hostname", "false" if _tls["ssl_cert_reqs"] == "none" else "true")
+    REDIS_URL = f"{_address}?{urlencode(_tls)}"
 SWEEP_SECONDS = 5
 
 # The site
@@ -133,6 +149,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "crowdsite.studies.full_disk.FullDiskMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -13,11 +13,12 @@ from typing import Any
 
 import redis
 from django.conf import settings
-from django.db import close_old_connections, transaction
+from django.db import DatabaseError, close_old_connections, connection, transaction
 from kombu.exceptions import KombuError
 
 from crowdsite import interpreter
 from crowdsite.celery import app
+from crowdsite.database.sqlite import wal
 from crowdsite.studies.lanes import REST_SECONDS, Lane, Parent
 
 logger = logging.getLogger(__name__)
@@ -85,24 +86,31 @@ def _send(task: str, pk: int) -> None:
 
 
 def _publish(task: str, pk: int) -> bool:
-    """Whether Redis has the task now, or had it already."""
+    """Whether the task is on its way to a worker now, or was already."""
     if not _redis_is_up():
         return False
+    try:
+        if broker().set(_guard(task, pk), 1, nx=True, ex=GUARD_SECONDS):
+            # Answers gather meanwhile. With Celery's `countdown` a worker would do the waiting,
+            # and take the task however busy it is.
+            threading.Timer(REST_SECONDS, _hand_over, (task, pk)).start()
+    except redis.RedisError:
+        _note_redis_down()
+        return False
+    return True
+
+
+def _hand_over(task: str, pk: int) -> None:
     impatient = {
         "max_retries": 0,
         "socket_timeout": REDIS_TIMEOUT,
         "socket_connect_timeout": REDIS_TIMEOUT,
     }
     try:
-        if broker().set(_guard(task, pk), 1, nx=True, ex=GUARD_SECONDS):
-            with app.connection_for_write(transport_options=impatient) as connection:
-                app.send_task(
-                    task, (pk,), connection=connection, countdown=REST_SECONDS, **FIRE_AND_FORGET
-                )
+        with app.connection_for_write(transport_options=impatient) as to_redis:
+            app.send_task(task, (pk,), connection=to_redis, **FIRE_AND_FORGET)
     except (redis.RedisError, KombuError, OSError):
         _note_redis_down()
-        return False
-    return True
 
 
 def _guard(task: str, pk: int) -> str:
@@ -127,4 +135,8 @@ def _run_here(task: str, *arguments: int) -> None:
 def _sweep_for_ever() -> None:
     while True:
         _run_here(SWEEP)
+        try:
+            wal.keep_short(connection)
+        except DatabaseError as error:
+            logger.warning("A checkpoint was put off: %s", error)
         time.sleep(settings.SWEEP_SECONDS)

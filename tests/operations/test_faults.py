@@ -110,6 +110,8 @@ class Embedded(InEitherMode, LiveTest):
             try:
                 for crowd in self.crowds.values():
                     self.wait_until_told(crowd)
+                health = self.site.health()
+                self.assertEqual((health["status"], health["disk"]), ("down", "full"))
             finally:
                 limit_files(usual)
         self.assertLessEqual(self.errors(), {KEPT, "503"})
@@ -197,6 +199,7 @@ class OnAServer(InEitherMode, LiveTest):
         # A vote is an answer's last row, so all the others must be taken back.
         with self.answering(), self.refusing("INSERT", "filtering_vote", "disk_full"):
             self.wait_until_told(self.crowds["screen"])
+            wait_for(lambda: self.site.health()["disk"] == "full", "a web process to say so")
         self.assertEqual(self.errors(), {KEPT})
 
     def test_each_task_is_delivered_twice(self):

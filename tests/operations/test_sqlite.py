@@ -1,0 +1,91 @@
+"""Which SQLite is used, and how its log is kept safe in the versions with the WAL-reset bug."""
+
+import sqlite3
+from importlib.util import find_spec
+from pathlib import Path
+from unittest import mock, skipUnless
+
+from django.db import connection
+from django.test import SimpleTestCase
+
+from crowdsite.database.sqlite import wal
+from crowdsite.studies.ledger import snapshot
+from crowdsite.studies.models import Study
+from tests.site import SiteTest, Visitor, at_once, filtering_study
+
+
+def pragma(name):
+    with connection.cursor() as cursor:
+        return cursor.execute(f"PRAGMA {name}").fetchone()[0]
+
+
+def stored(suffix=""):
+    return Path(f"{connection.settings_dict['NAME']}{suffix}").read_bytes()
+
+
+class Versions(SimpleTestCase):
+    def test_the_versions_with_the_bug(self):
+        affected = [(3, 40, 1), (3, 44, 5), (3, 45, 9), (3, 50, 6), (3, 51, 2)]
+        mended = [(3, 44, 6), (3, 50, 7), (3, 51, 3), (3, 54, 1)]
+        for version in affected + mended:
+            with mock.patch.object(sqlite3, "sqlite_version_info", version):
+                self.assertEqual(wal.has_reset_bug(), version in affected, version)
+
+
+@skipUnless(connection.vendor == "sqlite", "needs SQLite")
+class Connections(SiteTest):
+    @skipUnless(find_spec("pysqlite3"), "pysqlite3 has no wheel for this platform")
+    def test_django_uses_a_mended_version_with_its_own_checkpoints(self):
+        with connection.cursor() as cursor:
+            version = cursor.execute("SELECT sqlite_version()").fetchone()[0]
+        self.assertGreaterEqual(tuple(map(int, version.split("."))), (3, 51, 3))
+        self.assertEqual((pragma("journal_mode"), pragma("wal_autocheckpoint")), ("wal", 1000))
+
+    def test_commits_pass_the_drives_cache_and_deleted_rows_are_zeroed(self):
+        self.assertEqual((pragma("fullfsync"), pragma("secure_delete")), (1, 1))
+
+
+@skipUnless(connection.vendor == "sqlite", "needs SQLite")
+class WithTheBug(SiteTest):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(connection.close)
+        self.enterContext(mock.patch.object(wal, "has_reset_bug", return_value=True))
+        self.enterContext(mock.patch.object(wal, "PATIENCE", 0.3))
+        connection.close()
+        self.study = filtering_study(title="Zq5 first title")
+
+    def test_every_checkpoint_is_ours_and_keeps_writers_out(self):
+        self.assertEqual((pragma("journal_mode"), pragma("wal_autocheckpoint")), ("wal", 0))
+        self.assertNotIn(b"Zq5 first", stored())
+        met = []
+
+        def try_writing(execute, sql, *rest):
+            other = sqlite3.connect(connection.settings_dict["NAME"], timeout=0)
+            with self.assertRaisesRegex(sqlite3.OperationalError, "locked"):
+                other.execute("BEGIN IMMEDIATE")
+            other.close()
+            met.append(sql)
+            return execute(sql, *rest)
+
+        with connection.execute_wrapper(try_writing):
+            wal.keep_short(connection)
+            self.assertIn(b"Zq5 first", stored())
+            self.assertTrue(wal.empty(connection))
+        self.assertEqual(met, ["PRAGMA wal_checkpoint(PASSIVE)"] * 2)
+
+    def test_the_log_is_emptied_once_no_reader_needs_it(self):
+        with snapshot():
+            Study.objects.get()
+            at_once(lambda: Study.objects.update(title="Another"))
+            self.assertEqual(at_once(lambda: wal.empty(connection)), [False])
+            self.assertIn(b"Zq5 first", stored("-wal"))
+        self.assertTrue(wal.empty(connection))
+        self.assertNotIn(b"Zq5 first", stored("-wal"))
+
+    def test_a_reader_holds_up_no_answer(self):
+        visitor = Visitor(self.study)
+        with snapshot():
+            self.assertEqual(self.study.answers.count(), 0)
+            at_once(visitor.answer)
+        self.assertEqual(self.study.answers.count(), 1)
