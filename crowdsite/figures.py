@@ -6,19 +6,30 @@ import warnings
 from collections.abc import Mapping, Sequence
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from rich.cells import cell_len
+
+from crowdsite import lettering
 
 INK = "#1d2733"
 MUTED = "#5b6775"
 GRID = "#e3e7ec"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+PAGE_WIDTH = 3.8
+"""Inches, of a figure on the site's pages. Its letters are then 11 pixels high on a small phone."""
+PNG_PIXELS = 1024
 
 matplotlib.rcParams.update(
     {
         "text.parse_math": False,  # A dollar sign in a label is a dollar sign.
         "svg.hashsalt": "crowdsite",  # The same figure gives the same bytes.
+        "svg.fonttype": "none",  # The reader's browser sets the text, and has fonts for its script.
+        "font.sans-serif": ["DejaVu Sans", "Verdana"],  # Nearly alike in width.
         "font.size": 10,
         "text.color": INK,
         "axes.labelcolor": INK,
@@ -52,18 +63,58 @@ def lines(
     title: str = "",
 ) -> Figure:
     figure, axes = blank()
-    drawn = [
-        axes.plot(*zip(*points, strict=True), marker="o" if len(points) == 1 else "")[0]
-        for points in curves.values()
-        if points
-    ]
-    axes.set(xlabel=x_label, ylabel=y_label)
+    drawn = _plot(axes, curves, x_label, y_label)
     axes.set_title(title, wrap=True)
+    if len(drawn) > 1:
+        axes.legend(drawn.values(), drawn)
+    return figure
+
+
+def page_lines(
+    curves: Mapping[str, Sequence[tuple[float, float]]], x_label: str, y_label: str
+) -> Figure:
+    """Counts against counts, for the site's pages. A legend there has no room among the lines."""
+    figure, axes = blank(PAGE_WIDTH, 2.7)
+    drawn = _plot(axes, curves, x_label, y_label)
+    count_along(axes.xaxis)
+    count_along(axes.yaxis, steps=5)
+    legend_above(figure, drawn)
+    return figure
+
+
+def legend_above(figure: Figure, drawn: Mapping[str, Artist]) -> None:
+    """The figure grows by the legend's height."""
+    if drawn:
+        columns = 2 if max(map(cell_len, drawn)) <= 16 else 1
+        figure.legend(drawn.values(), drawn, loc="outside upper left", ncols=columns, borderpad=0)
+        lines = sum(name.count("\n") + 1.3 for name in drawn) / columns
+        figure.set_figheight(figure.get_figheight() + 0.17 * lines)
+
+
+def count_along(axis: Axis, steps: int = 4, *, whole: bool = True) -> None:
+    """Few and short labels, which never run together."""
+    axis.set_major_locator(MaxNLocator(steps, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
+
+
+def _short(number: float) -> str:
+    if abs(number) >= 10**6:
+        return f"{number / 10**6:,g}M"
+    return f"{number / 1000:g}k" if abs(number) >= 10**4 else f"{number:,g}"
+
+
+def _plot(
+    axes: Axes, curves: Mapping[str, Sequence[tuple[float, float]]], x_label: str, y_label: str
+) -> dict[str, Artist]:
+    drawn: dict[str, Artist] = {
+        name: axes.plot(*zip(*points, strict=True), marker="o" if len(points) == 1 else "")[0]
+        for name, points in curves.items()
+        if points
+    }
+    axes.set(xlabel=x_label, ylabel=y_label)
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    if len(drawn) > 1:
-        axes.legend(drawn, [name for name, points in curves.items() if points])
-    return figure
+    return drawn
 
 
 def render(figure: Figure, file_format: str) -> bytes:
@@ -72,5 +123,7 @@ def render(figure: Figure, file_format: str) -> bytes:
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
     with _drawing, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(buffer, format=file_format, dpi=160, metadata=undated)
+        lettering.add_fonts(figure)
+        dpi = max(160, PNG_PIXELS / figure.get_figwidth())
+        figure.savefig(buffer, format=file_format, dpi=dpi, metadata=undated)
     return buffer.getvalue()

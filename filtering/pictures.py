@@ -1,12 +1,12 @@
 """The figures of a filtering study."""
 
-import textwrap
 from collections.abc import Sequence
+from itertools import accumulate
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from crowdsite import figures
+from crowdsite import figures, lettering
 from crowdsite.analysis import Plain
 from crowdsite.phrasing import percent
 from crowdsite.studies.charts import Chart, history, thinned
@@ -24,15 +24,9 @@ def of_study(study: Study, summary: Plain, *, public: bool) -> dict[str, Chart]:
     return {**charts, "tickets": _tickets(names, past), "progress": _progress(past)}
 
 
-def _short(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
-
-
 def _flow(names: Sequence[str], summary: Plain) -> Chart:
-    exits = [
-        (f"Failed “{name}”", c["rejected"])
-        for name, c in zip(names, summary["criteria"], strict=False)
-    ]
+    failed = [(name, c["rejected"]) for name, c in zip(names, summary["criteria"], strict=False)]
+    exits = [(f"Failed “{name}”", count) for name, count in failed]
     others = {
         "Rejected by a researcher": "rejected_by_hand",
         "To review": "review",
@@ -41,27 +35,29 @@ def _flow(names: Sequence[str], summary: Plain) -> Chart:
     exits += [(label, summary[key]) for label, key in others.items() if summary[key]]
 
     def draw() -> Figure:
-        figure, axes = figures.blank(6.4, 1.4 + 0.72 * len(exits))
-        bottom = -len(exits) - 1
+        # A criterion has lines of its own, since it may run from right to left.
+        texts = [f"Failed (n = {n:,}):\n{lettering.label(name, 32, 3)}" for name, n in failed]
+        texts += [f"{label} (n = {n:,})" for label, n in exits[len(failed) :]]
+        # In lines of text, from the top.
+        heights = [text.count("\n") + 2.6 for text in texts]
+        bottom = sum(heights) + 3.6
+        figure, axes = figures.blank(figures.PAGE_WIDTH, 0.17 * (bottom + 2.6))
+        figure.set_layout_engine("none")
+        axes.set_position((0, 0, 1, 1))
 
-        def box(x: float, y: float, text: str, fill: str, align: str) -> None:
-            style = {"boxstyle": "round,pad=0.55", "facecolor": fill, "edgecolor": figures.GRID}
-            axes.text(x, y, text, ha=align, va="center", bbox=style)
+        def box(x: float, y: float, text: str, fill: str) -> None:
+            style = {"boxstyle": "round,pad=0.5", "facecolor": fill, "edgecolor": figures.GRID}
+            axes.text(x, y, text, va="center", bbox=style)
 
         arrow = {"arrowstyle": "-|>", "color": figures.MUTED, "shrinkA": 0}
-        axes.annotate("", (0.14, bottom + 0.45), (0.14, 0), arrowprops=arrow)
-        box(0.14, 0, f"Imported\n(n = {summary['imported']:,})", "#eef2f6", "center")
-        for step, (label, count) in enumerate(exits, 1):
-            axes.annotate("", (0.3, -step), (0.14, -step), arrowprops=arrow)
-            box(
-                0.32,
-                -step,
-                textwrap.fill(f"{_short(label, 84)} (n\xa0=\xa0{count:,})", 52),
-                "#fbf1ea",
-                "left",
-            )
-        box(0.14, bottom, f"Kept\n(n = {summary['kept']:,})", "#e0f2ea", "center")
-        axes.set(xlim=(0, 1), ylim=(bottom - 0.5, 0.5))
+        axes.annotate("", (0.06, bottom - 0.9), (0.06, 0), arrowprops=arrow)
+        box(0.04, 0, f"Imported (n = {summary['imported']:,})", "#eef2f6")
+        for text, height, end in zip(texts, heights, accumulate(heights), strict=True):
+            y = 1.5 + end - height / 2
+            axes.annotate("", (0.135, y), (0.06, y), arrowprops=arrow)
+            box(0.15, y, text, "#fbf1ea")
+        box(0.04, bottom, f"Kept (n = {summary['kept']:,})", "#e0f2ea")
+        axes.set(xlim=(0, 1), ylim=(bottom + 1.3, -1.3))
         axes.set_axis_off()
         return figure
 
@@ -81,10 +77,12 @@ def _votes(summary: Plain) -> Chart:
     }
 
     def draw() -> Figure:
-        figure, axes = figures.blank(6.4, 2.0)
-        drawn = axes.barh(list(bars), list(bars.values()), color=[figures.COLOURS[0], "#a9b2bd"])
+        figure, axes = figures.blank(figures.PAGE_WIDTH, 1.6)
+        labels = [lettering.label(name, 10, 2) for name in bars]
+        drawn = axes.barh(labels, list(bars.values()), color=[figures.COLOURS[0], "#a9b2bd"])
         axes.bar_label(drawn, fmt="{:,.0f}", padding=4)
-        axes.set(xlabel="Votes", xlim=(0, 1.15 * max(1, *bars.values())))
+        axes.set(xlabel="Votes", xlim=(0, 1.45 * max(1, *bars.values())))
+        figures.count_along(axes.xaxis)
         axes.invert_yaxis()
         axes.grid(visible=False, axis="y")
         return figure
@@ -102,12 +100,13 @@ def _votes(summary: Plain) -> Chart:
 def _tickets(names: Sequence[str], past: Sequence[tuple[int, Plain]]) -> Chart:
     def draw() -> Figure:
         curves = {
-            f"{i + 1}. {_short(name, 48)}": [
+            f"{i + 1}. {lettering.label(name, 32, 2)}": [
                 (n, then["criteria"][i]["tickets"]) for n, then in past
             ]
             for i, name in enumerate(names)
         }
-        figure = figures.lines(curves, "Answers", "Share of tickets")
+        figure = figures.page_lines(curves, "Answers", "Share of tickets")
+        figure.axes[0].yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         figure.axes[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         return figure
 
@@ -125,15 +124,10 @@ def _progress(past: Sequence[tuple[int, Plain]]) -> Chart:
     states = ("pending", "rejected", "kept", "review")
     curves = {state.capitalize(): [(n, then[state]) for n, then in past] for state in states}
 
-    def draw() -> Figure:
-        figure = figures.lines(curves, "Answers", "Items")
-        figure.axes[0].yaxis.set_major_locator(MaxNLocator(integer=True))
-        return figure
-
     return Chart(
         "Progress",
         "The items in each state, as they stood after each number of answers.",
         ("Answers", *curves),
         [(n, *(then[state] for state in states)) for n, then in thinned(past)],
-        draw,
+        lambda: figures.page_lines(curves, "Answers", "Items"),
     )

@@ -1,15 +1,16 @@
 """The figures of a mining study."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter
 
-from crowdsite import figures
+from crowdsite import figures, lettering
 from crowdsite.analysis import Results
 from crowdsite.engine.seeds import generator
 from crowdsite.phrasing import counted, percent
@@ -29,7 +30,12 @@ STYLES: dict[State, dict[str, Any]] = {
 MAX_POINTS = 600
 """Of each state. More would hide each other, and make the file heavy."""
 MAX_ARROWS = 30
+ROW_INCHES = 0.36
 LISTED = 30
+TICKS = (0.1, 0.01, 1, 0.5, 0.3, 0.05, 0.03, 0.2, 0.002, 0.75, 0.02, 0.005, 0.001)
+"""Of support, the most wanted first."""
+TICK_GAP = 0.16
+"""The share of the axis that a tick's label needs."""
 
 
 def of_study(study: Study, results: Results, *, public: bool) -> dict[str, Chart]:
@@ -43,12 +49,13 @@ def _scatter(rules: Rules) -> Chart:
     rows = {state: np.flatnonzero(rules.in_state(state))[:MAX_POINTS] for state in STYLES}
 
     def draw() -> Figure:
-        figure, axes = figures.blank()
+        figure, axes = figures.blank(figures.PAGE_WIDTH, 3.0)
+        drawn = {}
         for state, style in STYLES.items():
             at = (columns[name][rows[state]] for name in ("support", "confidence"))
-            axes.scatter(*at, label=state.value, **style)
+            drawn[state.value] = axes.scatter(*at, **style)
         _thresholds(axes, setup)
-        figure.legend(loc="outside upper left", ncols=3, reverse=True)
+        figures.legend_above(figure, dict(reversed(drawn.items())))
         return figure
 
     listed = map(rules.one, np.flatnonzero(rules.showable)[:LISTED])
@@ -74,11 +81,15 @@ def _thresholds(axes: Axes, setup: Setup) -> None:
         "function", functions=(lambda x: np.sign(x) * np.abs(x) ** 0.5, lambda x: np.sign(x) * x**2)
     )
     right = max(axes.get_xlim()[1], 2 * setup.support)
-    axes.set_xticks(
-        [t for t in (0, 0.002, 0.01, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1) if t <= right]
-    )
+    ticks = [0.0]
+    for tick in TICKS:
+        gap = min(abs(tick**0.5 - other**0.5) for other in ticks)
+        if tick <= right and gap >= TICK_GAP * right**0.5:
+            ticks.append(tick)
+    axes.set_xticks(sorted(ticks))
     axes.set(xlim=(-right / 2000, right), ylim=(-0.04, 1.04))
-    axes.set(xlabel=f"Support: share of {setup.unit} (square-root scale)", ylabel="Confidence")
+    share = lettering.label(f"Support: share of {setup.unit}", 34, 2)
+    axes.set(xlabel=f"{share}\n(square-root scale)", ylabel="Confidence")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: percent(value)))
 
@@ -97,30 +108,36 @@ def _network(rules: Rules) -> Chart:
     ]
 
     def draw() -> Figure:
+        # One to a row. Round a circle, their labels would run into each other.
         terms = list(dict.fromkeys(term for arrow in arrows for term in arrow[:2]))
-        figure, axes = figures.blank(6.4, 4.0 + 0.08 * len(terms))
-        angles = np.linspace(0, 2 * np.pi, len(terms), endpoint=False) + 0.3
-        at = {
-            term: (np.cos(angle), np.sin(angle)) for term, angle in zip(terms, angles, strict=True)
-        }
-        for term, (x, y) in at.items():
-            axes.plot(x, y, "o", color=figures.INK, markersize=7)
-            label = textwrap.fill(textwrap.shorten(term, 44, placeholder="…"), 18)
-            axes.text(
-                1.09 * x, 1.11 * y, label, ha="left" if x > 0 else "right", va="center", size=9
-            )
+        height = max(len(terms), 3)
+        figure, axes = figures.blank(figures.PAGE_WIDTH, ROW_INCHES * height)
+        figure.set_layout_engine("none")
+        axes.set_position((0, 0, 1, 1))
+        at = {term: (height - len(terms)) / 2 + row for row, term in enumerate(terms)}
+        for term, y in at.items():
+            axes.plot(0, y, "o", color=figures.INK, markersize=6)
+            axes.text(-0.06, y, lettering.label(term, 22, 2), ha="right", va="center")
+        longest = max((abs(at[start] - at[end]) for start, end, _ in arrows), default=1)
         for start, end, confidence in arrows:
-            style = {
-                "arrowstyle": "-|>",
-                "connectionstyle": "arc3,rad=0.15",
-                "shrinkA": 6,
-                "shrinkB": 6,
-            }
-            line = {"color": figures.COLOURS[0], "alpha": 0.75, "linewidth": 0.4 + 3 * confidence}
-            axes.annotate("", at[end], at[start], arrowprops={**style, **line})
+            reach = 0.2 + 0.9 * abs(at[start] - at[end]) / longest
+            # Arrows both ways between two terms must not cover each other.
+            reach *= 1 if at[start] < at[end] else 0.8
+            bend = [(0.04, at[start] + 0.13), (reach, at[start] + 0.13)]
+            bend += [(reach, at[end] - 0.13), (0.04, at[end] - 0.13)]
+            axes.add_patch(
+                FancyArrowPatch(
+                    path=Path(bend, [Path.MOVETO, *[Path.CURVE4] * 3]),
+                    arrowstyle="-|>",
+                    mutation_scale=10,
+                    color=figures.COLOURS[0],
+                    alpha=0.7,
+                    linewidth=0.4 + 2 * confidence,
+                )
+            )
         if not arrows:
-            axes.text(0, 0, "No significant rule links two terms yet.", ha="center")
-        axes.set(xlim=(-1.9, 1.9), ylim=(-1.3, 1.3))
+            axes.text(-0.15, 1, "No significant rule links two terms yet.", ha="center")
+        axes.set(xlim=(-1.2, 0.9), ylim=(height - 0.5, -0.5))
         axes.set_axis_off()
         return figure
 
@@ -154,7 +171,7 @@ def _progress(study: Study, results: Results) -> Chart:
         "under the default strategy.",
         ("Answers", *curves),
         [(n, then["significant"], errors.get(n, "–")) for n, then in thinned(past)],
-        lambda: figures.lines(curves, "Answers", "Rules"),
+        lambda: figures.page_lines(curves, "Answers", "Rules"),
     )
 
 
@@ -162,7 +179,7 @@ def of_rule(setup: Setup, rule: dict[str, Any], points: Sequence[tuple[float, fl
     """`points` are the support and confidence of each person who ever meets the condition."""
 
     def draw() -> Figure:
-        figure, axes = figures.blank()
+        figure, axes = figures.blank(figures.PAGE_WIDTH, 3.0)
         if points:
             # Options are few, so many people would share one mark.
             x, y = np.array(points).T
@@ -186,14 +203,21 @@ def of_rule(setup: Setup, rule: dict[str, Any], points: Sequence[tuple[float, fl
                 label="mean, with 90% intervals",
             )
         _thresholds(axes, setup)
-        if axes.get_legend_handles_labels()[0]:
-            figure.legend(loc="outside upper left", ncols=2)
+        handles, names = axes.get_legend_handles_labels()
+        figures.legend_above(figure, dict(zip(names, handles, strict=True)))
         return figure
 
+    if points:
+        title = "Answers, and the uncertainty of their mean"
+        marks = "Dots are the people who ever meet the condition, moved slightly so that all show."
+    else:
+        title = "The estimate, and its uncertainty"
+        marks = "Nobody who meets the condition has answered a closed question about this rule."
+    if rule["confidence"] is not None:
+        marks += " The blue mark is the estimated mean, and its bars are 90% intervals."
     return Chart(
-        "Answers, and the uncertainty of their mean",
-        "Dots are the people who ever meet the condition, moved slightly so that all show. "
-        "The dashed lines are the thresholds.",
+        title,
+        f"{marks} The dashed lines are the thresholds.",
         ("Mean", "Estimate", "90% interval from", "to"),
         [
             (name, *(percent(rule[name + end]) for end in ("", "_low", "_high")))

@@ -131,24 +131,29 @@ def _visits(study: Study) -> str:
 def _draw(study: Study, curves: dict[str, list[Point]]) -> Figure:
     from matplotlib.ticker import PercentFormatter  # Matplotlib takes half a second to load.
 
-    from crowdsite import figures
+    from crowdsite import figures, lettering
 
-    figure, axes = figures.blank(6.4, 4.6)
+    figure, axes = figures.blank(figures.PAGE_WIDTH, 3.9 if study.cost_per_answer else 3.4)
+    drawn = {}
     for (name, points), colour in zip(curves.items(), figures.COLOURS, strict=False):
         useful, low, mean, high = zip(*points, strict=True)
         answers = [Price(study, each).answers for each in useful]
-        axes.plot(answers, mean, color=colour, label=name)
+        drawn[lettering.label(name, 36, 3)] = axes.plot(answers, mean, color=colour)[0]
         axes.fill_between(answers, low, high, color=colour, alpha=0.18, linewidth=0)
     axes.set(xlabel="Answers", ylabel="Quality (simulated)", ylim=(0, 1.02))
     axes.set_xlim(left=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="lower right")
+    figures.count_along(axes.xaxis)
+    figures.legend_above(figure, drawn)
 
-    def scale(below: float, label: str, factor: float) -> None:
+    def scale(points_below: float, label: str, factor: float) -> None:
         both_ways = (lambda x: x * factor, lambda x: x / factor)
-        axes.secondary_xaxis(-below, functions=both_ways).set_xlabel(label)
+        other = axes.secondary_xaxis("bottom", functions=both_ways)
+        other.spines["bottom"].set_position(("outward", points_below))
+        other.set_xlabel(label)
+        figures.count_along(other.xaxis, whole=label != "Cost")
 
-    scale(0.22, _visits(study), 1 / study.questions)
+    scale(38, _visits(study), 1 / study.questions)
     if study.cost_per_answer:
-        scale(0.44, "Cost", float(study.cost_per_answer))
+        scale(76, "Cost", float(study.cost_per_answer))
     return figure
