@@ -16,7 +16,7 @@ from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection, transaction
 from kombu.exceptions import KombuError
 
-from crowdsite import interpreter
+from crowdsite import disk, interpreter
 from crowdsite.celery import app
 from crowdsite.database.sqlite import wal
 from crowdsite.studies.lanes import REST_SECONDS, Lane, Parent
@@ -135,8 +135,12 @@ def _run_here(task: str, *arguments: int) -> None:
 def _sweep_for_ever() -> None:
     while True:
         _run_here(SWEEP)
-        try:
-            wal.keep_short(connection)
-        except DatabaseError as error:
-            logger.warning("A checkpoint was put off: %s", error)
-        time.sleep(settings.SWEEP_SECONDS)
+        # Each second, since a busy site adds over 10 MB to SQLite's log in that time.
+        for _ in range(settings.SWEEP_SECONDS):
+            try:
+                wal.keep_short(connection)
+            except DatabaseError as error:
+                # Another writer is in the way now and then, which is no cause for alarm.
+                level = logging.WARNING if disk.is_full() else logging.INFO
+                logger.log(level, "A checkpoint was put off: %s", error)
+            time.sleep(1)

@@ -31,7 +31,7 @@ def prepare(connection: sqlite3.Connection) -> None:
 
 
 def keep_short(database: BaseDatabaseWrapper) -> None:
-    """Call it every few seconds. It stands in for SQLite's own checkpoints where they are off."""
+    """Call it every second or so. It stands in for SQLite's own checkpoints where they are off."""
     if database.vendor == "sqlite" and has_reset_bug():
         with database.wrap_database_errors, _another(database) as writer:
             _checkpoint(database, writer)
