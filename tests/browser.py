@@ -14,6 +14,8 @@ from tests.needs import need_package, need_program
 from tests.site import PASSWORD, SiteChecks
 
 PHONE, DESKTOP = 390, 1280
+READING_MS = 500
+"""The quickest that anyone reads a question. A press before that is taken for a double one."""
 
 
 @tag("browser")
@@ -72,6 +74,7 @@ class BrowserTest(SiteChecks, LiveServerTestCase):
         page = self.new_page(address, **{"width": PHONE, **options})
         page.locator("button.primary").click()
         page.wait_for_url("**/take/**")
+        page.wait_for_timeout(READING_MS)
         return page
 
     def advance(self, page, action):
@@ -80,6 +83,7 @@ class BrowserTest(SiteChecks, LiveServerTestCase):
         action()
         self.expect(lease).to_have_count(0)
         self.expect(page.locator(".htmx-settling, .htmx-added")).to_have_count(0)
+        page.wait_for_timeout(READING_MS)
 
     def download(self, page, label):
         """From the Export tab, to a file."""

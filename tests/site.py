@@ -74,8 +74,8 @@ def at_once(*actions):
 class Person:
     """One browser without scripts."""
 
-    def __init__(self):
-        self.client = Client(enforce_csrf_checks=True)
+    def __init__(self, client=None):
+        self.client = client or Client(enforce_csrf_checks=True)
 
     def _show(self, response, address):
         self.response = response
@@ -110,8 +110,8 @@ class Person:
 
 
 class Visitor(Person):
-    def __init__(self, study=None, query="", address=None, agree=True):
-        super().__init__()
+    def __init__(self, study=None, query="", address=None, agree=True, client=None):
+        super().__init__(client)
         self.visit(address or link_of(study) + query)
         if agree and self.page.form_with("visit"):
             self.submit("visit")
@@ -142,11 +142,14 @@ class Visitor(Person):
         usual |= {"condition_1": TERMS[0], "outcome_1": TERMS[1]}
         return self.send(form, **{name: usual[name] for name in form.required} | fields)
 
-    def check(self, passing):
-        """Answer an attention check as it says, or otherwise."""
+    @property
+    def told(self):
+        """The option that an attention check asks for."""
         labels = re.findall(r'name="option"[^>]*>([^<]*)', self.page.source)
-        told = list(map(unescape, labels)).index(self.page.find(r"<bdi>(.*?)</bdi>"))
-        return self.answer(option=told if passing else (told + 1) % len(labels))
+        return list(map(unescape, labels)).index(self.page.find(r"<bdi>(.*?)</bdi>"))
+
+    def check(self, passing):
+        return self.answer(option=self.told if passing else int(not self.told))
 
     @property
     def is_check(self):

@@ -132,7 +132,10 @@ class Site:
         return rows
 
     def wait_for_scores(self) -> None:
-        behind = "SELECT 1 FROM studies_ledger WHERE cursor < head OR computed_epoch < epoch"
+        behind = (
+            "SELECT 1 FROM studies_ledger WHERE cursor < head OR computed_epoch < epoch "
+            "OR computed_attendance < attendance"
+        )
         wait_for(lambda: not self.sql(behind), "the scores to catch up")
 
     def wait_for_workers(self) -> None:
