@@ -89,7 +89,7 @@ class Page(HTMLParser):
 
     @property
     def text_with_figures(self):
-        """Matplotlib keeps each label of an SVG figure in a comment."""
+        """An SVG figure holds its labels as text."""
         figures = (base64.b64decode(each) for each in re.findall(r'base64,([^"]*)', self.source))
         return " ".join([self.text, *(each.decode() for each in figures)])
 

@@ -126,7 +126,9 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 // Sending it again is safe: a question is answered only once.
 function retry() {
   clearTimeout(retryTimer);
-  if (sending) htmx.ajax("POST", sending.path, { source: step(), target: step(), values: sending.values });
+  if (!sending) return;
+  const request = { source: step(), target: step(), values: sending.values };
+  htmx.ajax("POST", sending.path, request).catch(() => {}); // A failure is heard as an event.
 }
 addEventListener("online", retry);
 

@@ -19,7 +19,7 @@ WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 NARROWEST = 320
 NO_PAGES = {
     *("figure", "rehearsal-figure", "mining:rule-figure", "qr-code", "filtering:image", "download"),
-    *("move", "clone", "try", "revoke", "share", "decide"),
+    *("move", "clone", "try", "revoke", "share", "decide", "undo", "erase-record"),
     *("mining:moderate", "mining:steer", "filtering:override"),
 }
 
@@ -67,17 +67,24 @@ class Accessibility(BrowserTest):
             page.wait_for_url("**/take/**")
             while not page.locator("[data-finished]").count():
                 self.check(page)
+                if page.locator("[data-feedback]").count():
+                    page.locator("[data-go-on]").press("Enter")
                 for field in page.locator("select").all():
                     field.select_option(index=2)
                 for number, field in enumerate(page.locator("input[type=text]:visible").all()):
                     field.fill(f"words {number}")
                 for field in page.locator("[type=radio]").all()[:1]:
-                    field.check()
+                    field.press("Space")
                 page.evaluate("document.querySelector('form').id = 'old'")
-                page.locator("button.primary").click()
+                page.locator("button.primary").press("Enter")
                 self.expect(page.locator("#old, .htmx-settling")).to_have_count(0)
             self.check(page)
+            code = page.inner_text("[data-finished] [data-withdrawal-code]")
             self.check(page, reverse("withdraw", args=[study.key]))
+            page.fill("[name=code]", code)
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            self.check(page)
         self.check(page, link_of(mining_study(launch=False)))
 
     def test_account_pages(self):
@@ -87,6 +94,16 @@ class Accessibility(BrowserTest):
         page = self.signed_in(Researcher(mining_study()).user, color_scheme="dark")
         for name in ("home", "new", "password"):
             self.check(page, reverse(name))
+
+    def test_the_page_for_a_stale_form(self):
+        researcher = Researcher(mining_study()).open("basics")
+        page = self.signed_in(researcher.user, width=NARROWEST)
+        page.goto(researcher.address)
+        researcher.press("Save", title="Another title")
+        page.fill("[name=budget]", "50")
+        page.get_by_role("button", name="Save").click()
+        self.expect(page.locator("[data-stale]")).to_be_visible()
+        self.check(page)
 
     def walk(self, study, samples, **options):
         """Check each page of a study that has answers, and return the owner's browser."""

@@ -88,7 +88,7 @@ class NutritionStudy(BrowserTest):
         page.get_by_text("Reword or merge").click()
         page.get_by_label("Count “have a cuppa” as").fill("drink tea")
         press(page, "Count it as this")
-        self.expect(page.locator("[data-decided]")).to_contain_text("counts as drink tea")
+        self.expect(page.locator("[data-decision]")).to_contain_text("as “drink tea”")
 
     def freeze(self, page):
         follow(page, "Confirm")

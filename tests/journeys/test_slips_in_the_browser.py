@@ -33,7 +33,8 @@ class DoublePresses(BrowserTest):
             page.evaluate(
                 """async ([keys, gap]) => {
                     for (const key of keys) {
-                        document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+                        const press = new KeyboardEvent("keydown", {key, bubbles: true});
+                        document.activeElement.dispatchEvent(press);
                         await new Promise((done) => setTimeout(done, gap));
                     }
                 }""",
