@@ -14,6 +14,7 @@ from django.db import transaction
 
 from crowdsite.studies import kinds, lifecycle
 from crowdsite.studies.models import Job, Study
+from crowdsite.studies.models.study import new_token
 from filtering.models import items_of
 from tests.operations.hostile import TEXTS, VALUES, crawl
 from tests.operations.tables import all_rows
@@ -136,8 +137,8 @@ class AnyInput(SiteTest):
     def test_in_a_study_file(self):
         researcher, made = Researcher().visit("/new/"), 0
         form = researcher.page.forms[-1]
-        before = all_rows()
         for _ in range(150 * ROUNDS):
+            before, form.hidden["once"] = all_rows(), new_token()
             document = tomllib.loads(SHARED + self.rng.choice([MINING, FILTERING]))
             holder, key = self.rng.choice(list(places(document)))
             alike = [value for value in VALUES if type(value) is type(holder[key])]

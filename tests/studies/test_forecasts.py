@@ -14,7 +14,9 @@ from tests.site import Researcher, SiteTest, filtering_study, mining_study
 
 class Rehearsing(SiteTest):
     def test_a_price_includes_the_attention_checks(self):
-        study = Study(questions=10, attention_checks=2, cost_per_answer=Decimal("0.05"))
+        study = Study(
+            kind="mining", questions=10, attention_checks=2, cost_per_answer=Decimal("0.05")
+        )
         price = forecasts.Price(study, 81)
         self.assertEqual((price.answers, price.people, price.cost), (101, 11, Decimal("5.05")))
 

@@ -3,6 +3,7 @@
 import re
 
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from crowdsite.studies.models import Link, Role, Study
 from tests.site import Researcher, SiteTest, Visitor, at_once, filtering_study, mining_study
@@ -60,6 +61,13 @@ class Repeats(SiteTest):
         for page in (twice(researcher, "Import", role="title").page, other.press("Import").page):
             self.assertIn("Added 2 items", page.text)
         self.assertEqual(study.all_items.count(), 3)
+
+    def test_a_corrected_file_of_the_same_name_and_size_is_no_repeat(self):
+        researcher = Researcher().visit("/new/")
+        for title in ("One", "Two", "Two"):
+            file = SimpleUploadedFile("a.toml", f'kind = "mining"\ntitle = "{title}"'.encode())
+            researcher.other_tab().press("Read the file", file=file)
+        self.assertCountEqual([study.title for study in Study.objects.all()], ["One", "Two"])
 
     def test_deleting_or_erasing_twice_ends_on_the_same_page(self):
         researcher = Researcher(study := filtering_study())

@@ -119,8 +119,12 @@ def came_from(request: HttpRequest, otherwise: str) -> str:
 
 def _once(request: HttpRequest, act: Callable[[], HttpResponseBase]) -> HttpResponseBase:
     sent = [pair for pair in request.POST.lists() if pair[0] != "csrfmiddlewaretoken"]
-    files = [(name, str(file), getattr(file, "size", 0)) for name, file in request.FILES.items()]
-    digest = sha256(json.dumps([request.user.pk, request.path, sent, files]).encode()).hexdigest()
+    hashed = sha256(json.dumps([request.user.pk, request.path, sent]).encode())
+    for file in (file for _, files in request.FILES.lists() for file in files):
+        for chunk in file.chunks():
+            hashed.update(chunk)
+        file.seek(0)
+    digest = hashed.hexdigest()
     this, deadline = FormPost.objects.filter(digest=digest), time.monotonic() + PATIENCE_SECONDS
     while (first := this.first()) or not _claim(digest):
         if first and first.led_to:

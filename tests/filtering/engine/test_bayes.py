@@ -118,12 +118,12 @@ class KnownAnswerTests(TestCase):
             self.assertEqual(found.items[0].passes, right == 0)
 
     def test_a_no_never_counts_for_more_than_a_yes(self):
-        known = {Pair(0, 0): True, Pair(1, 0): True}
-        sides = {0: -3, 1: -3, 2: -3, 3: 3}
+        known = {Pair(item, 0): True for item in range(5)}
+        sides = dict(enumerate([-3] * 6 + [3]))
         votes = [Vote(n, Pair(item, 0), side) for n in range(4) for item, side in sides.items()]
-        *_, noes, yeses = findings_after(Design("bayes", 4, 1, known=known), votes).items
-        self.assertAlmostEqual(noes.probability, 0.75)
-        self.assertAlmostEqual(yeses.probability, 0.75)
+        *_, noes, yeses = findings_after(Design("bayes", 7, 1, known=known), votes).items
+        self.assertAlmostEqual(noes.probability, 6 / 7)
+        self.assertAlmostEqual(yeses.probability, 6 / 7)
         self.assertEqual(noes.state, State.REVIEW)
 
     def test_known_answers_inform_a_criterion_before_any_vote(self):
