@@ -170,6 +170,6 @@ def _draw(study: Study, curves: dict[str, list[Point]]) -> Figure:
         figures.count_along(other.xaxis, whole=label != "Cost")
 
     scale(38, _visits(study), 1 / study.questions)
-    if study.cost_per_answer:
-        scale(76, "Cost", float(study.cost_per_answer))
+    if cost := (many := Price(study, 10**6)).cost:  # So many that rounding up is lost in them.
+        scale(76, "Cost", float(cost) / many.answers)
     return figure

@@ -97,9 +97,16 @@ def prompt_again(lease: Lease, words: Words) -> Prompt | None:
     return prompt._replace(purpose=Lease.Purpose(lease.purpose)) if prompt else None
 
 
-def may_show(lease: Lease, words: Words) -> bool:
-    """Of a lease that was open until this request. Withdrawing a question expires its leases."""
-    return lease.expires > timezone.now() or prompt_again(lease, words) is not None
+def may_show(lease: Lease, words: Words, *, was_open: bool) -> bool:
+    """Whether its question is still asked. If so, this copy of the lease gets today's wording.
+
+    Withdrawing a question expires its open leases, so one that is still live needs no look.
+    """
+    if was_open and lease.expires > timezone.now():
+        return True
+    if prompt := prompt_again(lease, words):
+        lease.wording = {**lease.wording, **prompt.wording}
+    return prompt is not None
 
 
 def attention_check(participant: Participant, words: Words, early: bool = False) -> Prompt | None:

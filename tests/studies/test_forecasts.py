@@ -20,6 +20,11 @@ class Rehearsing(SiteTest):
         price = forecasts.Price(study, 81)
         self.assertEqual((price.answers, price.people, price.cost), (101, 11, Decimal("5.05")))
 
+    def test_a_price_includes_each_persons_practice(self):
+        known = [{"item": 1, "criterion": 1, "answer": "no", "practice": True}]
+        study = filtering_study(known=known, questions=10, cost_per_answer=0.05)
+        self.assertEqual(forecasts.Price(study, 100).cost, Decimal("5.50"))
+
     @mock.patch.object(rehearsal, "SIZE", 400)
     def test_it_stores_no_answers_and_knows_when_the_design_has_changed(self):
         study = filtering_study(launch=False, cost_per_answer=0.1)

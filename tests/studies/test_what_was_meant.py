@@ -98,6 +98,13 @@ class Undoing(SiteTest):
                 kept = Report.objects.filter(answer__study=study, answer__undone=False)
                 self.assertEqual(kept.count(), step == "answer")
 
+    def test_undo_does_not_name_a_term_that_has_been_rejected_since(self):
+        visitor = Visitor(study := mining_study(mining=CLOSED_ONLY))
+        (term, *_), _ = visitor.rule
+        self.assertIn(term, visitor.answer().page.find(r'id="undoes"[^>]*>([^<]*)'))
+        moderation.reject(study.terms.get(text=term), by="")
+        self.assertNotIn(term, visitor.refresh().page.source)
+
     def test_a_replaced_criterion_is_not_asked_again(self):
         visitor = Visitor(study := filtering_study(criteria=["Old?"])).answer()
         wording = {"text": "New?", "guidance": "", "wanted": "yes"}

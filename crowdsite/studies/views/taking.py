@@ -110,12 +110,12 @@ def _answer(request: HttpRequest, browser: Browser, words: Words) -> Step | None
         if "skip" in data:
             answering.skip(browser, lease)
         elif not form.is_valid():
-            if not may_show(lease, words):
+            if not may_show(lease, words, was_open=True):
                 raise NotDone("not_asked")
             return _question(participant, form)
         elif following := answering.record_answer(browser, form, ask_next=wants_fragment(request)):
             name, context = _question(participant, form_for(following, words))
-            return name, context | _about_last(form)
+            return name, context | _about_last(form, was_open=True)
     except answering.Ended:
         _check_repeat(answering.find_lease(participant, lease.token), words, data)
     return None
@@ -146,18 +146,19 @@ def _next(request: HttpRequest, browser: Browser, words: Words) -> Step:
     else:
         name, context = _wait(participant, lease, words)
     if last := answering.last_answered(browser):
-        context |= _about_last(form_for(last, words, last.sent or None))
+        context |= _about_last(form_for(last, words, last.sent or None), was_open=False)
         context["asks_again"] = isinstance(lease, Lease) and lease.question == last.question
     return name, context
 
 
-def _about_last(form: QuestionForm) -> dict[str, Any]:
+def _about_last(form: QuestionForm, *, was_open: bool) -> dict[str, Any]:
     """What is said of the last answer. After a skip that is only the offer to undo it."""
     last, context = form.lease, {}
     if last.turn == last.participant.turns:
         context = {"feedback": last.wording.get("feedback"), "last_outcome": last.outcome}
     if answering.can_undo(last):
-        context.update(undo=last.token, undoes=form.summary() if may_show(last, form.words) else "")
+        is_asked = may_show(last, form.words, was_open=was_open)
+        context.update(undo=last.token, undoes=form.summary() if is_asked else "")
     return context
 
 
