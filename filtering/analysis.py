@@ -221,7 +221,7 @@ def fingerprint(columns: Columns) -> str:
 def audit_of(audits: Sequence[Plain], columns: Columns) -> Plain:
     """The audit of these very decisions, or else the latest."""
     wanted = fingerprint(columns)
-    return next((each for each in audits if each.get("fingerprint") == wanted), audits[-1])
+    return [audits[-1], *(each for each in audits if each.get("fingerprint") == wanted)][-1]
 
 
 def audit_rows(audit: Plain) -> list[Row]:

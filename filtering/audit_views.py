@@ -66,6 +66,7 @@ def judge(request: HttpRequest, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "audit": audit,
+        "is_overtaken": not audits.has_todays_criteria(audit),
         "done": done,
         "total": len(audit.sample),
         "last": done and audit.sample[done - 1],

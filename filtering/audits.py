@@ -10,13 +10,22 @@ from crowdsite.studies.models import Study
 from filtering import log
 from filtering.analysis import Columns, audit_of, audit_rows, decided, fingerprint
 from filtering.engine.audit import Sizes, draw_sample
-from filtering.models import Audit
+from filtering.models import Audit, criteria_of
 
 
 def may_draw(study: Study, columns: Columns) -> bool:
     """The same decisions get one sample. Drawing until the figures please would bias them."""
-    in_the_way = study.audits.filter(Q(ended=False) | Q(fingerprint=fingerprint(columns)))
-    return not (in_the_way.exists() or study.is_draft) and any(decided(columns))
+    same = study.audits.filter(Q(ended=False) | Q(fingerprint=fingerprint(columns)))
+    in_the_way = any(not audit.ended or has_todays_criteria(audit) for audit in same)
+    return not (in_the_way or study.is_draft) and any(decided(columns))
+
+
+def has_todays_criteria(audit: Audit) -> bool:
+    return audit.criteria in (None, _criteria(audit.study))
+
+
+def _criteria(study: Study) -> list[list[object]]:
+    return [list(each) for each in criteria_of(study).values_list("version", "wanted")]
 
 
 def draw(study: Study, columns: Columns, sizes: Sizes, by: str) -> None:
@@ -30,6 +39,7 @@ def draw(study: Study, columns: Columns, sizes: Sizes, by: str) -> None:
         study.audits.create(
             **sample.totals._asdict(),
             fingerprint=fingerprint(columns),
+            criteria=_criteria(study),
             sample=list(sample.order),
             sample_kept=sorted(sample.kept),
         )
@@ -50,6 +60,8 @@ def judge(audit: Audit, item: int, passes: bool | None) -> None:
             return
         if audit.ended:
             raise BadInput("That audit has ended meanwhile, so this was not saved.")
+        if not has_todays_criteria(audit):
+            raise BadInput("A criterion has changed since the draw, so this was not saved.")
         if passes is not None and item == next_item(audit):
             audit.judgements.append(passes)
         elif passes is None and item == list(given)[-1]:
@@ -64,6 +76,10 @@ def end(audit: Audit, by: str) -> None:
     with locked(study := audit.study):
         audit.refresh_from_db()
         if not audit.ended:
+            if not (audit.judgements or has_todays_criteria(audit)):
+                audit.delete()
+                log_change(study, by, "Discarded a sample of which nothing had been judged.")
+                return
             if not audit.judgements:
                 raise BadInput("Judge at least one item first.")
             audit.ended = True
@@ -79,9 +95,11 @@ def outcome(study: Study, columns: Columns) -> Plain | None:
         return None
     audit = audit_of(ended, columns)
     judged = zip(audit["sample"], audit["judgements"], strict=False)
+    row = study.audits.filter(ended=True)[[each is audit for each in ended].index(True)]
     return {
         **_figures(audit),
-        "drawn": study.audits.filter(ended=True)[ended.index(audit)].drawn,
+        "drawn": row.drawn,
+        "other_criteria": not has_todays_criteria(row),
         "others": [_figures(each) for each in ended if each is not audit],
         "changed": audit["fingerprint"] != fingerprint(columns),
         "disputed": {n: truth for n, truth in judged if truth != (n in audit["sample_kept"])},

@@ -1,5 +1,7 @@
 """Adding, rewording and removing criteria, and noting the answers that are known."""
 
+from collections import Counter
+
 from django import forms
 from django.db.models import F, Max
 from django.http import QueryDict
@@ -10,12 +12,12 @@ from crowdsite.files.errors import BadInput
 from crowdsite.studies.asking import live_leases
 from crowdsite.studies.decision_log import LastWord
 from crowdsite.studies.fields import ParagraphsField
-from crowdsite.studies.ledger import revising
+from crowdsite.studies.ledger import log_change, revising
 from crowdsite.studies.lifecycle import redrafting
-from crowdsite.studies.models import Study
+from crowdsite.studies.models import Decision, Study
 from filtering import known
 from filtering.engine.design import MAX_CRITERIA
-from filtering.models import Criterion, criteria_of
+from filtering.models import Criterion, criteria_of, sharing
 
 WORDING = {"text": "question", "guidance": "guidance", "wanted": "wanted answer"}
 
@@ -59,7 +61,9 @@ class RewordForm(CriterionForm):
 
     def clean(self) -> None:
         meaning = self.cleaned_data.get("meaning")
-        if meaning == "" and {"text", "wanted"} <= set(self.changed_data):
+        if "replace" in self.data and WORDING.keys().isdisjoint(self.changed_data):
+            self.add_error(None, "Nothing is changed, so there is nothing to replace it with.")
+        elif meaning == "" and {"text", "wanted"} <= set(self.changed_data):
             self.add_error("meaning", "You changed both. Please say which of these holds.")
         elif meaning == "turned" and not ("replace" in self.data or self.old.study.is_draft):
             self.add_error("meaning", "Its votes would say the opposite. Replace it instead.")
@@ -101,7 +105,9 @@ def clarify(criterion: Criterion, wording: Plain, by: str) -> None:
         for name, label in WORDING.items():
             change = (before[name], wording[name])
             text = f"Changed the {label} of criterion {criterion.number} from “{{}}” to “{{}}”."
-            CLARIFIED.decide(study, f"{criterion.pk} {name}", change, by, text.format(*change))
+            CLARIFIED.decide(
+                study, f"{name} {criterion.source_of(name)}", change, by, text.format(*change)
+            )
 
 
 def replace(old: Criterion, wording: Plain, by: str, known_answers: str = "keep") -> None:
@@ -115,14 +121,19 @@ def replace(old: Criterion, wording: Plain, by: str, known_answers: str = "keep"
         latest = study.all_criteria.filter(number=old.number).aggregate(last=Max("version"))["last"]
         new = Criterion(study=study, number=old.number, version=latest + 1, retired=True)
         vars(new).update({name: wording[name] for name in WORDING})
+        same = [name for name in WORDING if wording[name] == getattr(old, name)]
+        if known_answers != "drop":
+            same.append("known")
+            new.is_turned = old.is_turned != (known_answers == "turn")
+        new.inherited = {part: old.source_of(part) for part in same}
         new.save()
         if known_answers != "drop":
-            known.copy(old, new, turn=known_answers == "turn")
+            known.copy(old, new)
         text = f"Replaced the criterion “{old}” with “{new}”."
         REPLACED.decide(study, old.number, (old.pk, new.pk), by, text)
         if study.is_draft:
             old.delete()
-            Criterion.objects.filter(pk=new.pk).update(version=1)
+            Criterion.objects.filter(pk=new.pk).update(version=1, inherited={}, is_turned=False)
 
 
 def _check_current(criterion: Criterion, wording: Plain) -> None:
@@ -134,8 +145,16 @@ def _check_current(criterion: Criterion, wording: Plain) -> None:
 
 
 def _write_wording(study: Study, subject: str, value: str) -> None:
-    pk, name = subject.split()
-    study.all_criteria.filter(pk=int(pk)).update(**{name: value})
+    name, source = subject.split()
+    versions = [each.pk for each in sharing(study, name, int(source))]
+    study.all_criteria.filter(pk__in=versions).update(**{name: value})
+    _check_distinct(study)
+
+
+def _check_distinct(study: Study) -> None:
+    for text, count in Counter(criteria_of(study).values_list("text", flat=True)).items():
+        if count > 1:
+            raise BadInput(f"Two criteria would read “{text}”. Change the other one first.")
 
 
 def _write_version(study: Study, number: str, pk: int) -> None:
@@ -149,6 +168,23 @@ def _write_version(study: Study, number: str, pk: int) -> None:
     live_leases(study).filter(question__endswith=ending).update(expires=timezone.now())
     for criterion in versions.filter(pk__in=(old.pk, pk)):
         known.regrade(criterion)
+    _check_distinct(study)
 
 
-CLARIFIED, REPLACED = LastWord("clarified", _write_wording), LastWord("replaced", _write_version)
+class _Replacing(LastWord):
+    def take_back(self, decision: Decision) -> None:
+        """What was decided about the replacement's own words or answers goes with it."""
+        super().take_back(decision)
+        study, entries = decision.study, list(decision.on_same_subject())
+        standing = {entries[0].before, *(each.value for each in entries if not each.undone)}
+        versions = study.all_criteria.filter(number=int(decision.subject))
+        for topic, parts in ((CLARIFIED.topic, WORDING), (known.KNOWN.topic, ["known"])):
+            gone = {v.pk for v in versions}
+            gone -= {v.source_of(part) for v in versions if v.pk in standing for part in parts}
+            for later in study.decisions.filter(topic=topic, undone=False, pk__gt=entries[0].pk):
+                if int(later.subject.split()[1]) in gone:
+                    Decision.objects.filter(pk=later.pk).update(undone=True)
+                    log_change(study, "", f"Undid this along with its criterion: {later.text}")
+
+
+CLARIFIED, REPLACED = LastWord("clarified", _write_wording), _Replacing("replaced", _write_version)

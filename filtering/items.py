@@ -176,7 +176,7 @@ def overridden_earlier(study: Study) -> set[int]:
     """The ids of the items that a researcher decided before a criterion changed its meaning."""
     standing = study.decisions.filter(undone=False)
     changes = standing.filter(
-        Q(topic="replaced") | Q(topic="clarified", subject__endswith="wanted")
+        Q(topic="replaced") | Q(topic="clarified", subject__startswith="wanted")
     )
     if (last := changes.last()) is None:
         return set()

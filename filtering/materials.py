@@ -33,6 +33,8 @@ ITEM_TEXTS = {
 
 
 class KnownForm(forms.Form):
+    heading = ""
+
     answer = forms.ChoiceField(choices=[("", "Not known"), *YesNo.choices], required=False)
     practice = forms.BooleanField(label="Use it as practice", required=False, initial=False)
     explanation = ParagraphsField(

@@ -51,6 +51,11 @@ class Criterion(models.Model):
     text = models.CharField(max_length=300)
     guidance = models.TextField(max_length=2000, blank=True)
     wanted = models.CharField(max_length=3, choices=YesNo, default=YesNo.YES)
+    # For each part that it took over unchanged, the id of the version that brought that part:
+    # "text", "guidance", "wanted" or "known". A decision on a part holds for all that share it.
+    inherited = models.JSONField(default=dict)
+    # Whether its yes is the no of the version that brought its known answers.
+    is_turned = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["number", "version"]
@@ -63,6 +68,9 @@ class Criterion(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+    def source_of(self, part: str) -> int:
+        return int(self.inherited.get(part, self.pk))
 
 
 class Item(models.Model):
@@ -150,6 +158,8 @@ class Audit(models.Model):
     # For the first so many, whether the item truly meets every criterion.
     judgements = models.JSONField(default=list)
     ended = models.BooleanField(default=False)
+    # Each criterion's version and wanted answer at the draw. None in a database of version 1.
+    criteria = models.JSONField(null=True)
 
     class Meta:
         ordering = ["pk"]
@@ -160,6 +170,11 @@ class Audit(models.Model):
 
 def criteria_of(study: Study) -> models.QuerySet[Criterion]:
     return study.all_criteria.filter(retired=False)
+
+
+def sharing(study: Study, part: str, source: int) -> list[Criterion]:
+    """The versions that have this part from this source."""
+    return [each for each in study.all_criteria.all() if each.source_of(part) == source]
 
 
 def items_of(study: Study) -> models.QuerySet[Item]:

@@ -80,10 +80,11 @@ def reword(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         return criteria.RewordForm(study.all_criteria.get(pk=old.pk), None)
 
     try:
-        if form.is_valid():
-            with unchanged(request, study, stored):
-                form.store(name_of(request))
-            return redirect("filtering:criteria", study.slug)
+        if form.is_bound:
+            with unchanged(request, study, stored):  # First: what it changes is told from that.
+                if form.is_valid():
+                    form.store(name_of(request))
+                    return redirect("filtering:criteria", study.slug)
     except BadInput as error:
         form.add_error(None, str(error))
     context: dict[str, Any] = {"study": study, "form": form, "old": old}
@@ -130,10 +131,13 @@ def edit_item(request: HttpRequest, study: Study, number: int | None = None) -> 
 
 def _known_forms(item: Item, data: QueryDict | None) -> dict[Criterion, KnownForm]:
     stored = {row.pop("criterion"): row for row in item.known.values("criterion", *known.FIELDS)}
-    return {
-        each: KnownForm(data, initial=stored.get(each.pk), prefix=f"known-{each.number}")
-        for each in criteria_of(item.study)
-    }
+    found = {}
+    for each in criteria_of(item.study):
+        # A page that did not show this criterion says nothing about it.
+        if data is None or f"known-{each.pk}-answer" in data:
+            found[each] = KnownForm(data, initial=stored.get(each.pk), prefix=f"known-{each.pk}")
+            found[each].heading = each.text
+    return found
 
 
 def _known_facts(item: Item) -> list[object]:
@@ -147,7 +151,9 @@ def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     known_forms = _known_forms(item, posted(request))
     if request.method == "POST" and all(form.is_valid() for form in known_forms.values()):
         facts = partial(_known_facts, item)
-        with reporting(request, "Saved."), unchanged(request, study, facts), revising(study):
+        sent = sum(name.endswith("-answer") for name in request.POST)
+        done = "Saved." if sent == len(known_forms) else "Saved, for the criteria that still exist."
+        with reporting(request, done), unchanged(request, study, facts), revising(study):
             for criterion, form in known_forms.items():
                 known.decide(item, criterion, form.cleaned_data, name_of(request))
         return redirect(item)

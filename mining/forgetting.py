@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db.models import F, QuerySet
 
 from crowdsite.analysis import Plain
+from crowdsite.studies import dispatch, scrubbing
 from crowdsite.studies.ledger import log_change
 from crowdsite.studies.models import Answer, Lease, Study
 from mining import keys, term_log
@@ -33,6 +34,15 @@ def forgetting(study: Study, answers: QuerySet[Answer]) -> Iterator[None]:
             any_went = True
         if any_went:
             term_log.replay(study)
+
+
+def erase_orphans(study: Study, terms: QuerySet[Term]) -> None:
+    if orphans := list(terms):
+        with term_log.following(study):
+            for term in orphans:
+                _erase(term)
+            term_log.replay(study)
+        dispatch.send(dispatch.JOB, scrubbing.order().pk)
 
 
 def _erase(term: Term) -> None:

@@ -29,7 +29,7 @@ Status = Term.Status
 
 class TermForm(forms.Form):
     text = TermField(max_length=MAX_TERM, label="Term")
-    synonyms = LinesField(max_lines=50, max_line=MAX_TERM)
+    synonyms = LinesField(max_lines=500, max_line=MAX_TERM)
     role = forms.ChoiceField(choices=Term.Role.choices, initial="either")
 
 
@@ -127,9 +127,13 @@ GIVEN = LastWord("rules", _write_rule)
 
 
 def _listed(study: Study, text: str, by: str) -> Term:
+    """Naming a typed term in a rule makes it the researcher's own."""
     term = study.terms.filter(folded=folded(text)).first()
-    if not (term and term.root().status == Status.APPROVED):
-        add_terms(study, [Listing(text)], by)
+    root = term.root() if term else Term(text=text)
+    if root.status == Status.REJECTED:
+        raise BadInput(f"“{root}” is rejected. Undo that first.")
+    if not (root.starting and root.status == Status.APPROVED):
+        add_terms(study, [Listing(root.text, role=root.role)], by)
     return study.terms.get(folded=folded(text)).root()
 
 

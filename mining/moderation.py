@@ -12,7 +12,7 @@ from crowdsite.files.lists import folded
 from crowdsite.studies import decision_log
 from crowdsite.studies.ledger import revising
 from crowdsite.studies.models import Decision, Study
-from mining import keys, term_log
+from mining import forgetting, keys, term_log
 from mining.models import Term
 
 Status = Term.Status
@@ -76,6 +76,9 @@ def count_as(term: Term, text: str, by: str) -> None:
         _decide(term, {"do": "approve", "text": text}, by, f"Approved “{term}” as “{text}”.")
         return
     with revising(term.study):
+        if term.study.is_draft and not term.study.terms.filter(folded=folded(text)).exists():
+            Term.objects.filter(pk=term.pk).update(text=text, folded=folded(text))
+            return
         as_synonym = {"status": Status.MERGED, "merged_into": term, "reworded_from": term}
         target, is_new = term.study.terms.get_or_create(
             folded=folded(text), defaults={"text": text, **as_synonym}
@@ -99,21 +102,30 @@ def _take_back(decision: Decision) -> None:
     approve_if_common(study, named)
 
 
-def _drop_unused(study: Study, terms: set[int]) -> None:
-    """A wording that only an undone decision had brought is free again."""
-    for steps in term_log.standing(study).values_list("value", flat=True):
-        terms = terms - term_log.ids_in(steps)
-    unused = study.terms.filter(starting=False, reports=None, synonyms=None, rewordings=None)
-    unused = unused.exclude(status=Status.APPROVED)
-    if terms := terms & set(unused.values_list("pk", flat=True)):
-        for key in chain(
-            study.leases.values_list("question", flat=True).distinct(),
-            study.listed_rules.values_list("key", flat=True),
-            study.decisions.values_list("subject", flat=True),
-        ):
-            terms -= {id_ for id_ in keys.ids(key) if keys.tag(id_) in key}
-        for id_ in terms:
-            Term.objects.filter(pk=id_).delete()
+def _drop_unused(study: Study, named: set[int]) -> None:
+    """A wording that only undone decisions had brought or kept is free again."""
+    decisions = list(study.decisions.filter(topic=term_log.TOPIC))
+    steps = [step for decision in decisions for step in decision.value]
+    listed = term_log.ids_in(step for step in steps if step["do"] in ("list", "synonym"))
+    unused = study.terms.filter(starting=False, reports=None, synonyms=None)
+    # Neither typed nor a researcher's: it has outlived its erased author, as another's wording.
+    forgetting.erase_orphans(study, unused.filter(pk__in=named - listed, reworded_from=None))
+
+    in_use = term_log.ids_in(step for each in decisions if not each.undone for step in each.value)
+    for key in chain(
+        study.leases.values_list("question", flat=True).distinct(),
+        study.listed_rules.values_list("key", flat=True),
+        study.decisions.filter(topic="rules").values_list("subject", flat=True),
+    ):
+        in_use.update(keys.ids(key) if ">" in key else ())
+    spare = unused.filter(rewordings=None).exclude(status=Status.APPROVED)
+    while doomed := [
+        term
+        for term in spare.all()
+        if term.pk not in in_use and (term.reworded_from_id or term.pk in listed)
+    ]:
+        for term in doomed:
+            term.delete()
 
 
 decision_log.register(term_log.TOPIC, _take_back)

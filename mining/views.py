@@ -55,7 +55,7 @@ def terms(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect(request.path)
         except BadInput as error:
             form.add_error(None, str(error))
-    search, words, texts = search_of(request), words_of(study), vocabulary_of(study).texts
+    search, words, texts = search_of(request), words_of(study), vocabulary_of(study).current_texts()
     approved = study.terms.filter(status=Term.Status.APPROVED, folded__contains=folded(search))
     given = study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN)
     context = {

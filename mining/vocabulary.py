@@ -30,6 +30,9 @@ class Vocabulary:
             id_ = target
         return id_
 
+    def current_texts(self) -> dict[int, str]:
+        return {id_: self.texts[root] for id_, root in self.roots.items()}
+
     def reworded(self, id_: int) -> int:
         """The same term in its latest wording. A merge into another term is not followed."""
         while (target := self.terms[id_]["merged_into"]) is not None and (

@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
 from crowdsite.studies.models import Membership, Role, Study
-from crowdsite.studies.views.guards import guarded
+from crowdsite.studies.views.guards import Gone, guarded
 
 View = Callable[..., HttpResponseBase]
 
@@ -44,6 +44,9 @@ def study_view(
             study = get_object_or_404(studies_of(user_of(request)), slug=slug)
             if kind and study.kind != kind:
                 raise Http404
+            # A deleted study's address may have gone to a new one.
+            if request.POST.get("study", str(study.pk)) != str(study.pk):
+                raise Gone
             require(study, see if request.method in ("GET", "HEAD") else max(see, change))
             return view(request, study, **arguments)
 

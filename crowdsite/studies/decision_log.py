@@ -43,7 +43,7 @@ class LastWord:
     write: Callable[[Study, str, Any], None]
 
     def __post_init__(self) -> None:
-        register(self.topic, self._take_back)
+        register(self.topic, self.take_back)
 
     def decide(
         self,
@@ -62,7 +62,7 @@ class LastWord:
             entry.before, entry.value, entry.about = before, value, about
             record(entry, by)
 
-    def _take_back(self, decision: Decision) -> None:
+    def take_back(self, decision: Decision) -> None:
         entries = decision.on_same_subject()
         last = entries.filter(undone=False).last()
         self.write(decision.study, decision.subject, last.value if last else entries[0].before)

@@ -82,3 +82,12 @@ class Auditing(SiteTest):
         self.judge.press("No")
         self.assertIn("was not saved", stale.submit("yes", yes=item).page.text)
         self.assertEqual(self.study.audits.get().judgements, [False])
+
+    def test_judgements_by_two_criteria_are_never_pooled(self):
+        self.give(2)
+        self.judge.other_tab().open("filtering:reword", 1).press("Replace it", text="Another?")
+        self.assertIn("this was not saved", self.judge.press("No").page.text)
+        page = self.judge.press("End this audit").page
+        self.assertEqual(len(self.study.audits.get().judgements), 2)
+        self.assertIn("judged by the criteria as they were", page.text)
+        self.assertTrue(page.form_with("kept"))

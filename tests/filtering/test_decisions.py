@@ -9,9 +9,16 @@ from crowdsite import analysis
 from crowdsite.studies import recomputing
 from crowdsite.studies.models import Study
 from filtering import items
+from filtering.models import Known
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, scores_stopped
 
 KNOWN = [{"item": 1, "criterion": 1, "answer": "yes"}]
+
+
+def give_known(researcher, criterion, answer):
+    """On an item's page."""
+    name = researcher.page.find(rf'{re.escape(criterion)}</bdi></strong></legend>.*?name="(.*?)"')
+    return researcher.press("Save the answers", **{name: answer})
 
 
 def known_answers(study):
@@ -65,6 +72,45 @@ class Criteria(SiteTest):
         self.researcher.press("Replace it")
         self.assertEqual(known_answers(self.study), ["no"])
 
+    def undo(self, beside):
+        return self.researcher.open("history").press("Undo", beside).page.text
+
+    def test_what_was_decided_before_a_replacement_can_still_be_undone(self):
+        self.researcher.press("Clarify it", wanted="no")
+        give_known(self.researcher.open("filtering:item", 1), "Is it vegetrian?", "no")
+        self.researcher.open("filtering:reword", 1).press(
+            "Replace it", text="Meat?", meaning="turned"
+        )
+        self.assertEqual(known_answers(self.study), ["yes"])
+        self.undo("known answer")
+        self.undo("wanted answer")
+        wanted = self.study.all_criteria.get(retired=False).wanted
+        self.assertEqual((known_answers(self.study), wanted), (["no"], "yes"))
+
+    def test_later_decisions_outlast_an_undone_replacement_unless_they_were_about_its_words(self):
+        self.researcher.press("Replace it", text="Is it quik?")
+        give_known(self.researcher.open("filtering:item", 1), "Is it quik?", "no")
+        self.researcher.open("filtering:reword", 1).press(
+            "Clarify it", text="Quick?", guidance="Hint"
+        )
+        self.assertIn("along with its criterion: Changed the question", self.undo("Replaced"))
+        now = self.study.all_criteria.get(retired=False)
+        self.assertEqual(
+            (now.text, now.guidance, known_answers(self.study)),
+            ("Is it vegetrian?", "Hint", ["no"]),
+        )
+
+    def test_replacing_it_with_itself_is_refused(self):
+        self.assertIn("Nothing is changed", self.researcher.press("Replace it").page.text)
+        self.assertEqual(self.study.all_criteria.count(), 1)
+
+    def test_an_undo_that_would_make_two_criteria_alike_is_refused(self):
+        self.researcher = Researcher(study := filtering_study(criteria=["A?", "B?"]))
+        for number, text in ((1, "C?"), (2, "A?")):
+            self.researcher.open("filtering:reword", number).press("Clarify it", text=text)
+        self.assertIn("Two criteria would read “A?”", self.undo("to “C?”"))
+        self.assertEqual([each.text for each in study.all_criteria.all()], ["C?", "A?"])
+
 
 class KnownAnswers(SiteTest):
     def test_correcting_them_clears_an_honest_voter_and_can_be_undone(self):
@@ -73,13 +119,19 @@ class KnownAnswers(SiteTest):
         researcher = Researcher(study).open("participants")
         self.assertIn("Right on 0 of 4", researcher.page.text)
         for number in range(1, 5):
-            researcher.open("filtering:item", number).press(
-                "Save the answers", **{"known-1-answer": "yes"}
-            )
+            give_known(researcher.open("filtering:item", number), "Criterion 1?", "yes")
         self.assertRegex(researcher.open("participants").page.text, "known answers: 4 of 4")
         self.assertNotIn("Right on", researcher.page.text)
         researcher.open("history").press("Undo", "item 2")
         self.assertIn("known answers: 3 of 4", researcher.open("participants").page.text)
+
+    def test_a_stale_tab_gives_its_answer_to_the_criterion_that_it_showed(self):
+        study = filtering_study(launch=False, criteria=["A?", "B?", "C?"])
+        stale = Researcher(study).open("filtering:item", 1)
+        stale.other_tab().open("filtering:criteria").press("Remove", "A?")
+        self.assertIn("B? Answerno", give_known(stale, "B?", "no").page.text)
+        stale.press("Apply mine all the same")
+        self.assertEqual([each.criterion.text for each in Known.objects.all()], ["B?"])
 
     def test_what_they_settle_is_not_credited_to_the_crowd(self):
         researcher = Researcher(study := filtering_study(items=2, criteria=1, known=KNOWN))

@@ -50,7 +50,7 @@ class Teams(SiteTest):
 
     def test_closing_it_by_hand_keeps_them_out(self):
         self.test_personal_links_make_a_team_with_the_platform_at_its_default()
-        self.researcher.press("Close")
+        self.researcher.press("Turn newcomers away")
         self.assertIn("This study has ended", Visitor(self.study).page.text)
 
     def test_one_of_them_skips(self):

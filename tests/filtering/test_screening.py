@@ -2,6 +2,7 @@
 
 from crowdsite.files import lists
 from crowdsite.studies.models import Link
+from tests.filtering.test_decisions import give_known
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, link_of
 
 LOTTERY = {"strategy": "lottery"}
@@ -114,5 +115,5 @@ class KnownAnswers(SiteTest):
 
     def test_they_are_entered_on_an_items_page(self):
         researcher = Researcher(filtering_study(items=2)).open("filtering:item", 1)
-        researcher.submit("known-2-answer", **{"known-2-answer": "no"})
+        give_known(researcher, "Criterion 2?", "no")
         self.assertIn("You gave the answer to “Criterion 2?”", researcher.page.text)

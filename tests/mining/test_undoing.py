@@ -65,6 +65,40 @@ class Undoing(TermsTest):
             self.assertEqual(vocabulary_of(self.study).approved, set())
         self.assertCountEqual([t.text for t in moderation.queue(self.study)], ["yawn", "nap"])
 
+    def test_undone_rewordings_that_nobody_answered_about_leave_no_synonym(self):
+        self.start()
+        moderation.count_as(self.term("drink coffee"), "drink cocoa", by="")
+        moderation.count_as(self.term("drink cocoa"), "drink milk", by="")
+        self.undo("as “drink cocoa”")
+        self.undo("as “drink milk”")
+        self.assertCountEqual(
+            [t.text for t in self.study.terms.all()], ["feel tired", "drink coffee"]
+        )
+
+    def test_an_erased_persons_wording_goes_when_the_merge_that_kept_it_is_undone(self):
+        self.start()
+        Visitor(self.study).volunteer("feel tired", "ring my sister")
+        Visitor(self.study).volunteer("feel tired", "call Zq7name")
+        moderation.count_as(self.term("ring my sister"), "call Zq7name", by="")
+        self.researcher.post("erase", 2)
+        self.undo("Counted")
+        self.assertNotIn(b"Zq7name", everything_stored())
+
+    def test_a_rule_adopts_a_typed_term_and_lifts_no_rejection(self):
+        self.start()
+        Visitor(self.study).volunteer("yawn", "nap")
+        moderation.approve(self.term("yawn"), by="")
+        moderation.reject(self.term("nap"), by="")
+        self.researcher.open("mining:terms").press("Add the rule", **{"if": "yawn", "then": "nap"})
+        self.assertIn("“nap” is rejected", self.researcher.page.text)
+        self.researcher.press("Add the rule", then="drink coffee")
+        self.assertTrue(self.term("yawn").starting)
+
+    def test_in_a_draft_a_corrected_typo_leaves_nothing_behind(self):
+        self.start(launch=False)
+        self.researcher.open("mining:terms").press("Count it as this", text="drink tea")
+        self.assertCountEqual([t.text for t in self.study.terms.all()], ["feel tired", "drink tea"])
+
     def test_a_typed_term_that_is_listed_as_a_synonym_is_a_merge_like_any_other(self):
         self.start(terms=PAIR[:1])
         author = Visitor(self.study).volunteer("feel tired", "kip")

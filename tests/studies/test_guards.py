@@ -96,6 +96,15 @@ class StaleTabs(SiteTest):
         self.assertIn("no longer there", stale.press("Remove", "Item 1").page.text)
         self.assertEqual(study.all_items.count(), 2)
 
+    def test_a_deleted_studys_form_does_not_act_on_a_new_one_at_its_address(self):
+        Visitor(study := filtering_study(slug="pilot"))
+        stale = Researcher(study).open("erase", 1)
+        stale.other_tab().post("delete", slug="pilot")
+        Visitor(new := filtering_study(slug="pilot"))
+        new.memberships.create(user=stale.user, role=Role.OWNER)
+        self.assertIn("no longer there", stale.press("Erase for good").page.text)
+        self.assertEqual(new.participants.count(), 1)
+
     def test_a_form_keeps_its_item_when_the_numbers_move(self):
         researcher = Researcher(study := filtering_study(launch=False, items=3))
         editing = researcher.other_tab().open("filtering:edit-item", 2)
@@ -128,7 +137,9 @@ class StaleTabs(SiteTest):
     def test_a_drafts_tab_is_told_what_the_launch_has_locked(self):
         researcher = Researcher(mining_study(launch=False)).open("basics")
         researcher.other_tab().press("Launch")
-        self.assertRegex(researcher.press("Save", language="de").page.text, "locked since launch")
+        self.assertRegex(
+            researcher.press("Save", language="de").page.text, "locked now, and cannot be applied"
+        )
         self.assertEqual(Study.objects.get().language, "en")
 
     def test_a_colleagues_decision_is_not_overturned_unseen(self):

@@ -67,6 +67,8 @@ def _options(choices: tuple[tuple[str, str], ...], chosen: str | None) -> str:
 def guard(context: RequestContext, subject: Any = None) -> str:
     """The hidden fields of a researcher's form. See `crowdsite.studies.views.guards`."""
     fields = {"csrfmiddlewaretoken": context["csrf_token"], "once": new_token()}
+    if study := context.get("study"):
+        fields["study"] = study.pk
     if subject:
         # A form that comes back with errors is still about what its first page showed.
         first = subject[0] if isinstance(subject, list) else subject

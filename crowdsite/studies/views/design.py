@@ -120,10 +120,11 @@ def try_it(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 @require_POST
 def clone(request: HttpRequest, study: Study) -> HttpResponse:
-    copy = lifecycle.clone(study)
-    teams.add_owner(copy, user_of(request))
-    messages.success(request, "This is your copy. It has no answers, and no exits to a platform.")
-    return redirect("design", copy.slug)
+    shown = study
+    with reporting(request, "This is your copy. It has no answers, and no exits to a platform."):
+        shown = lifecycle.clone(study)
+        teams.add_owner(shown, user_of(request))
+    return redirect("design", shown.slug)
 
 
 @study_view(see=Role.OWNER)

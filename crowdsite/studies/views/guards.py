@@ -35,10 +35,11 @@ PATIENCE_SECONDS = 30
 """How long a repeat waits for the first sending to be done."""
 REFUSED = "crowdsite.refused"
 """Set in `request.META` where a form was answered with an error. It may then be sent again."""
-OWN_FIELDS = ("csrfmiddlewaretoken", "once", "shown", "came_from")
+OWN_FIELDS = ("csrfmiddlewaretoken", "once", "study", "shown", "came_from")
 TYPED = ("reason", "text")
 """The fields in which a form about a row takes free text."""
 LOCKED = " (locked since launch)"
+CANNOT_APPLY = " (this is locked now, and cannot be applied)"
 
 
 class Fact(NamedTuple):
@@ -166,7 +167,7 @@ def _stale_page(request: HttpRequest, stale: Stale) -> HttpResponse:
         if sent == was and sent != value:
             data[name] = value
         elif sent != was and name in data:
-            own.append((label, sent))
+            own.append((label, sent + CANNOT_APPLY * value.endswith(LOCKED)))
     own += [(n.capitalize(), str(data[n])) for n in TYPED if data.get(n) and n not in stale.now]
     context = {
         "study": stale.study,
@@ -192,7 +193,8 @@ def _fact(field: BoundField) -> Fact:
     """The stored value, as a browser would send it."""
     value = field.field.prepare_value(field.initial)
     text = "on" if value is True else "" if value is None or value is False else _as_sent(value)
-    return Fact(str(field.label), text + LOCKED * field.field.disabled)
+    heading = getattr(field.form, "heading", "")
+    return Fact(f"{heading} {field.label}".strip(), text + LOCKED * field.field.disabled)
 
 
 def _as_sent(value: object) -> str:

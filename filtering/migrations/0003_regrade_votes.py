@@ -16,5 +16,8 @@ def regrade(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("filtering", "0001_initial"), ("studies", "0003_count_pay_and_progress")]
+    dependencies = [
+        ("filtering", "0002_versions_and_audits"),
+        ("studies", "0003_count_pay_and_progress"),
+    ]
     operations = [migrations.RunPython(regrade, migrations.RunPython.noop)]
