@@ -94,7 +94,7 @@ def status(study: Study) -> dict[str, Any] | None:
         "confirmation": confirmation,
         "link": study.links.get(purpose=Link.Purpose.CONFIRM),
         "joined": people.count(),
-        "finished": people.filter(exit__in=Participant.PAYING).count(),
+        "finished": people.filter(exit__in=Participant.PAYING, is_out=True).count(),
         "left_out": people.filter(left_out=True).count(),
         "is_over": confirmation.ended,
     }

@@ -44,6 +44,7 @@ def record_answer(browser: Browser, form: QuestionForm, *, ask_next: bool) -> Le
         participant.answered += lease.purpose != Lease.Purpose.PRACTICE
         if lease.purpose == Lease.Purpose.ATTENTION:
             _mark_check(participant, passed=bool(correct))
+        sittings.note_return(participant)
         if (
             participant.is_out
             or participant.answered >= participant.target

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from copy import copy
 from datetime import timedelta
 from enum import Enum, auto
 from functools import lru_cache
@@ -47,6 +48,7 @@ def next_question(participant: Participant, words: Words) -> Lease | Halt:
     """After the longest wait a person has earned an exit. Only a lack of work sends them to it."""
     with locked(participant.study) as ledger:
         refresh_progress(participant)
+        sittings.note_return(participant)
         if participant.is_out:
             return Halt.DONE
         choice = lease_for(participant, ledger, words)
@@ -55,10 +57,11 @@ def next_question(participant: Participant, words: Words) -> Lease | Halt:
         now, since = timezone.now(), participant.waiting_since
         has_waited = since is not None and now - since >= LONGEST_WAIT
         if choice is Halt.DONE or (choice is Halt.TAKEN and has_waited):
-            sittings.end(participant)
+            is_stopped = choice is Halt.TAKEN or _is_stopped(participant.study, ledger)
+            sittings.end(participant, cut_short=is_stopped)
             return Halt.DONE
         if has_waited:
-            sittings.grant_exit(participant)
+            sittings.grant_exit(participant, cut_short=True)
         if has_waited or since is None:
             participant.waiting_since = now
             update(participant, Participant.PROGRESS)
@@ -67,11 +70,11 @@ def next_question(participant: Participant, words: Words) -> Lease | Halt:
 
 def may_go_on(participant: Participant, words: Words) -> bool:
     """Whether there is more for someone on the last page."""
+    ledger = Ledger.objects.get(study=participant.study)
     if sittings.may_begin_another(participant):
-        return True
+        return _choose(sittings.afresh(copy(participant)), ledger, words) is not Halt.DONE
     if participant.exit == Participant.Exit.FAILED or participant.answered >= participant.target:
         return False
-    ledger = Ledger.objects.get(study=participant.study)
     return isinstance(_choose(participant, ledger, words), Prompt)
 
 
@@ -189,6 +192,11 @@ def _halt(study: Study, ledger: Ledger, held: int) -> Halt | None:
     if study.state != Study.State.OPEN:
         return Halt.PAUSED
     return Halt.TAKEN if left <= held else None
+
+
+def _is_stopped(study: Study, ledger: Ledger) -> bool:
+    """Whether it has ended for everyone, with questions left."""
+    return study.ending != Study.Ending.COMPLETE and _halt(study, ledger, 0) is Halt.DONE
 
 
 def _scores_are_late(participant: Participant, ledger: Ledger) -> bool:

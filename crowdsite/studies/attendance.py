@@ -1,6 +1,8 @@
 """Who can still answer, where a study has only so many people."""
 
-from django.db.models import F, Q, QuerySet, Value
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -9,6 +11,8 @@ from crowdsite.studies.ledger import wake
 from crowdsite.studies.models import Lease, Ledger, Link, Participant, Study
 
 Platform = Study.Platform
+WALKED_AWAY = timedelta(hours=1)
+"""Far longer than a question takes. Someone who does come back later can still go on."""
 
 
 def of(study: Study) -> Plain | None:
@@ -46,6 +50,16 @@ def present(study: Study) -> QuerySet[Participant]:
     can_go_on = Q(link__revoked=False) | Q(link=None, is_out=False)
     people = study.participants.filter(can_go_on, cohort=Participant.Cohort.MAIN, left_out=False)
     return people.exclude(exit=Participant.Exit.FAILED).order_by("number")
+
+
+def absent() -> QuerySet[Participant]:
+    """Those who hold one of an open study's few places, and have not been heard from for long."""
+    since = timezone.now() - WALKED_AWAY
+    capped = Study.objects.filter(state=Study.State.OPEN, max_participants__isnull=False)
+    recent = Lease.objects.filter(participant=OuterRef("pk"), expires__gt=since)
+    people = Participant.objects.filter(study__in=capped, cohort=Participant.Cohort.MAIN)
+    sitting = people.filter(link=None, is_out=False, consented__lt=since)
+    return sitting.exclude(Exists(recent)).exclude(waiting_since__gt=since)
 
 
 def unused_links(study: Study) -> QuerySet[Link]:

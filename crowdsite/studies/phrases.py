@@ -44,6 +44,7 @@ SHARED = [
         background_heading=gettext_noop("First, a little about you"),
         background_optional=gettext_noop("You can leave any of these empty."),
         test_run=gettext_noop("Test run: these answers are not stored."),
+        test_end=gettext_noop("The test run is over. A participant would read:"),
         test_exit=gettext_noop("A participant would get this exit."),
         test_no_exit=gettext_noop("A participant would get no code or address here."),
         new_tab=gettext_noop("Open the study in a new tab"),
@@ -167,6 +168,9 @@ SHARED = [
         ),
         took_part=gettext_noop("This round is for people who have not taken part before."),
         busy=gettext_noop("Too many people are arriving at once. Please try again in a minute."),
+        page_gone=gettext_noop(
+            "This page is no longer in use. To take part, open the latest link that you were sent."
+        ),
         no_cookie=gettext_noop(
             "Please open the link that you were sent, in a browser that allows cookies."
         ),

@@ -1,11 +1,12 @@
 """The Celery tasks that all kinds share."""
 
 from crowdsite.celery import app
-from crowdsite.studies import dispatch, jobs, recomputing
+from crowdsite.studies import dispatch, jobs, recomputing, sittings
 
 
 @app.task(name=dispatch.SWEEP)
 def sweep() -> None:
+    sittings.note_absences()
     recomputing.wake_laggards()
     jobs.revive()
 

@@ -11,6 +11,8 @@ const DOUBLE_TAP_PX = 48;
 const step = () => document.getElementById("step");
 const notSaved = () => document.getElementById("not-saved");
 const question = () => document.querySelector("[data-question]");
+const fillable = () => document.querySelector("[data-draft]");
+const valuesOf = (form) => Object.fromEntries(new FormData(form));
 
 // For this tab only. Blocking cookies blocks it too.
 function recall(name) {
@@ -34,8 +36,9 @@ function keep(name, value) {
 let shownAt = Infinity;
 let lastTap = recall("tap");
 keep("tap", null);
-let sentByKey = false;
+let hasSent = false;
 const isYoungerThan = (ms) => performance.now() - shownAt < ms;
+const isUnread = () => hasSent && isYoungerThan(UNREAD_MS);
 
 document.addEventListener("click", (event) => {
   if (!event.detail) return; // From the keyboard, or passed on by a label.
@@ -52,12 +55,13 @@ addEventListener("pagehide", () => keep("tap", lastTap));
 
 // The keys work only while focus is in the question, so they cannot trouble a screen reader.
 document.addEventListener("keydown", (event) => {
+  const presses = event.key === "Enter" || (event.key === " " && event.target.type !== "text");
+  if (presses && isUnread()) event.preventDefault();
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const form = event.target === document.body ? question() : event.target.closest("form");
   const option = /^[1-9]$/.test(event.key) && form?.querySelectorAll("[data-keys] input")[event.key - 1];
-  if (!option || form.hidden || sending || (sentByKey && isYoungerThan(UNREAD_MS))) return;
+  if (!option || form.hidden || sending || isUnread()) return;
   option.click();
-  sentByKey = true;
   form.requestSubmit();
 });
 
@@ -94,7 +98,8 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   if (verb !== "post") {
     if (sending) event.preventDefault();
   } else if (!sending) {
-    const shown = question() && Object.fromEntries(new FormData(question()));
+    const shown = fillable() && valuesOf(fillable());
+    hasSent = true;
     setSending({ path, values: Object.fromEntries(formData), shown });
   }
 });
@@ -169,11 +174,11 @@ document.addEventListener("click", forgetComplaints, true);
 
 function noteInput(event) {
   forgetComplaints(event);
-  if (!question()) return;
-  if (sending) return sending.shown && fill(question(), sending.shown);
+  if (!fillable()) return;
+  if (sending) return sending.shown && fill(fillable(), sending.shown);
   lastTap = null;
   followNever();
-  keep("draft", Object.fromEntries(new FormData(question())));
+  keep("draft", { of: fillable().dataset.draft, values: valuesOf(fillable()) });
 }
 document.addEventListener("input", noteInput);
 document.addEventListener("change", noteInput);
@@ -187,9 +192,10 @@ function showQuestion(isShown) {
 function begin() {
   shownAt = performance.now();
   const draft = recall("draft");
-  if (draft && draft.lease === question()?.elements.lease.value) fill(question(), draft);
+  if (draft && draft.of === fillable()?.dataset.draft) fill(fillable(), draft.values);
   else keep("draft", null);
   followNever();
+  if (document.querySelector("[data-exit]")) document.querySelector("[data-return-task]")?.remove();
   const goOn = document.querySelector("[data-go-on]");
   if (goOn) {
     goOn.hidden = false;

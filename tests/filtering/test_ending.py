@@ -1,10 +1,15 @@
 """A screening ends when it should, and not before."""
 
+from datetime import timedelta
+
+from django.utils import timezone
+
 from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
 from crowdsite.studies import links
 from crowdsite.studies.models import Link, Study
 from crowdsite.studies.recomputing import recompute
+from crowdsite.studies.tasks import sweep
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, scores_stopped
 
 
@@ -89,6 +94,23 @@ class Teams(SiteTest):
         self.assertIn("Nobody is left to vote on it", researcher.page.text)
         researcher.open("recruit").submit("max_participants", max_participants="9")
         self.assertEqual(state(), ("open", ""))
+
+    def test_a_full_study_stops_waiting_for_someone_who_walked_away_and_takes_them_back(self):
+        study = filtering_study(items=8, questions=2, max_participants=2)
+        absent = Visitor(study)
+        Visitor(study).finish()
+        for minutes, expected in ((30, ("open", "")), (90, ("closed", "complete"))):
+            then = timezone.now() - timedelta(minutes=minutes)
+            study.participants.update(consented=then)
+            study.leases.update(expires=then)
+            sweep()
+            self.assertEqual(state(), expected)
+        researcher = Researcher(study)
+        self.assertEqual(differences(Bundle(researcher.saved_bundle())), [])
+        absent.answer().refresh().finish()
+        self.assertEqual(
+            list(study.participants.values_list("exit", "paid")), [("finished", 2)] * 2
+        )
 
 
 class PassingStates(SiteTest):

@@ -1,5 +1,6 @@
 """Double presses, a lost network and small screens, in a real browser."""
 
+from crowdsite.studies import lifecycle
 from crowdsite.studies.models import Study
 from crowdsite.studies.wording import words_of
 from filtering.models import Vote
@@ -43,6 +44,16 @@ class DoublePresses(BrowserTest):
             self.expect(page.locator("[aria-busy=true]")).to_have_count(0)
             page.wait_for_timeout(400)
         self.assertEqual([value for value, _ in votes()], [3, 3, 2])
+
+    def test_a_key_just_after_a_click_on_next_is_ignored_too(self):
+        page = self.participant(link_of(filtering_study()))
+        page.evaluate(
+            """document.addEventListener("htmx:afterSettle", () => document.activeElement
+                .dispatchEvent(new KeyboardEvent("keydown", {key: "6", bubbles: true})))"""
+        )
+        page.get_by_label("Cannot tell").check()
+        self.advance(page, lambda: press(page, "Next"))
+        self.assertEqual(votes(), [(0, False)])
 
     def test_a_fast_deliberate_voter_loses_no_key_on_votes_or_checks(self):
         study = filtering_study(questions=6, attention_checks=1)
@@ -122,8 +133,51 @@ class WithoutTheNetwork(BrowserTest):
         self.offline(phone, lambda: press(phone, "Undo last answer"))
         self.assertEqual(votes(), [(3, False), (-2, True)])
 
+    def test_background_replies_stay_as_they_were_sent(self):
+        study = filtering_study(background=["Job?"])
+        phone = self.participant(link_of(study))
+        job = phone.get_by_label("Job?")
+        job.fill("cook")
+        phone.reload()
+        phone.context.set_offline(True)
+        press(phone, "Next")
+        job.fill("nurse")
+        self.expect(job).to_have_value("cook")
+        phone.context.set_offline(False)
+        self.expect(phone.locator("[data-question]")).to_be_visible()
+        self.assertEqual(study.participants.get().background, {"Job?": "cook"})
+
 
 class Pages(BrowserTest):
+    def test_undo_brings_a_habit_back_over_what_was_typed_since(self):
+        phone = self.participant(link_of(mining_study(terms=[], mining={"open_share": 1})))
+        phone.fill("[name=condition_1]", "feel tired")
+        phone.fill("[name=outcome_1]", "nap")
+        for name in ("frequency", "confidence"):
+            phone.select_option(f"[name={name}]", "2")
+        self.advance(phone, lambda: press(phone, "Next"))
+        phone.fill("[name=outcome_1]", "wal")
+        press(phone, "Undo last answer")
+        self.expect(phone.locator("[name=outcome_1]")).to_have_value("nap")
+
+    def test_a_wait_that_is_over_reloads_nothing(self):
+        study = filtering_study()
+        phone = self.participant(link_of(study))
+        lifecycle.move(study, Study.State.PAUSED, by="")
+        self.advance(phone, lambda: phone.keyboard.press("1"))
+        phone.evaluate("window.isSamePage = true")
+        lifecycle.move(study, Study.State.OPEN, by="")
+        self.expect(phone.locator("[data-question]")).to_be_visible()
+        phone.wait_for_timeout(3500)
+        self.assertTrue(phone.evaluate("window.isSamePage"))
+
+    def test_someone_who_has_their_code_is_not_told_to_return_the_task(self):
+        study = filtering_study(platform="prolific", exit_finished="DONE", questions=1)
+        phone = self.participant(link_of(study) + "?PROLIFIC_PID=abc")
+        self.advance(phone, lambda: phone.keyboard.press("1"))
+        self.expect(phone.locator(".stop")).to_be_hidden()
+        self.assertNotIn("return or cancel", phone.content())
+
     def test_a_reload_keeps_what_was_typed(self):
         phone = self.participant(link_of(mining_study(terms=[])))
         phone.fill("[name=outcome_1]", "take a nap")

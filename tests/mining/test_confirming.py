@@ -64,6 +64,14 @@ class Confirming(SiteTest):
         self.assertEqual(self.researcher.download("results.csv"), before)
         self.assertIn("all the participants", Visitor(address=self.link).page.text)
 
+    def test_it_does_not_end_while_someone_corrects_their_last_answer(self):
+        self.freeze(people=12)
+        correcting = Visitor(address=self.link).finish().undo()
+        for _ in range(11):
+            self.newcomer()
+        correcting.finish()
+        self.assertEqual([people for _, people in self.verdicts()], ["12", "12"])
+
     def test_those_who_took_part_are_turned_away(self):
         self.freeze()
         by_id = Visitor(address=self.link + "?PROLIFIC_PID=abc")

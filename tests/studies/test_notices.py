@@ -54,6 +54,12 @@ class German(SiteTest):
             self.assert_says(person := Person().visit(address), "link_gone")
             self.assertEqual(person.response.status_code, 404)
 
+    def test_a_tab_whose_link_was_replaced_does_not_blame_cookies(self):
+        Researcher(self.study).open("recruit").submit("names", names="A")
+        visitor = Visitor(address=link_of(self.study, Link.Purpose.PERSONAL))
+        links.renew(self.study.links.get(purpose=Link.Purpose.PERSONAL), by="")
+        self.assert_says(visitor.refresh(), "page_gone")
+
     def test_a_link_that_was_cut_short_goes_by_the_browsers_language(self):
         person = Person()
         person.client.defaults["HTTP_ACCEPT_LANGUAGE"] = "de-AT,de;q=0.9"

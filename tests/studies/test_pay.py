@@ -135,6 +135,15 @@ class Waiting(SiteTest):
         self.assertIn("Question 2 of 6", visitor.refresh().page.text)
         self.assertEqual(visitor.sit().page.exit, "FINISHED")
 
+    def test_a_skip_before_a_pause_or_the_close_costs_nobody_their_pay(self):
+        for state in (Study.State.PAUSED, Study.State.CLOSED):
+            study = filtering_study(**PAID)
+            visitor = Visitor(study, FIRST)
+            lifecycle.move(study, state, by="")
+            visitor.skip()
+            wait_out(study)
+            self.assertEqual(visitor.refresh().page.exit, "NO_WORK")
+
     def test_late_scores_end_no_sitting(self):
         study = filtering_study(items=1, criteria=1, **PAID)
         with scores_stopped():
@@ -193,6 +202,23 @@ class Exits(SiteTest):
         Visitor(study, FIRST).sit().undo()
         self.assertEqual(Researcher(study).table("identities.csv")[0]["exit"], "finished")
         self.assertEqual(bonuses(study), ["zq5person,0.50"])
+
+    def test_a_failed_check_is_carried_over_until_a_sitting_has_none(self):
+        study = filtering_study(items=20, questions=6, attention_checks=1)
+        Researcher(study).open("recruit").submit("names", names="A")
+        visitor = Visitor(address=link_of(study, Link.Purpose.PERSONAL))
+        for passing in (False, True, False):
+            visitor.sit(passing).submit("more", more="1")
+        self.assertFalse(study.participants.get().left_out)
+        visitor.sit(passing=False)
+        self.assertEqual(study.participants.values_list("exit", "left_out").get(), ("failed", True))
+
+    def test_more_is_offered_only_when_there_is_more(self):
+        study = filtering_study(items=2, criteria=1, questions=1)
+        Researcher(study).open("recruit").submit("names", names="A\nB")
+        link = study.links.filter(purpose=Link.Purpose.PERSONAL).first()
+        visitor = Visitor(address=link.get_absolute_url()).sit().submit("more", more="1").sit()
+        self.assertNotIn('name="more"', visitor.page.source)
 
     def test_a_second_submission_is_told_to_return_it(self):
         visitor = Visitor(study := filtering_study(**PAID), FIRST).sit()

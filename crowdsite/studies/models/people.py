@@ -61,14 +61,14 @@ class Participant(models.Model):
     answered = models.PositiveIntegerField(default=0)
     target = models.PositiveIntegerField()
     last_seq = models.PositiveBigIntegerField(default=0)
-    # These three are of the present sitting too.
+    # Of the present sitting too, but for a failed check carried over from the last one.
     skips = models.PositiveIntegerField(default=0)
     checks_given = models.PositiveIntegerField(default=0)
     checks_failed = models.PositiveIntegerField(default=0)
     # Over all sittings. See `crowdsite.studies.pay`.
     paid = models.PositiveIntegerField(default=0)
     waiting_since = models.DateTimeField(null=True)
-    # Whether they are on the last page. They keep their exit if they go on from there.
+    # Whether they are on the last page, or have walked away. They keep their exit if they go on.
     is_out = models.BooleanField(default=False)
     exit = models.CharField(max_length=10, choices=Exit, blank=True)
 

@@ -59,7 +59,8 @@ def take(request: HttpRequest, scope: str) -> HttpResponse:
         step=f"participants/steps/{name}.html",
     )
     if not wants_fragment(request):
-        if browser.vouched and not participant.is_test and name != "end":
+        context["is_page"] = True
+        if name != "end" and _may_see_code(browser):
             context["stopping"] = _withdrawal(request, participant)
         return render(request, "participants/take.html", context)
     # The token that has just passed the check serves again: a new one is slow to make.
@@ -77,7 +78,7 @@ def _stranger(request: HttpRequest, scope: str) -> HttpResponse:
         response = withdrawn(request, receipt)
         response.status_code = 403
         return response
-    return notice(request, study, "no_cookie", 403)
+    return notice(request, study, "page_gone" if token else "no_cookie", 403)
 
 
 def _act(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
@@ -195,10 +196,14 @@ def _end(request: HttpRequest, browser: Browser, words: Words) -> Step:
         "more": asking.may_go_on(participant, words),
         **_way_out(participant),
     }
-    has_answered = browser.leases.filter(answer__isnull=False).exists
-    if not participant.is_test and (browser.vouched or has_answered()):
+    if _may_see_code(browser):
         context.update(_withdrawal(request, participant))
     return "end", context
+
+
+def _may_see_code(browser: Browser) -> bool:
+    has_answered = browser.leases.filter(answer__isnull=False).exists
+    return not browser.participant.is_test and (browser.vouched or has_answered())
 
 
 def _way_out(participant: Participant) -> dict[str, Any]:
