@@ -6,7 +6,7 @@ from logging.config import dictConfig
 from celery import Celery, signals
 from django.conf import settings
 
-from crowdsite import interpreter
+from crowdsite.server import interpreter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
 

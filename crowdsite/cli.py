@@ -8,7 +8,7 @@ from pathlib import Path
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
-from crowdsite import interpreter
+from crowdsite.server import interpreter
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 

@@ -2,7 +2,7 @@
 
 import os
 
-from crowdsite import open_files
+from crowdsite.server import open_files
 from crowdsite.settings import LOGGING, SERVER_THREADS
 
 MOST_WORKERS = 6

@@ -11,8 +11,8 @@ from crowdsite.bundle import Bundle
 from crowdsite.files.errors import BadInput
 
 ANALYSES = {
-    "mining": "mining.analysis:MiningAnalysis",
-    "filtering": "filtering.analysis:FilteringAnalysis",
+    "mining": "mining.analysis.fold:MiningAnalysis",
+    "filtering": "filtering.analysis.fold:FilteringAnalysis",
 }
 """By name, since the kinds stand on this package, and register themselves only under Django."""
 TOLERANCE = 2 * 10**-DIGITS

@@ -88,7 +88,7 @@ if _database_url := env("DATABASE_URL", default=""):
         )
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
-        "prepare_threshold": 1,  # It bears only on crowdsite/studies/statements.py.
+        "prepare_threshold": 1,  # It bears only on crowdsite/studies/log/statements.py.
         # Within a minute, this end gives up on a server that has vanished.
         "keepalives_idle": 20,
         "tcp_user_timeout": 30_000,
@@ -149,7 +149,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "crowdsite.studies.full_disk.FullDiskMiddleware",
+    "crowdsite.studies.views.full_disk.FullDiskMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -161,7 +161,7 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "crowdsite.urls"
 WSGI_APPLICATION = "crowdsite.wsgi.application"
-# In each web process. Most of them only wait for their turn: see crowdsite/studies/turns.py.
+# In each web process. Most of them only wait for their turn: see crowdsite/server/turns.py.
 SERVER_THREADS = 500
 TEMPLATES = [
     {
@@ -182,7 +182,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "crowdsite.studies.rendering.Renderer"
+FORM_RENDERER = "crowdsite.studies.views.rendering.Renderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
@@ -213,7 +213,7 @@ CONTENT_SECURITY_POLICY = {
         "form-action": ["'self'"],
     }
 }
-CSRF_FAILURE_VIEW = "crowdsite.studies.views.failures.csrf_failure"
+CSRF_FAILURE_VIEW = "crowdsite.studies.views.participant.failures.csrf_failure"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
@@ -229,13 +229,13 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = 0.25
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
-AXES_CLIENT_IP_CALLABLE = "crowdsite.studies.rates.address"
+AXES_CLIENT_IP_CALLABLE = "crowdsite.server.rates.address"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "crowdsite.logs.DiscreetFormatter"}},
+    "formatters": {"discreet": {"()": "crowdsite.server.logs.DiscreetFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -5,21 +5,18 @@ from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter, StringConverter
 
 from crowdsite.studies import kinds
-from crowdsite.studies.views import (
+from crowdsite.studies.views import health
+from crowdsite.studies.views.participant import failures, joining, taking, withdrawing
+from crowdsite.studies.views.researcher import (
     accounts,
     design,
-    failures,
     files,
     findings,
-    health,
     home,
-    joining,
     people,
     planning,
     recruiting,
     sharing,
-    taking,
-    withdrawing,
 )
 
 

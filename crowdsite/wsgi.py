@@ -4,12 +4,13 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
-from crowdsite import interpreter
+from crowdsite.server import interpreter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
 site = get_wsgi_application()
 
-from crowdsite.studies import dispatch, turns  # noqa: E402
+from crowdsite.server import turns  # noqa: E402
+from crowdsite.studies.workers import dispatch  # noqa: E402
 
 application = turns.Turns(site)
 interpreter.tune()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterable
 from crowdsite.analysis import Plain, Row
 from crowdsite.files.errors import BadInput
 from crowdsite.own_data import one_of, own_rows
-from filtering.analysis import Entry, FilteringAnalysis
+from filtering.analysis.fold import Entry, FilteringAnalysis
 from filtering.engine.design import MAX_CRITERIA, Sureness
 from filtering.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
 

@@ -3,18 +3,11 @@
 from pathlib import Path
 
 from crowdsite.studies import kinds
-from filtering import (
-    demo,
-    exports,
-    importer,
-    log,
-    materials,
-    pages,
-    phrases,
-    planning,
-    questions,
-    simulator,
-)
+from filtering import inputs
+from filtering.asking import phrases, questions
+from filtering.design import contents, importer
+from filtering.results import exports, pages, planning
+from filtering.simulation import demo, simulator
 
 kinds.register(
     kinds.Kind(
@@ -22,11 +15,11 @@ kinds.register(
         label="Screening",
         pitch="The items that meet all of your criteria: papers, recipes, places",
         phrases=phrases.PHRASES,
-        example=Path(__file__).with_name("recipes.toml"),
+        example=Path(__file__).parent / "design" / "recipes.toml",
         simulate_example=demo.simulate,
         questions=questions,
-        log=log,
-        materials=materials,
+        inputs=inputs,
+        contents=contents,
         importer=importer,
         exports=exports,
         pages=pages,

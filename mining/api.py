@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable
 from crowdsite.analysis import Plain, Row
 from crowdsite.files.errors import BadInput
 from crowdsite.own_data import OwnRow, one_of, own_rows
-from mining.analysis import Entry, MiningAnalysis
+from mining.analysis.fold import Entry, MiningAnalysis
+from mining.analysis.scales import DAYS
 from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
-from mining.scales import DAYS
 
 
 def mine(

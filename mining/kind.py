@@ -3,19 +3,11 @@
 from pathlib import Path
 
 from crowdsite.studies import kinds
-from mining import (
-    confirming,
-    demo,
-    exports,
-    importer,
-    log,
-    materials,
-    pages,
-    phrases,
-    planning,
-    questions,
-    simulator,
-)
+from mining import inputs
+from mining.asking import phrases, questions
+from mining.design import contents, importer
+from mining.results import confirming, exports, pages, planning
+from mining.simulation import demo, simulator
 
 kinds.register(
     kinds.Kind(
@@ -23,11 +15,11 @@ kinds.register(
         label="Habits",
         pitch="People’s habits, as rules: “When I have a headache, I drink tea”",
         phrases=phrases.PHRASES,
-        example=Path(__file__).with_name("habits.toml"),
+        example=Path(__file__).parent / "design" / "habits.toml",
         simulate_example=demo.simulate,
         questions=questions,
-        log=log,
-        materials=materials,
+        inputs=inputs,
+        contents=contents,
         importer=importer,
         exports=exports,
         pages=pages,

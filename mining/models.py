@@ -5,9 +5,9 @@ from django.db import models
 from crowdsite.files.lists import MAX_TERM
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.models.study import between
-from mining import keys
+from mining.analysis import keys
+from mining.analysis.scales import DAYS
 from mining.engine.strategies import DEFAULT_STRATEGY
-from mining.scales import DAYS
 
 
 def default_strategy() -> str:
@@ -66,7 +66,7 @@ class Term(models.Model):
     starting = models.BooleanField(default=False)
     # The term that a researcher gave this wording to.
     reworded_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="rewordings")
-    # When a decision last changed it, and its fields before the first. See `mining.term_log`.
+    # When a decision last changed it, and its fields before the first. See `design.term_log`.
     decided = models.DateTimeField(null=True)
     origin = models.JSONField(default=dict)
 

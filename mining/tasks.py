@@ -1,7 +1,7 @@
 """The Celery task that follows each answer."""
 
 from crowdsite.celery import app
-from crowdsite.studies import recomputing
+from crowdsite.studies.results import recomputing
 
 
 @app.task(name="mining.recompute")

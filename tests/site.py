@@ -19,10 +19,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from crowdsite.files.writers import csv_rows
-from crowdsite.studies import asking, lifecycle, studyfile
+from crowdsite.studies.answers import asking
+from crowdsite.studies.design import lifecycle, studyfile
+from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Link, Role, Study
-from crowdsite.studies.recomputing import from_scratch, stored_results
-from crowdsite.studies.wording import words_of
+from crowdsite.studies.results.recomputing import from_scratch, stored_results
 from tests.pages import Page
 
 TERMS = ["feel tired", "drink coffee", "have a headache", "drink tea", "go for a walk"]
@@ -208,7 +209,7 @@ def wait_out(study):
 
 
 def scores_stopped():
-    return mock.patch("crowdsite.studies.dispatch._send")
+    return mock.patch("crowdsite.studies.workers.dispatch._send")
 
 
 class Researcher(Person):

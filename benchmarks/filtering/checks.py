@@ -11,13 +11,13 @@ from benchmarks.filtering.savings import FEW_RUNS
 from benchmarks.filtering.trials import RUNS, Sets, Trials, compared, section, share, table
 from crowdsite.engine.simulation import Simulation
 from filtering.engine.audit import draw_sample, estimate
+from filtering.engine.bayes.contradictions import agreements
 from filtering.engine.board import CHECK_VOTES
-from filtering.engine.contradictions import agreements
 from filtering.engine.design import Design
 from filtering.engine.findings import State
-from filtering.engine.forecast import FIRM, NEXT, Items, forecast
-from filtering.engine.replay import Recording, ReplayedCrowd
-from filtering.engine.runs import Run, findings_after, some_known
+from filtering.engine.simulation.forecast import FIRM, NEXT, ItemProgress, forecast
+from filtering.engine.simulation.replay import Recording, ReplayedCrowd
+from filtering.engine.simulation.runs import Run, findings_after, some_known
 from filtering.engine.strategies import chooser, filterer
 
 KNOWN, KNOWN_RUNS, WORDING_DRAWS = 30, 20, 300
@@ -106,7 +106,7 @@ def forecasts(sets: Sets) -> str:
 def _foretold(run: Run, way: float) -> Foretold:
     total = len(run.votes)
     so_far = findings_after(run.design, run.votes[: int(way * total)])
-    ahead = forecast(run.design, Items.of(so_far))
+    ahead = forecast(run.design, ItemProgress.of(so_far))
     later = findings_after(run.design, run.votes[: ahead.spent + NEXT]).items
     finished = ahead.pending - sum(each.state is State.PENDING for each in later)
     return Foretold(

@@ -8,8 +8,8 @@ from benchmarks.filtering.trials import Sets, section, table
 from crowdsite import figures
 from filtering.engine.board import ambiguity
 from filtering.engine.design import Design
-from filtering.engine.replay import Condition
-from filtering.engine.runs import finishing_curve, run_recorded
+from filtering.engine.simulation.replay import Condition
+from filtering.engine.simulation.runs import finishing_curve, run_recorded
 from filtering.engine.votes import Pair
 
 QUERY = (

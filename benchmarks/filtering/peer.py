@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from benchmarks.filtering.trials import Trials
-from filtering.engine.runs import Run
+from filtering.engine.simulation.runs import Run
 
 ROUNDS = 100
 

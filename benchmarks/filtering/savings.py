@@ -10,8 +10,8 @@ from benchmarks.filtering.peer import dawid_skene
 from benchmarks.filtering.trials import RUNS, Sets, Trials, compared, figure, section, table
 from crowdsite import figures
 from filtering.engine.design import Design, Sureness
-from filtering.engine.planted import PlantedCrowd, plant
-from filtering.engine.runs import run_planted
+from filtering.engine.simulation.planted import PlantedCrowd, plant
+from filtering.engine.simulation.runs import run_planted
 
 COLUMNS = ("Runs", "`lottery`", "`bayes`", "Share of the votes", "Change in F1")
 FEW_RUNS = {"restaurants": 2, "hotels": 2, "snow-rte": 3, "tweet-sentiment": 3, "slr-screening": 10}

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from crowdsite.engine.seeds import generator
+from filtering.engine.bayes.model import Floats
 from filtering.engine.design import Design, Sureness
-from filtering.engine.model import Floats
-from filtering.engine.replay import Condition, Recording
-from filtering.engine.runs import Run, run_recorded, some_known
-from filtering.recorded import read_recording
+from filtering.engine.simulation.replay import Condition, Recording
+from filtering.engine.simulation.runs import Run, run_recorded, some_known
+from filtering.simulation.recorded import read_recording
 
 RUNS = {
     "restaurants": 8,

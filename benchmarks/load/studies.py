@@ -18,16 +18,19 @@ from benchmarks.load.crowd import HIDDEN
 from benchmarks.load.processes import peak_megabytes
 from benchmarks.load.speed import Costs
 from crowdsite.engine.seeds import generator
-from crowdsite.studies import dispatch, lifecycle, recomputing, studyfile, teams
-from crowdsite.studies.ledger import revising
+from crowdsite.studies.accounts import teams
+from crowdsite.studies.design import lifecycle, studyfile
+from crowdsite.studies.log.ledger import rebuild_after
 from crowdsite.studies.models import Link, Study
-from filtering import demo as filtering_demo
-from filtering import log as filtering_log
+from crowdsite.studies.results import recomputing
+from crowdsite.studies.workers import dispatch
+from filtering import inputs as filtering_log
 from filtering.engine.strategies import filterer
 from filtering.engine.votes import Pair
-from mining import demo as mining_demo
-from mining import log as mining_log
-from mining.engine.rules import Report, Rule
+from filtering.simulation import demo as filtering_demo
+from mining import inputs as mining_log
+from mining.engine.rules import Rule, RuleAnswer
+from mining.simulation import demo as mining_demo
 
 BATCH = 5000
 PROBE_SITTINGS = 5
@@ -89,7 +92,7 @@ def _fill_mining(study: Study, answers: int) -> None:
             rule = Rule.of(map(world.term, condition), [world.term(outcome)])
             frequency = design.frequencies[max(often, volunteered)]
             confidence = design.confidences[follows] if frequency else None
-            reports.append(Report(person, rule, frequency, confidence, volunteered))
+            reports.append(RuleAnswer(person, rule, frequency, confidence, volunteered))
     for start in range(0, len(reports), BATCH):
         batch = reports[start : start + BATCH]
         mining_demo.store(study, batch, {report.person: report.person + 1 for report in batch})
@@ -106,7 +109,7 @@ def command(*arguments: str) -> tuple[float, float]:
 def probe(slug: str) -> Costs:
     """A rebuild from the log, and then answers, one at a time, with nothing else running."""
     study = Study.objects.get(slug=slug)
-    with revising(study):
+    with rebuild_after(study):
         began = time.perf_counter()
     recomputing.recompute(study)
     rebuild = time.perf_counter() - began

@@ -8,12 +8,12 @@ from time import process_time
 from benchmarks.mining.runs import BUDGET, REAL, SEEDS, Case, Lab, Run
 from benchmarks.mining.showing import mean, section, share, table
 from crowdsite.engine.seeds import generator
-from mining.engine.confirmation import Hope, Result, Verdict, confirm, suggest
-from mining.engine.crowds import DropdownCrowd
+from mining.engine.confirmation import PriorEstimate, Result, Verdict, confirm, suggest
 from mining.engine.findings import SURE, Estimate
 from mining.engine.forecast import DECAY, MAX_TARGET, STEP, TARGET, Forecast, forecast
-from mining.engine.rehearsal import LIMITS, Assumptions, rehearse
 from mining.engine.rules import Rule
+from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.rehearsal import LIMITS, Assumptions, rehearse
 
 QUARTER = BUDGET // 4
 FROZEN = 10
@@ -174,7 +174,7 @@ def _confirmations(lab: Lab, name: str) -> Iterator[Sequence[object]]:
     suggestions = [
         suggest(
             lab.design(case),
-            [Hope(each.rule, each.support, each.confidence, each.reach) for each in own],
+            [PriorEstimate(each.rule, each.support, each.confidence, each.reach) for each in own],
             run.answers,
         )
         for own, run in zip(sure, runs, strict=True)

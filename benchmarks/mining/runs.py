@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crowdsite.engine.scores import Score
-from mining.engine import synthetic
-from mining.engine.crowds import DropdownCrowd, PaperCrowd
 from mining.engine.design import Design
 from mining.engine.findings import Estimate, Findings
-from mining.engine.moments import Floats
-from mining.engine.population import Population
-from mining.engine.rules import Report, Rule
+from mining.engine.paper.moments import Floats
+from mining.engine.rules import Rule, RuleAnswer
+from mining.engine.simulation import synthetic
+from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
+from mining.engine.simulation.population import Population
+from mining.engine.simulation.trials import SITTING, run_trial
 from mining.engine.strategies import DEFAULT_STRATEGY
-from mining.engine.trials import SITTING, run_trial
-from mining.transactions import read_population
+from mining.simulation.transactions import read_population
 
 REAL = ("student-days", "movielens-genres", "retail")
 THRESHOLDS = {
@@ -59,7 +59,7 @@ class Run:
     probabilities: dict[int, Floats]
     """Of every listed rule. Both are by the number of questions."""
     estimates: list[Estimate]
-    answers: list[Report]
+    answers: list[RuleAnswer]
     honest: set[int]
     """Those of the people who took part."""
     others: set[int]

@@ -9,12 +9,12 @@ import numpy as np
 from benchmarks.mining.runs import BUDGET, REAL, Case, Lab
 from benchmarks.mining.showing import mean, section, table
 from crowdsite.engine.seeds import generator
-from mining.engine import moments
 from mining.engine.design import Design
-from mining.engine.paper import initial_sums
-from mining.engine.rules import Report, Rule
+from mining.engine.paper import moments
+from mining.engine.paper.miner import initial_sums
+from mining.engine.rules import Rule, RuleAnswer
+from mining.engine.simulation.trials import SITTING
 from mining.engine.strategies import miner
-from mining.engine.trials import SITTING
 
 REPEATS = 3
 GRADES = 10_000
@@ -55,7 +55,9 @@ def _rebuild(terms: int, count: int) -> list[str]:
     rules = [Rule.of(rest[: 1 + n % 2], [last]) for n, (*rest, last) in enumerate(drawn)]
     picks = rng.integers((0, 3, 0), (len(rules), 8, 6), (count, 3)).tolist()
     log = [
-        Report(n // SITTING, rules[at], design.frequencies[f], design.confidences[c], n % 5 == 0)
+        RuleAnswer(
+            n // SITTING, rules[at], design.frequencies[f], design.confidences[c], n % 5 == 0
+        )
         for n, (at, f, c) in enumerate(picks)
     ]
 

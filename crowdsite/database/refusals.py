@@ -6,7 +6,7 @@ from types import TracebackType
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.utils import DatabaseErrorWrapper
 
-from crowdsite import disk
+from crowdsite.server import disk
 
 
 class NotesRefusals(BaseDatabaseWrapper):

@@ -47,7 +47,7 @@ class Turn(Generic[Q]):
     """By rank, without what this person has had. Lazy: read no further than needed."""
     in_flight: Mapping[Q, int]
     """Live leases, and answers that the engine has not seen yet. Zeros are left out."""
-    odds: Sequence[float]
+    study_weights: Sequence[float]
     """The engine's study-wide numbers. Empty until it has first run."""
     recent: Sequence[Q]
     """What this person answered or skipped lately in this sitting, oldest first."""
@@ -81,5 +81,5 @@ class Engine(Protocol[Q, A_contra]):
     def offers(self) -> Iterator[Offer[Q]]:
         """The questions worth asking now, by rank."""
 
-    def odds(self) -> Sequence[float]:
+    def study_weights(self) -> Sequence[float]:
         """The few numbers that change with every answer, and so do not belong in each offer."""

@@ -123,7 +123,7 @@ class Simulation(Generic[Q, A]):
             Turn(
                 offers=(each for each in self._engine.offers() if each.question not in person.had),
                 in_flight=self._in_flight,
-                odds=self._engine.odds(),
+                study_weights=self._engine.study_weights(),
                 recent=sitting.recent,
                 seed=(self._seed, person.number, person.turns),
             )

@@ -10,5 +10,11 @@ class StudiesConfig(AppConfig):
 
     def ready(self) -> None:
         # They register tasks, jobs and topics of decisions.
-        for module in ("tasks", "people", "scrubbing", "importing", "forecasts"):
+        for module in (
+            "tasks",
+            "participants.people",
+            "workers.scrubbing",
+            "design.importing",
+            "results.forecasts",
+        ):
             import_module(f"crowdsite.studies.{module}")

@@ -1,7 +1,9 @@
 """The Celery tasks that all kinds share."""
 
 from crowdsite.celery import app
-from crowdsite.studies import dispatch, jobs, recomputing, sittings
+from crowdsite.studies.answers import sittings
+from crowdsite.studies.results import recomputing
+from crowdsite.studies.workers import dispatch, jobs
 
 
 @app.task(name=dispatch.SWEEP)

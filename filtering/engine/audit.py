@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import betaln
 
 from crowdsite.engine.seeds import uniform
-from filtering.engine.model import Floats, exp_shares
+from filtering.engine.bayes.model import Floats, exp_shares
 
 TAIL = 0.025
 """What a 95% interval leaves out at each end."""

@@ -11,7 +11,7 @@ from scipy.special import entr
 from crowdsite.engine.asking import Offer
 from crowdsite.engine.seeds import generator
 from filtering.engine.design import MAX_CRITERIA, Design
-from filtering.engine.findings import CriterionSummary, Verdict
+from filtering.engine.findings import CriterionSummary, ItemStatus
 from filtering.engine.votes import Pair, Vote
 
 MAX_VOTES = 21
@@ -36,7 +36,7 @@ class Want(NamedTuple):
 
 
 class Standing(NamedTuple):
-    verdict: Verdict
+    verdict: ItemStatus
     wants: Sequence[Want] = ()
 
 
@@ -129,7 +129,7 @@ class Board(ABC):
             tiers[reserve].append(Offer(Pair(item, criterion), rank, quota, weight))
         return tiers
 
-    def _verdicts(self) -> list[Verdict]:
+    def _verdicts(self) -> list[ItemStatus]:
         self._refresh()
         return [self._standings[item].verdict for item in range(self._design.items)]
 

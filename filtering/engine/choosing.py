@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 from crowdsite.engine.asking import Offer, Pause, Turn
 from filtering.engine.board import RESERVE
-from filtering.engine.lottery import doubled
+from filtering.engine.paper.lottery import doubled
 from filtering.engine.votes import Pair
 
 Tickets: TypeAlias = Callable[[Sequence[Offer[Pair]], Sequence[float]], Sequence[float]]
-"""The tickets of one item's offers, given the engine's odds."""
+"""The tickets of one item's offers, given the engine's study-wide weights."""
 
 LOOK_AHEAD = 60
 """How many offers are read in the hope of a better item, once one would do."""
@@ -20,14 +20,16 @@ VARIETY = 3
 """An item that was among a person's last few questions comes again only if no other will do."""
 
 
-def by_weight(offers: Sequence[Offer[Pair]], odds: Sequence[float]) -> Sequence[float]:
+def by_weight(offers: Sequence[Offer[Pair]], study_weights: Sequence[float]) -> Sequence[float]:
     return [offer.weight for offer in offers]
 
 
-def by_selectivity(offers: Sequence[Offer[Pair]], odds: Sequence[float]) -> Sequence[float]:
-    # Odds can trail the offers, as when the engine has not run since a criterion was added.
+def by_selectivity(
+    offers: Sequence[Offer[Pair]], study_weights: Sequence[float]
+) -> Sequence[float]:
+    # Weights can trail the offers, as when the engine has not run since a criterion was added.
     criteria = (offer.question.criterion for offer in offers)
-    return doubled([odds[each] if each < len(odds) else 0.5 for each in criteria])
+    return doubled([study_weights[each] if each < len(study_weights) else 0.5 for each in criteria])
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ class Draw:
         offers = self._best_item(turn)
         if isinstance(offers, Pause):
             return offers
-        bounds = list(accumulate(self.tickets(offers, turn.odds)))
+        bounds = list(accumulate(self.tickets(offers, turn.study_weights)))
         winner = bisect_right(bounds, turn.draw("lottery") * bounds[-1], hi=len(bounds) - 1)
         return offers[winner].question
 

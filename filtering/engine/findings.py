@@ -18,7 +18,7 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class ItemStatus:
     """Where one item stands."""
 
     state: State
@@ -54,7 +54,7 @@ class VoterSummary:
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    items: Sequence[Verdict]
+    items: Sequence[ItemStatus]
     criteria: Sequence[CriterionSummary]
     voters: Sequence[VoterSummary] = ()
     """Empty where the strategy treats all voters alike."""

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from crowdsite.engine.asking import Chooser
-from filtering.engine.bayes import Bayes
+from filtering.engine.bayes.strategy import Bayes
 from filtering.engine.choosing import Draw, by_selectivity, by_weight
 from filtering.engine.design import MAX_CRITERIA, Design
 from filtering.engine.findings import Filter
-from filtering.engine.lottery import Fixed, Lottery, RandomOrder
+from filtering.engine.paper.lottery import Fixed, Lottery, RandomOrder
 from filtering.engine.votes import Pair
 
 _PARTS: dict[str, tuple[Callable[[Design], Filter], Chooser[Pair]]] = {

@@ -20,4 +20,5 @@ class Migration(migrations.Migration):
         ("filtering", "0002_versions_and_audits"),
         ("studies", "0003_count_pay_and_progress"),
     ]
+    run_before = [("studies", "0004_field_names")]
     operations = [migrations.RunPython(regrade, migrations.RunPython.noop)]

@@ -38,7 +38,7 @@ class OpenOrClosed:
     open_decay: float | None
 
     def __call__(self, turn: Turn[Rule]) -> Rule | Pause:
-        odds = Odds(*turn.odds)
+        odds = Odds(*turn.study_weights)
         chance = self._chance(odds) if turn.may_skip else 0  # Nobody has to invent a habit.
         run = sum(1 for _ in takewhile(OPEN.__eq__, reversed(turn.recent)))
         wanted = turn.draw("open") < chance or _overdue(turn.recent, odds)

@@ -15,8 +15,8 @@ from scipy.special import betaincinv
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
 from mining.engine.findings import INTERVAL, MIN_RESPONDENTS, Mean
-from mining.engine.moments import Floats
-from mining.engine.rules import Report, Rule
+from mining.engine.paper.moments import Floats
+from mining.engine.rules import Rule, RuleAnswer
 
 RISK = 0.05
 """The most that the chance of any wrong verdict may be, over all the frozen rules together."""
@@ -55,7 +55,7 @@ class Suggestion(NamedTuple):
     """The share of the rules that they are expected to confirm or refute."""
 
 
-class Hope(NamedTuple):
+class PriorEstimate(NamedTuple):
     """What the study says of a rule, as in its `Estimate`."""
 
     rule: Rule
@@ -64,7 +64,7 @@ class Hope(NamedTuple):
     reach: float | None
 
 
-def confirm(design: Design, rules: Sequence[Rule], answers: Iterable[Report]) -> list[Result]:
+def confirm(design: Design, rules: Sequence[Rule], answers: Iterable[RuleAnswer]) -> list[Result]:
     """Judge each rule by the new people's answers, in the order of `rules`."""
     said = _first_answers(answers)
     rules = list(dict.fromkeys(rules))
@@ -76,8 +76,8 @@ def _tail(rules: int) -> float:
     return RISK / (2 * rules)
 
 
-def _first_answers(answers: Iterable[Report]) -> defaultdict[Rule, list[Report]]:
-    firsts: dict[tuple[Rule, int], Report] = {}
+def _first_answers(answers: Iterable[RuleAnswer]) -> defaultdict[Rule, list[RuleAnswer]]:
+    firsts: dict[tuple[Rule, int], RuleAnswer] = {}
     for answer in answers:
         if not answer.volunteered:
             firsts.setdefault((answer.rule, answer.person), answer)
@@ -87,12 +87,12 @@ def _first_answers(answers: Iterable[Report]) -> defaultdict[Rule, list[Report]]
     return said
 
 
-def _samples(answers: Sequence[Report]) -> tuple[Floats, Floats]:
+def _samples(answers: Sequence[RuleAnswer]) -> tuple[Floats, Floats]:
     met = [each.confidence for each in answers if each.frequency and each.confidence is not None]
     return np.array([each.support for each in answers], float), np.array(met, float)
 
 
-def _judge(design: Design, rule: Rule, answers: Sequence[Report], tail: float) -> Result:
+def _judge(design: Design, rule: Rule, answers: Sequence[RuleAnswer], tail: float) -> Result:
     supports, confidences = _samples(answers)
     support, confidence = interval(supports, tail), interval(confidences, tail)
     verdict = Verdict.OPEN
@@ -137,7 +137,9 @@ def _lower(
     return np.asarray(largest * betaincinv(share * size, (1 - share) * size, tail))
 
 
-def suggest(design: Design, hopes: Sequence[Hope], answers: Iterable[Report] = ()) -> Suggestion:
+def suggest(
+    design: Design, hopes: Sequence[PriorEstimate], answers: Iterable[RuleAnswer] = ()
+) -> Suggestion:
     """The fewest people who are expected to settle most of the rules, or else the most people.
 
     The study's own `answers` say how much people differ on each rule.

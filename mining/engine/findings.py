@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from crowdsite.engine.asking import Engine
-from mining.engine.rules import Report, Rule
+from mining.engine.rules import Rule, RuleAnswer
 
 SURE = 0.9
 """A rule is called significant from this probability, and not significant below its complement."""
@@ -49,7 +49,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True)
-class Doubt:
+class CarelessFlag:
     """Why the screen takes a person for careless."""
 
     person: int
@@ -65,7 +65,7 @@ class Findings:
     """Most probable first. A rule on which there is no evidence yet is left out."""
     respondents: int
     """The people whose closed answers count."""
-    doubts: Sequence[Doubt] = ()
+    doubts: Sequence[CarelessFlag] = ()
     """These people are left out, unless the design trusts them."""
 
     def found(self) -> set[Rule]:
@@ -80,6 +80,6 @@ class Findings:
         return State.UNDECIDED
 
 
-class Miner(Engine[Rule, Report], Protocol):
+class Miner(Engine[Rule, RuleAnswer], Protocol):
     def findings(self) -> Findings:
         """What all the answers so far say."""

@@ -40,7 +40,7 @@ def rules_over(itemset: Itemset) -> Iterator[Rule]:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class RuleAnswer:
     """One person's answer about one rule."""
 
     person: int

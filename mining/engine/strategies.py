@@ -6,7 +6,7 @@ from crowdsite.engine.asking import Chooser
 from mining.engine.choosing import OpenOrClosed
 from mining.engine.design import Design
 from mining.engine.findings import Miner
-from mining.engine.paper import CrowdMiner, Greedy, Random
+from mining.engine.paper.miner import CrowdMiner, Greedy, Random
 from mining.engine.pooled.miner import Pooled
 from mining.engine.rules import Rule
 

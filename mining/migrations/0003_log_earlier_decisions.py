@@ -92,6 +92,7 @@ class Migration(migrations.Migration):
         ("mining", "0002_people_and_decisions"),
         ("studies", "0003_count_pay_and_progress"),
     ]
+    run_before = [("studies", "0004_field_names")]
     operations = [
         migrations.RunPython(step, migrations.RunPython.noop)
         for step in (keep_wording, end_confirmations, log_decisions)

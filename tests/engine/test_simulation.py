@@ -27,7 +27,7 @@ class Quotas:
             if self.counts[question] < self.quota:
                 yield Offer(question, question, self.quota - self.counts[question], 1.0)
 
-    def odds(self):
+    def study_weights(self):
         return [len(self.log)]
 
 
@@ -80,7 +80,7 @@ class SimulationTests(TestCase):
             seen = set()
 
             def choose(turn, seen=seen):
-                seen.add(turn.odds[0])
+                seen.add(turn.study_weights[0])
                 return first_with_room(turn)
 
             run(Quotas(100, 5), People(count()), choose, budget=50, concurrency=concurrency)

@@ -2,7 +2,7 @@
 
 from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
-from filtering import items
+from filtering.design import items
 from tests.site import Researcher, SiteTest, filtering_study
 
 ITEMS = 10

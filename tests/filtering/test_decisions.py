@@ -6,9 +6,9 @@ from unittest import mock
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from crowdsite import analysis
-from crowdsite.studies import recomputing
 from crowdsite.studies.models import Study
-from filtering import items
+from crowdsite.studies.results import recomputing
+from filtering.design import items
 from filtering.models import Known
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, scores_stopped
 

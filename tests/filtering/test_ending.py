@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
-from crowdsite.studies import links
 from crowdsite.studies.models import Link, Study
-from crowdsite.studies.recomputing import recompute
+from crowdsite.studies.participants import links
+from crowdsite.studies.results.recomputing import recompute
 from crowdsite.studies.tasks import sweep
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, scores_stopped
 

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import SimpleTestCase
 from PIL import Image
 
-from filtering import images
+from filtering.design import images
 
 
 def shown(image, file_format="PNG", **options):

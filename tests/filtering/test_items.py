@@ -7,9 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from PIL import Image
 
-from crowdsite.studies import lifecycle
+from crowdsite.studies.design import lifecycle
 from crowdsite.studies.models import Study
-from filtering import importer
+from filtering.design import importer
 from filtering.models import Item, items_of
 from tests.site import Researcher, SiteTest, Visitor, filtering_study
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from django.core.management import CommandError, call_command
 from django.test import SimpleTestCase
 
-from filtering.recorded import read_recording
+from filtering.simulation.recorded import read_recording
 
 TRUTH = {
     "Soup": {"hot": True, "sweet": False, "cheap": True},

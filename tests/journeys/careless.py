@@ -15,7 +15,8 @@ from pathlib import Path
 
 from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
-from crowdsite.studies import demos, kinds
+from crowdsite.studies import kinds
+from crowdsite.studies.operations import demos
 from tests.site import Person, Visitor, rows_of
 
 COST = Decimal("0.07")

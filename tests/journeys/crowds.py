@@ -4,8 +4,8 @@ from contextlib import contextmanager
 from itertools import count
 from unittest import mock
 
-from crowdsite.studies import dispatch
-from crowdsite.studies.recomputing import recompute
+from crowdsite.studies.results.recomputing import recompute
+from crowdsite.studies.workers import dispatch
 from filtering.engine.votes import Pair
 from mining.engine.rules import OPEN, Rule
 from tests.site import Visitor, link_of

@@ -5,8 +5,8 @@ from unittest import mock
 
 from crowdsite.engine.scores import Score
 from crowdsite.studies.models import Study
-from filtering.engine import rehearsal
-from filtering.engine.planted import PlantedCrowd, plant
+from filtering.engine.simulation import rehearsal
+from filtering.engine.simulation.planted import PlantedCrowd, plant
 from tests.browser import BrowserTest, follow, press
 from tests.journeys.crowds import recomputing_every, vote_through_pages
 from tests.site import Researcher

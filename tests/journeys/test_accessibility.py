@@ -4,12 +4,18 @@ from unittest import mock
 
 from django.urls import reverse
 
-from crowdsite.studies import demos, first_account, forecasts, importing, jobs, kinds
+from crowdsite.studies import kinds
+from crowdsite.studies.accounts import first_account
+from crowdsite.studies.design import importing
 from crowdsite.studies.models import Link, Study
-from crowdsite.studies.recomputing import stored_results
-from filtering.engine import rehearsal
-from mining import confirming, keys, table
+from crowdsite.studies.operations import demos
+from crowdsite.studies.results import forecasts
+from crowdsite.studies.results.recomputing import stored_results
+from crowdsite.studies.workers import jobs
+from filtering.engine.simulation import rehearsal
+from mining.analysis import keys, table
 from mining.models import Term
+from mining.results import confirming
 from tests.browser import BrowserTest, press
 from tests.needs import need_package
 from tests.site import Researcher, Visitor, filtering_study, link_of, make_study, mining_study

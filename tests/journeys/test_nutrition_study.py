@@ -1,10 +1,10 @@
 """A mining study in Chromium, from nothing to its report. Its crowd is simulated."""
 
 from crowdsite.studies.models import Study
-from mining import log
-from mining.engine.crowds import DropdownCrowd
+from mining import inputs
 from mining.engine.rules import Rule
-from mining.engine.synthetic import planted
+from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.synthetic import planted
 from tests.browser import BrowserTest, follow, press
 from tests.journeys.crowds import recomputing_every, report_through_pages
 from tests.site import Researcher, rows_of
@@ -25,7 +25,7 @@ class NutritionStudy(BrowserTest):
         self.merge_it(page)
 
         study = Study.objects.get()
-        design = log.study_design(study)
+        design = inputs.study_design(study)
         population = planted(design, TERMS, HABITS, persons=100, seed=1)
         with recomputing_every(5):
             report_through_pages(study, design, DropdownCrowd(population, design, 2), 30)

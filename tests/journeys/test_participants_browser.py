@@ -2,7 +2,8 @@
 
 import gzip
 
-from crowdsite.studies import demos, kinds
+from crowdsite.studies import kinds
+from crowdsite.studies.operations import demos
 from filtering.models import Vote
 from mining.models import Report
 from tests.browser import BrowserTest, press

@@ -1,16 +1,16 @@
 """Whole studies, answered through the pages by simulated respondents."""
 
 from crowdsite.engine.scores import Score
-from filtering import log as filtering_log
-from filtering.engine.planted import PlantedCrowd, plant
-from filtering.engine.runs import run_planted
+from filtering import inputs as filtering_log
+from filtering.engine.simulation.planted import PlantedCrowd, plant
+from filtering.engine.simulation.runs import run_planted
 from filtering.engine.strategies import STRATEGIES as FILTERING_STRATEGIES
-from mining import log as mining_log
-from mining.engine.crowds import DropdownCrowd
+from mining import inputs as mining_log
 from mining.engine.rules import Rule
+from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.synthetic import planted
+from mining.engine.simulation.trials import run_trial
 from mining.engine.strategies import DEFAULT_STRATEGY
-from mining.engine.synthetic import planted
-from mining.engine.trials import run_trial
 from tests.journeys.crowds import report_through_pages, vote_through_pages
 from tests.site import TERMS, Researcher, SiteTest, filtering_study, mining_study
 

@@ -1,8 +1,8 @@
 """Double presses, a lost network and small screens, in a real browser."""
 
-from crowdsite.studies import lifecycle
+from crowdsite.studies.design import lifecycle
+from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
-from crowdsite.studies.wording import words_of
 from filtering.models import Vote
 from mining.models import Report
 from tests.browser import BrowserTest, press

@@ -2,9 +2,10 @@
 
 from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
-from crowdsite.studies import people
 from crowdsite.studies.models import Link, Study
-from mining import keys, moderation
+from crowdsite.studies.participants import people
+from mining.analysis import keys
+from mining.design import moderation
 from mining.models import Setup
 from tests.pages import Page
 from tests.site import (

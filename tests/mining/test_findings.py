@@ -4,10 +4,11 @@ from unittest import TestCase
 
 from crowdsite.phrasing import chance
 from crowdsite.studies.models import Study
-from mining import demo, table
+from mining.analysis import table
+from mining.analysis.vocabulary import Vocabulary
 from mining.engine.findings import Estimate, Findings, Mean
-from mining.engine.rules import Report, Rule
-from mining.vocabulary import Vocabulary
+from mining.engine.rules import Rule, RuleAnswer
+from mining.simulation import demo
 from tests.site import Researcher, SiteTest, mining_study
 
 COMMON = Rule.of(["pay $5 or $6"], ["drink <tea>"])
@@ -21,9 +22,10 @@ def answered_study(people):
     Study.objects.update(simulated=True)
     study.refresh_from_db()
     reports = [
-        Report(n, COMMON, (2.5 / 7, 5 / 7)[n % 2], (0.5, 0.75, 0.9)[n % 3]) for n in range(people)
+        RuleAnswer(n, COMMON, (2.5 / 7, 5 / 7)[n % 2], (0.5, 0.75, 0.9)[n % 3])
+        for n in range(people)
     ]
-    reports += [Report(n, RARE, 0.0, None) for n in range(people)]
+    reports += [RuleAnswer(n, RARE, 0.0, None) for n in range(people)]
     demo.store(study, reports, {n: n + 1 for n in range(people)})
     return study
 

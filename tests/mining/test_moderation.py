@@ -52,7 +52,7 @@ class Moderation(SiteTest):
         visitor = Visitor(self.study).volunteer("feel cold", "have a cuppa")
         self.decide("have a cuppa", text="drink tea")
         cold, tea = (self.study.terms.get(text=text).tag for text in ("feel cold", "drink tea"))
-        self.assertEqual(self.study.leases.get(outcome="answered").about, f"{cold}>{tea}")
+        self.assertEqual(self.study.leases.get(outcome="answered").merged_question, f"{cold}>{tea}")
         self.assertTrue(visitor.finish().page.is_finished)
 
     def test_a_merge_that_puts_a_term_on_both_sides_leaves_the_rest_of_the_rule(self):

@@ -2,9 +2,9 @@
 
 from unittest import TestCase
 
-from mining import scales
+from mining.analysis import scales
+from mining.design.setup_form import SUPPORTS
 from mining.models import Report
-from mining.setup_form import SUPPORTS
 from tests.site import Researcher, SiteTest, Visitor, mining_study
 
 

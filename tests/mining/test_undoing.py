@@ -3,9 +3,10 @@
 import random
 
 from crowdsite.files.errors import BadInput
-from crowdsite.studies import decision_log
-from mining import keys, moderation
-from mining.log import vocabulary_of
+from crowdsite.studies.log import decision_log
+from mining.analysis import keys
+from mining.design import moderation
+from mining.inputs import vocabulary_of
 from tests.site import Researcher, SiteTest, Visitor, mining_study, withdraw
 from tests.studies.test_erasure import everything_stored
 

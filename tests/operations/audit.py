@@ -21,7 +21,7 @@ def stored(study):
     said = "vote__value" if study.kind == "filtering" else "report__frequency_option"
     return {
         "answers": list(study.answers.order_by("seq").values_list("seq", "lease__token", said)),
-        "head": study.ledger.head,
+        "head": study.ledger.last_seq,
         "spent": study.ledger.spent,
         "error": study.ledger.error,
         "ended_leases": study.leases.exclude(outcome="").count(),

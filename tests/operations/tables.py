@@ -4,7 +4,7 @@ from hashlib import sha256
 
 from django.apps import apps
 
-from crowdsite.studies.backups import LEFT_OUT
+from crowdsite.studies.operations.backups import LEFT_OUT
 
 
 def all_rows():

@@ -12,7 +12,8 @@ import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
-from crowdsite.studies import kinds, lifecycle
+from crowdsite.studies import kinds
+from crowdsite.studies.design import lifecycle
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.models.study import new_token
 from filtering.models import items_of
@@ -93,7 +94,7 @@ class AnyInput(SiteTest):
     def assert_whole(self, study):
         said = "vote" if study.kind == "filtering" else "report"
         answers = study.answers.order_by("seq")
-        head = Study.objects.get(pk=study.pk).ledger.head
+        head = Study.objects.get(pk=study.pk).ledger.last_seq
         self.assertEqual([answer.seq for answer in answers], list(range(1, head + 1)))
         self.assertEqual(study.leases.filter(outcome__in=["answered", "undone"]).count(), head)
         self.assertFalse(answers.exclude(purpose="attention").filter(**{said: None}).exists())

@@ -13,9 +13,9 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db.migrations.recorder import MigrationRecorder
 
-from crowdsite.studies import backups, upgrading
 from crowdsite.studies.models import Answer, Study
-from filtering import images
+from crowdsite.studies.operations import backups, upgrading
+from filtering.design import images
 from tests.operations.syncs import identity, syncs
 from tests.operations.tables import all_rows
 from tests.site import Researcher, SiteTest, Visitor, at_once, filtering_study, mining_study

@@ -114,7 +114,7 @@ class WithServices(TestCase):
 
     def test_a_busy_worker_leaves_tasks_to_the_others(self):
         self.site.run("upgrade")
-        send = "from crowdsite.studies import dispatch; dispatch.send(dispatch.JOB, {})"
+        send = "from crowdsite.studies.workers import dispatch; dispatch.send(dispatch.JOB, {})"
         stuck = "SELECT 1 FROM pg_locks WHERE relation = 'studies_job'::regclass AND NOT granted"
         broker = self.enterContext(redis.Redis.from_url(self.services.redis_url))
         with self.site.connect() as connection:

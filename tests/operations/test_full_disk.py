@@ -13,13 +13,15 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from crowdsite import disk
 from crowdsite.database.sqlite import wal
 from crowdsite.files import lists
-from crowdsite.studies import forecasts, importing, jobs, scrubbing
-from crowdsite.studies.ledger import snapshot
+from crowdsite.server import disk
+from crowdsite.studies.design import importing
+from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Job, Study
-from filtering import importer
+from crowdsite.studies.results import forecasts
+from crowdsite.studies.workers import jobs, scrubbing
+from filtering.design import importer
 from tests.needs import need_package
 from tests.site import PASSWORD, Person, Researcher, SiteTest, Visitor, at_once, filtering_study
 

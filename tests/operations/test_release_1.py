@@ -25,10 +25,11 @@ from django.utils import timezone
 from PIL import Image
 
 from crowdsite.replay import TOLERANCE
-from crowdsite.studies import asking, recomputing
+from crowdsite.studies.answers import asking
 from crowdsite.studies.models import Lease, Study
+from crowdsite.studies.results import recomputing
 from filtering.models import Known, Vote
-from mining import term_log
+from mining.design import term_log
 from mining.models import Term
 from tests.operations.test_backups import run
 from tests.pages import Form

@@ -11,12 +11,12 @@ from django.db import transaction
 from django.test import RequestFactory, SimpleTestCase, override_settings
 from PIL import Image
 
-from crowdsite.logs import DiscreetFormatter
-from crowdsite.studies import rates
+from crowdsite.server import rates
+from crowdsite.server.logs import DiscreetFormatter
 from crowdsite.studies.models import Link
-from filtering import images
+from filtering.design import images
 from filtering.models import Item
-from mining import moderation
+from mining.design import moderation
 from tests.operations.hostile import crawl
 from tests.operations.tables import all_rows
 from tests.site import Person, Researcher, SiteTest, Visitor, filtering_study, link_of, mining_study

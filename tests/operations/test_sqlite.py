@@ -9,7 +9,7 @@ from django.db import connection
 from django.test import SimpleTestCase
 
 from crowdsite.database.sqlite import wal
-from crowdsite.studies.ledger import snapshot
+from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Study
 from tests.site import SiteTest, Visitor, at_once, filtering_study
 

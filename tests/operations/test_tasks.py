@@ -8,11 +8,12 @@ from django.db import connection
 from django.test import SimpleTestCase
 from numpy.testing import assert_equal
 
-from crowdsite import apart
-from crowdsite.studies import asking, recomputing
-from crowdsite.studies.lanes import Lane
+from crowdsite.studies.answers import asking
 from crowdsite.studies.models import Ledger
-from filtering.analysis import FilteringAnalysis
+from crowdsite.studies.results import recomputing
+from crowdsite.studies.workers import long_logs
+from crowdsite.studies.workers.lanes import Lane
+from filtering.analysis.fold import FilteringAnalysis
 from tests.site import SiteTest, Visitor, at_once, filtering_study, mining_study
 
 PATIENCE = 60
@@ -106,7 +107,7 @@ class Processes(SiteTest):
             expected = recomputing.from_scratch(study, **other).results()
             with (
                 mock.patch.object(recomputing, "LONG_LOG", 2),
-                mock.patch.object(apart, "BATCH", 3),
+                mock.patch.object(long_logs, "BATCH", 3),
                 mock.patch.object(recomputing, "from_scratch", side_effect=AssertionError),
             ):
                 found = recomputing.fresh_results(study, **other)

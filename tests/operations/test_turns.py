@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.http import HttpResponse
 from django.test import SimpleTestCase
 
-from crowdsite.studies.turns import AT_ONCE, Turns
+from crowdsite.server.turns import AT_ONCE, Turns
 
 PATIENCE = 60
 

@@ -59,13 +59,13 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, str(CHECKOUT))
 django.setup()
 
+from crowdsite.studies.enrolment import find_browser
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import connection
 
 from crowdsite.studies import first_account
-from crowdsite.studies.enrolment import find_browser
 from crowdsite.studies.models import Lease, Study
 from mining import keys
 from tests.site import PASSWORD, Person, Researcher, Visitor, link_of

@@ -8,8 +8,8 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve, reverse
 from django.utils import timezone
 
-from crowdsite.logs import DiscreetFormatter
-from crowdsite.studies import first_account
+from crowdsite.server.logs import DiscreetFormatter
+from crowdsite.studies.accounts import first_account
 from crowdsite.studies.models import Link, Role
 from tests.site import (
     PASSWORD,

@@ -10,7 +10,8 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from crowdsite.studies import lifecycle, rates
+from crowdsite.server import rates
+from crowdsite.studies.design import lifecycle
 from crowdsite.studies.models import Study
 from filtering.models import Vote
 from tests.pages import Page
@@ -70,12 +71,12 @@ class Leases(SiteTest):
     def test_nobody_is_finished_before_their_own_answer_has_been_seen(self):
         study = one_question()
         visitor = Visitor(study)
-        with mock.patch("crowdsite.studies.dispatch._send"):
+        with mock.patch("crowdsite.studies.workers.dispatch._send"):
             self.assertTrue(visitor.answer().page.is_waiting)
 
     def test_answers_that_the_engine_has_not_seen_count_against_the_quota(self):
         study = one_question()
-        with mock.patch("crowdsite.studies.dispatch._send"):
+        with mock.patch("crowdsite.studies.workers.dispatch._send"):
             for _ in range(5):
                 Visitor(study).answer()
             self.assertTrue(Visitor(study).page.is_waiting)
@@ -186,7 +187,7 @@ class Answers(SiteTest):
             visitor = Visitor(filtering_study(items=items, filtering={"known_percent": 0})).answer()
             data = {**visitor.page.question.hidden, "vote": "2"}
             with (
-                mock.patch("crowdsite.studies.dispatch._send"),
+                mock.patch("crowdsite.studies.workers.dispatch._send"),
                 CaptureQueriesContext(connection) as queries,
             ):
                 visitor.client.post(visitor.address, data, headers={"HX-Request": "true"})
@@ -242,7 +243,7 @@ class WithTheScript(SiteTest):
         study = filtering_study()
         visitor = ScriptedVisitor(study)
         with (
-            mock.patch("filtering.questions.chooser", side_effect=ZeroDivisionError),
+            mock.patch("filtering.asking.questions.chooser", side_effect=ZeroDivisionError),
             self.assertLogs(level="ERROR"),
             self.assertRaises(ZeroDivisionError),
         ):
@@ -253,7 +254,7 @@ class WithTheScript(SiteTest):
         study = filtering_study()
         visitor = ScriptedVisitor(study)
         with (
-            mock.patch("crowdsite.studies.asking.insert", side_effect=OperationalError),
+            mock.patch("crowdsite.studies.answers.asking.insert", side_effect=OperationalError),
             self.assertLogs(level="ERROR"),
         ):
             visitor.answer(vote="-2")
@@ -271,11 +272,11 @@ class NotSavedYet(SiteTest):
         study = filtering_study()
         visitor = Visitor(study)
         with (
-            mock.patch("filtering.vote_form.insert", side_effect=OperationalError),
+            mock.patch("filtering.asking.forms.insert", side_effect=OperationalError),
             self.assertLogs(level="ERROR"),
         ):
             visitor.answer(vote="-2")
-        self.assertEqual(Study.objects.get().ledger.head, 0)
+        self.assertEqual(Study.objects.get().ledger.last_seq, 0)
         self.assert_kept(study, visitor, 503)
 
     def test_a_stale_form_token_keeps_the_answer_for_another_try(self):

@@ -9,8 +9,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
 from crowdsite.files.errors import BadInput
-from crowdsite.studies import demos, kinds, lifecycle, studyfile
+from crowdsite.studies import kinds
+from crowdsite.studies.design import lifecycle, studyfile
 from crowdsite.studies.models import Study
+from crowdsite.studies.operations import demos
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, mining_study
 
 FULL_MINING = {
@@ -57,7 +59,7 @@ class StudyFile(SiteTest):
         for study in (mining_study(**FULL_MINING), filtering_study(**FULL_FILTERING)):
             document = document_of(study)
             self.assertEqual(document_of(studyfile.create(document)), document)
-            self.assertTrue(all(document[name] for name in kinds.of(study).materials.LISTS))
+            self.assertTrue(all(document[name] for name in kinds.of(study).contents.LISTS))
 
     def test_each_fault_is_named_with_its_place_and_nothing_is_stored(self):
         mining, filtering = {"kind": "mining", "title": "T"}, {"kind": "filtering", "title": "T"}

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core import serializers
 
 from crowdsite.studies.models import Link, Study
-from mining import moderation
+from mining.design import moderation
 from tests.filtering.test_items import png
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, link_of, mining_study
 

@@ -7,7 +7,7 @@ from unittest import mock
 from python_calamine import CalamineWorkbook
 
 from crowdsite.files.writers import ESCAPE_NOTE
-from crowdsite.studies import bundling
+from crowdsite.studies.results import bundling
 from tests.site import (
     Researcher,
     SiteTest,
@@ -81,7 +81,7 @@ class Exports(SiteTest):
         self.assertEqual(self.study.answers.count(), 6)
 
     def test_results_are_exported_up_to_date_even_if_the_task_is_late(self):
-        with mock.patch("crowdsite.studies.dispatch._send"):
+        with mock.patch("crowdsite.studies.workers.dispatch._send"):
             Visitor(self.study).answer()
         self.assertEqual(
             sum(int(row["votes_1"]) for row in self.researcher.table("results.csv")), 1

@@ -13,9 +13,9 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from crowdsite import figures, lettering
-from crowdsite.studies import forecasts
-from filtering import pictures as filtering_pictures
-from mining import pictures as mining_pictures
+from crowdsite.studies.results import forecasts
+from filtering.results import pictures as filtering_pictures
+from mining.results import pictures as mining_pictures
 from tests.browser import BrowserTest
 from tests.needs import need
 from tests.site import Researcher, Visitor, filtering_study

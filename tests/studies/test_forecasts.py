@@ -3,12 +3,14 @@
 from decimal import Decimal
 from unittest import mock
 
-from crowdsite.studies import forecasts, jobs, recomputing
 from crowdsite.studies.models import Job, Study
-from filtering import demo, log
-from filtering.engine import rehearsal
-from filtering.engine.planted import PlantedCrowd, plant
-from filtering.engine.runs import run_planted
+from crowdsite.studies.results import forecasts, recomputing
+from crowdsite.studies.workers import jobs
+from filtering import inputs
+from filtering.engine.simulation import rehearsal
+from filtering.engine.simulation.planted import PlantedCrowd, plant
+from filtering.engine.simulation.runs import run_planted
+from filtering.simulation import demo
 from tests.site import Researcher, SiteTest, filtering_study, mining_study
 
 
@@ -57,7 +59,7 @@ class Forecasting(SiteTest):
         Study.objects.update(simulated=True)
         self.study.refresh_from_db()
         crowd = PlantedCrowd(plant(120, [0.5, 0.5], seed=1), seed=1)
-        self.votes = run_planted(log.study_design(self.study), crowd, sitting=20).votes
+        self.votes = run_planted(inputs.study_design(self.study), crowd, sitting=20).votes
         self.researcher = Researcher(self.study)
 
     def cast(self, up_to):

@@ -5,8 +5,8 @@ import re
 from django.conf import settings
 
 from crowdsite.studies import kinds
-from crowdsite.studies.phrases import PLACEHOLDER
-from crowdsite.studies.wording import phrases_of, standard
+from crowdsite.studies.language.phrases import PLACEHOLDER
+from crowdsite.studies.language.wording import phrases_of, standard
 from tests.site import SiteTest, Visitor, filtering_study, mining_study
 
 

@@ -4,9 +4,9 @@ from unittest import mock
 
 from django.db import OperationalError
 
-from crowdsite.studies import links
+from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Link
-from crowdsite.studies.wording import words_of
+from crowdsite.studies.participants import links
 from tests.site import Person, Researcher, SiteTest, Visitor, filtering_study, link_of
 
 
@@ -70,7 +70,9 @@ class German(SiteTest):
             visitor = Visitor(self.study)
             visitor.client.raise_request_exception = False
             with (
-                mock.patch("crowdsite.studies.enrolment.find_browser", side_effect=fault),
+                mock.patch(
+                    "crowdsite.studies.participants.enrolment.find_browser", side_effect=fault
+                ),
                 self.assertLogs(level="ERROR"),
             ):
                 self.assert_says(visitor.other_tab().refresh(), "fault")

@@ -2,9 +2,11 @@
 
 from unittest import mock
 
-from crowdsite.studies import asking, lifecycle, scrubbing
+from crowdsite.studies.answers import asking
+from crowdsite.studies.design import lifecycle
 from crowdsite.studies.models import Ledger, Link, Role, Study
-from crowdsite.studies.recomputing import recompute
+from crowdsite.studies.results.recomputing import recompute
+from crowdsite.studies.workers import scrubbing
 from tests.site import (
     Person,
     Researcher,

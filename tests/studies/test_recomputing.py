@@ -5,15 +5,17 @@ from unittest import mock
 
 from django.utils import timezone
 
-from crowdsite.studies import jobs, recomputing, tasks
-from crowdsite.studies.ledger import revising
+from crowdsite.studies import tasks
+from crowdsite.studies.log.ledger import rebuild_after
 from crowdsite.studies.models import Job, Ledger
-from filtering.analysis import FilteringAnalysis
+from crowdsite.studies.results import recomputing
+from crowdsite.studies.workers import jobs
+from filtering.analysis.fold import FilteringAnalysis
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, mining_study
 
 
 def no_tasks():
-    return mock.patch("crowdsite.studies.dispatch._send")
+    return mock.patch("crowdsite.studies.workers.dispatch._send")
 
 
 class Recomputing(SiteTest):
@@ -30,7 +32,7 @@ class Recomputing(SiteTest):
         results = FilteringAnalysis.results
 
         def overtaken(analysis):
-            with revising(study):
+            with rebuild_after(study):
                 study.participants.update(left_out=True)
             return results(analysis)
 

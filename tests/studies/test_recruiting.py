@@ -4,7 +4,8 @@ from unittest import mock
 
 from django.test import Client
 
-from crowdsite.studies import lifecycle, rates
+from crowdsite.server import rates
+from crowdsite.studies.design import lifecycle
 from crowdsite.studies.models import Browser, Link, Participant, Role, Study
 from tests.site import Researcher, SiteTest, Visitor, at_once, filtering_study, link_of
 

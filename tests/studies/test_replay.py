@@ -9,9 +9,9 @@ from pathlib import Path
 from django.core.management import CommandError, call_command
 
 from crowdsite.bundle import Bundle
-from crowdsite.studies import people
-from filtering import items
-from mining import moderation
+from crowdsite.studies.participants import people
+from filtering.design import items
+from mining.design import moderation
 from tests.site import Researcher, SiteTest, Visitor, filtering_study, mining_study
 
 

@@ -3,7 +3,7 @@
 import re
 
 from crowdsite.studies.models import Link, Role
-from mining import moderation
+from mining.design import moderation
 from tests.pages import Page
 from tests.site import (
     Person,

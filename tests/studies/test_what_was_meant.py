@@ -1,8 +1,8 @@
 """What is stored is what the participant meant, and the page says so only when it is."""
 
-from filtering import criteria
+from filtering.design import criteria
 from filtering.models import Vote
-from mining import moderation
+from mining.design import moderation
 from mining.models import Report
 from tests.site import (
     ScriptedVisitor,

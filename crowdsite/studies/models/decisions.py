@@ -8,7 +8,7 @@ from crowdsite.studies.models.study import Study
 
 
 class Decision(models.Model):
-    """One entry in the researchers' ordered log. See `crowdsite.studies.decision_log`."""
+    """One entry in the researchers' ordered log. See `crowdsite.studies.log.decision_log`."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="decisions", db_index=False)
     topic = models.CharField(max_length=20)
@@ -18,7 +18,7 @@ class Decision(models.Model):
     undone = models.BooleanField(default=False)
     text = models.TextField()
     # As in `Change`.
-    about = models.TextField(blank=True)
+    mentions = models.TextField(blank=True, db_column="about")
 
     class Meta:
         ordering = ["pk"]
@@ -43,7 +43,7 @@ class Change(models.Model):
     by = models.CharField(max_length=150, blank=True)
     text = models.TextField()
     # Tags such as "[term 12]", so that erasure can find the lines that quote a person.
-    about = models.TextField(blank=True)
+    mentions = models.TextField(blank=True, db_column="about")
     decision = models.OneToOneField(Decision, models.SET_NULL, null=True)
 
     def __str__(self) -> str:

@@ -13,11 +13,13 @@ class Ledger(models.Model):
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
     # The last sequence number given out, and the last that the results have seen.
-    head = models.PositiveBigIntegerField(default=0)
+    last_seq = models.PositiveBigIntegerField(default=0, db_column="head")
     cursor = models.PositiveBigIntegerField(default=0)
     # Rises when the past must be read again: after an approval, merge, undo or exclusion.
     epoch = models.PositiveBigIntegerField(default=1)
     computed_epoch = models.PositiveBigIntegerField(default=0)
+    # Rises with each change to the settings, or to what the study asks about.
+    design_version = models.PositiveBigIntegerField(default=1)
     # Rises when it changes who can still answer what, which needs no reading of the past.
     attendance = models.PositiveBigIntegerField(default=0)
     computed_attendance = models.PositiveBigIntegerField(default=0)
@@ -29,7 +31,7 @@ class Ledger(models.Model):
     version = models.PositiveBigIntegerField(default=0)
     behind_since = models.DateTimeField(null=True)
     error = models.CharField(max_length=200, blank=True)
-    odds = models.JSONField(default=list)
+    study_weights = models.JSONField(default=list, db_column="odds")
 
     enrolled = models.PositiveIntegerField(default=0)
     erased = models.PositiveIntegerField(default=0)
@@ -37,11 +39,11 @@ class Ledger(models.Model):
     spent = models.PositiveBigIntegerField(default=0)
 
     def __str__(self) -> str:
-        return f"{self.cursor} of {self.head} answers seen"
+        return f"{self.cursor} of {self.last_seq} answers seen"
 
     @property
     def is_behind(self) -> bool:
-        unseen = self.cursor < self.head or self.computed_attendance < self.attendance
+        unseen = self.cursor < self.last_seq or self.computed_attendance < self.attendance
         return unseen or self.is_outdated
 
     @property
@@ -52,7 +54,7 @@ class Ledger(models.Model):
     @classmethod
     def behind(cls) -> models.QuerySet["Ledger"]:
         return cls.objects.filter(
-            Q(cursor__lt=F("head"))
+            Q(cursor__lt=F("last_seq"))
             | Q(computed_attendance__lt=F("attendance"))
             | Q(computed_epoch__lt=F("epoch"))
             | ~Q(engine=analysis.ENGINE_VERSION)
@@ -82,7 +84,7 @@ class Lease(models.Model):
     # The kind's key for the question. Empty for one that the participant fills in.
     question = models.CharField(max_length=100, blank=True)
     # The key that this person is not to be offered again, after any merges.
-    about = models.CharField(max_length=100, blank=True)
+    merged_question = models.CharField(max_length=100, blank=True, db_column="about")
     wording = models.JSONField()
     # Whether it counts against quotas and the budget.
     holds_place = models.BooleanField()

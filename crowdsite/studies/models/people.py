@@ -65,7 +65,7 @@ class Participant(models.Model):
     skips = models.PositiveIntegerField(default=0)
     checks_given = models.PositiveIntegerField(default=0)
     checks_failed = models.PositiveIntegerField(default=0)
-    # Over all sittings. See `crowdsite.studies.pay`.
+    # Over all sittings. See `crowdsite.studies.participants.pay`.
     paid = models.PositiveIntegerField(default=0)
     waiting_since = models.DateTimeField(null=True)
     # Whether they are on the last page, or have walked away. They keep their exit if they go on.

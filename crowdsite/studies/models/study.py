@@ -108,7 +108,7 @@ class Study(models.Model):
         return Path(settings.MEDIA_ROOT) / self.key
 
     def facts(self) -> dict[str, str]:
-        """What a form about this row shows. See `crowdsite.studies.views.guards`."""
+        """What a form about this row shows. See `crowdsite.studies.views.researcher.guards`."""
         return {"State": self.state}
 
 

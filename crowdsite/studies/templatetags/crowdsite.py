@@ -14,10 +14,9 @@ from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 
 from crowdsite import phrasing
-from crowdsite.studies import navigation
-from crowdsite.studies.forecasts import Price
 from crowdsite.studies.models.study import new_token
-from crowdsite.studies.views import guards
+from crowdsite.studies.results.forecasts import Price
+from crowdsite.studies.views.researcher import guards, navigation
 
 register = template.Library()
 
@@ -65,7 +64,7 @@ def _options(choices: tuple[tuple[str, str], ...], chosen: str | None) -> str:
 
 @register.simple_tag(takes_context=True)
 def guard(context: RequestContext, subject: Any = None) -> str:
-    """The hidden fields of a researcher's form. See `crowdsite.studies.views.guards`."""
+    """The hidden fields of a researcher's form. See `crowdsite.studies.views.researcher.guards`."""
     fields = {"csrfmiddlewaretoken": context["csrf_token"], "once": new_token()}
     if study := context.get("study"):
         fields["study"] = study.pk

@@ -6,8 +6,8 @@ from typing import Any
 from django import template
 from django.db import DatabaseError, InterfaceError
 
-from crowdsite import disk
-from crowdsite.studies import scrubbing
+from crowdsite.server import disk
+from crowdsite.studies.workers import scrubbing
 
 register = template.Library()
 

@@ -8,9 +8,9 @@ from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from crowdsite import disk
-from crowdsite.studies import dispatch, scrubbing
+from crowdsite.server import disk
 from crowdsite.studies.models import Ledger
+from crowdsite.studies.workers import dispatch, scrubbing
 
 WORRYING_LAG = 60
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mining.engine.pooled import itemsets
-from mining.engine.pooled.evidence import Evidence, Rules
+from mining.engine.pooled.evidence import Evidence, RuleCounts
 from mining.engine.pooled.itemsets import Bools, Floats, Ints, best, find
 
 MAX_NAMED = 20_000
@@ -32,7 +32,7 @@ def guesses_per_size(answers: int) -> int:
     return min(250 + answers // 10, 3000)
 
 
-def named(evidence: Evidence, given: Rules) -> Ints:
+def named(evidence: Evidence, given: RuleCounts) -> Ints:
     """The itemsets that someone has named: the researcher's first, then the most answered."""
     asked, volunteered = evidence.asked, evidence.volunteered
     keys = np.r_[given.itemset, asked.itemset, volunteered.itemset]

@@ -37,7 +37,7 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class Rules:
+class RuleCounts:
     """Rules as the keys of their two sides, with a number of people for each."""
 
     condition: Ints
@@ -45,7 +45,7 @@ class Rules:
     people: Floats
 
     @classmethod
-    def of(cls, condition: Ints, outcome: Ints) -> tuple["Rules", Ints]:
+    def of(cls, condition: Ints, outcome: Ints) -> tuple["RuleCounts", Ints]:
         """The distinct rules with their counts, and the place of each given one among them."""
         first, place = groups(condition, outcome)
         return cls(condition[first], outcome[first], totals(place)), place
@@ -83,7 +83,7 @@ class Evidence:
 
         whole = closed.outcome > 0
         frequency, closed = frequency[repeat][whole], closed.where(whole)
-        self.asked, rule = Rules.of(closed.condition, closed.outcome)
+        self.asked, rule = RuleCounts.of(closed.condition, closed.outcome)
         met, rules = ~np.isnan(closed.confidence), len(self.asked.people)
         self.confidences = Samples.of(rule[met], closed.person[met], closed.confidence[met], rules)
         away = self.confidences.values - self.confidences.mean[rule[met]]
@@ -91,7 +91,7 @@ class Evidence:
         """For each rule, the sum of products of frequency and confidence around their means."""
 
         told = answers.where(answers.volunteered & (answers.outcome > 0))
-        self.volunteered, _ = Rules.of(told.condition, told.outcome)
+        self.volunteered, _ = RuleCounts.of(told.condition, told.outcome)
         parts, source = itemsets.all_subsets(itemsets.union(told.condition, told.outcome))
         parts = parts[groups(parts, told.person[source])[0]]
         head, part = groups(parts)

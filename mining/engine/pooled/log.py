@@ -8,7 +8,7 @@ import numpy as np
 
 from mining.engine.design import Design
 from mining.engine.pooled.itemsets import BITS, MAX_TERMS, SLOTS, Bools, Floats, Ints, key_of
-from mining.engine.rules import Itemset, Report, Rule
+from mining.engine.rules import Itemset, Rule, RuleAnswer
 
 
 class Answers(NamedTuple):
@@ -35,7 +35,7 @@ class Extent(NamedTuple):
     terms: int
 
 
-class Log:
+class AnswerColumns:
     """Keeps a person's first closed answer about a rule, and their first mention of it."""
 
     def __init__(self, design: Design) -> None:
@@ -81,7 +81,7 @@ class Log:
             key >>= BITS
         return tuple(sorted(terms))
 
-    def add(self, answer: Report) -> None:
+    def add(self, answer: RuleAnswer) -> None:
         self.count += 1
         if (keys := self.keys(answer.rule)) is None:
             return

@@ -10,16 +10,16 @@ import numpy as np
 from crowdsite.engine.asking import Offer
 from mining.engine.choosing import QUOTA, Odds
 from mining.engine.design import Design
-from mining.engine.findings import INTERVAL, SURE, Doubt, Estimate, Findings, Mean
+from mining.engine.findings import INTERVAL, SURE, CarelessFlag, Estimate, Findings, Mean
 from mining.engine.pooled import itemsets, planning
 from mining.engine.pooled.candidates import Roles
-from mining.engine.pooled.evidence import Evidence, Rules
+from mining.engine.pooled.evidence import Evidence, RuleCounts
 from mining.engine.pooled.itemsets import Floats, Ints, best, look_up
-from mining.engine.pooled.log import Answers, Extent, Log
+from mining.engine.pooled.log import AnswerColumns, Answers, Extent
 from mining.engine.pooled.model import Model
 from mining.engine.pooled.screen import suspects
 from mining.engine.pooled.verdicts import Verdicts
-from mining.engine.rules import Report, Rule
+from mining.engine.rules import Rule, RuleAnswer
 
 OPEN_SHARE = 0.08
 OPEN_AT_FIRST = 20
@@ -53,14 +53,14 @@ class Pooled:
 
     def __init__(self, design: Design) -> None:
         self._design = design
-        self._log = Log(design)
-        self._given, _ = Rules.of(self._log.given[:, 0], self._log.given[:, 1])
+        self._log = AnswerColumns(design)
+        self._given, _ = RuleCounts.of(self._log.given[:, 0], self._log.given[:, 1])
         self._planned_at = self._log.extent
         self._plan: _Plan | None = None
         self._since: Counter[Rule] = Counter()
         self._itemset = cache(self._log.itemset)
 
-    def add(self, answer: Report) -> None:
+    def add(self, answer: RuleAnswer) -> None:
         self._log.add(answer)
         if not answer.volunteered:
             self._since[answer.rule] += 1
@@ -69,7 +69,7 @@ class Pooled:
             self._planned_at, self._plan = self._log.extent, None
             self._since.clear()
 
-    def odds(self) -> Sequence[float]:
+    def study_weights(self) -> Sequence[float]:
         early = OPEN_AT_FIRST / (OPEN_AT_FIRST + self._log.count)
         repeats = REPEAT_SHARE if self._design.screen else 0
         return Odds(self._log.count, OPEN_SHARE + (1 - OPEN_SHARE) * early, repeats)
@@ -124,13 +124,13 @@ class Pooled:
             if (outcome := next(others, None)) is not None:
                 yield Rule(rule.condition, (outcome,))
 
-    def _screened(self, answers: Answers) -> tuple[Evidence, list[Doubt]]:
+    def _screened(self, answers: Answers) -> tuple[Evidence, list[CarelessFlag]]:
         people = list(self._log.people)
         found = suspects(answers, self._design) if self._design.screen else []
         left_out = [
             each.person for each in found if people[each.person] not in self._design.trusted
         ]
-        doubts = [Doubt(people[person], chance, reason) for person, chance, reason in found]
+        doubts = [CarelessFlag(people[person], chance, reason) for person, chance, reason in found]
         return Evidence(answers.where(~np.isin(answers.person, left_out))), doubts
 
     def _judge(self, evidence: Evidence, extent: Extent, rounds: int) -> Verdicts:

@@ -15,7 +15,7 @@ from mining.engine.design import Design
 from mining.engine.pooled import candidates, itemsets, priors
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.discord import discord
-from mining.engine.pooled.evidence import Evidence, Rules, Samples
+from mining.engine.pooled.evidence import Evidence, RuleCounts, Samples
 from mining.engine.pooled.gaussian import solve, weighted_sums
 from mining.engine.pooled.itemsets import Floats, Ints, best, find, look_up, totals
 from mining.engine.pooled.priors import COEFFICIENTS, HUBS, SHARED, SPREADS
@@ -75,7 +75,7 @@ def linearised(
 
 class Model:
     def __init__(
-        self, design: Design, evidence: Evidence, roles: Roles, given: Rules, rounds: int
+        self, design: Design, evidence: Evidence, roles: Roles, given: RuleCounts, rounds: int
     ) -> None:
         self.evidence = evidence
         self._answers = int(evidence.asked.people.sum() + evidence.volunteered.people.sum())

@@ -4,10 +4,10 @@ import numpy as np
 
 from mining.engine.design import Design
 from mining.engine.findings import MIN_RESPONDENTS
-from mining.engine.moments import upper_orthant
+from mining.engine.paper.moments import upper_orthant
 from mining.engine.pooled import itemsets
 from mining.engine.pooled.candidates import Roles
-from mining.engine.pooled.evidence import Rules
+from mining.engine.pooled.evidence import RuleCounts
 from mining.engine.pooled.itemsets import Ints, best, find
 from mining.engine.pooled.model import LOWEST, Model
 from mining.engine.pooled.priors import COEFFICIENTS
@@ -29,7 +29,7 @@ SYSTEMATIC = 0.05
 class Verdicts:
     """Arrays with a row for each rule that was named or may be significant. Means are logs."""
 
-    def __init__(self, design: Design, model: Model, roles: Roles, given: Rules) -> None:
+    def __init__(self, design: Design, model: Model, roles: Roles, given: RuleCounts) -> None:
         self.model = model
         evidence = model.evidence
         threshold, confidence_threshold = np.log(
@@ -40,7 +40,7 @@ class Verdicts:
         ]
         if not design.closed_world:
             sides += _hopeful(model, threshold)
-        rules, _ = Rules.of(*map(np.concatenate, zip(*sides, strict=True)))
+        rules, _ = RuleCounts.of(*map(np.concatenate, zip(*sides, strict=True)))
         kept = roles.allow(rules.condition, rules.outcome) & (find(model.keys, rules.itemset) >= 0)
         self.condition, self.outcome = rules.condition[kept], rules.outcome[kept]
         self.whole_at = whole = model.places(rules.itemset[kept])

@@ -3,12 +3,12 @@ from unittest import TestCase
 import numpy as np
 
 from crowdsite.engine.scores import Score
+from filtering.engine.bayes.model import PASSING, RATES, RATES_START
+from filtering.engine.bayes.planning import Planner
 from filtering.engine.design import Design, Sureness
 from filtering.engine.findings import State
-from filtering.engine.model import PASSING, RATES, RATES_START
-from filtering.engine.planning import Planner
-from filtering.engine.planted import PlantedCrowd, plant
-from filtering.engine.runs import findings_after, run_planted
+from filtering.engine.simulation.planted import PlantedCrowd, plant
+from filtering.engine.simulation.runs import findings_after, run_planted
 from filtering.engine.strategies import filterer
 from filtering.engine.votes import Pair, Vote
 from tests.filtering.engine.voting import cast, one_item, quotas, verdict

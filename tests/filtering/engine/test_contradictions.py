@@ -1,7 +1,7 @@
 from unittest import TestCase
 
-from filtering.engine.contradictions import Agreement, agreements
-from filtering.engine.planted import PlantedCrowd, plant
+from filtering.engine.bayes.contradictions import Agreement, agreements
+from filtering.engine.simulation.planted import PlantedCrowd, plant
 from filtering.engine.votes import Pair, Vote
 
 

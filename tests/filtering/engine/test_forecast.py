@@ -2,16 +2,16 @@ from unittest import TestCase
 
 from filtering.engine.design import Design
 from filtering.engine.findings import State
-from filtering.engine.forecast import NEXT, Items, forecast
-from filtering.engine.planted import PlantedCrowd, plant
-from filtering.engine.runs import findings_after, run_planted
+from filtering.engine.simulation.forecast import NEXT, ItemProgress, forecast
+from filtering.engine.simulation.planted import PlantedCrowd, plant
+from filtering.engine.simulation.runs import findings_after, run_planted
 from filtering.engine.strategies import STRATEGIES
 from filtering.engine.votes import Pair, Vote
 from tests.filtering.engine.test_strategies import odd_studies
 
 
 def after(design, votes):
-    return forecast(design, Items.of(findings_after(design, votes)))
+    return forecast(design, ItemProgress.of(findings_after(design, votes)))
 
 
 class ForecastTests(TestCase):

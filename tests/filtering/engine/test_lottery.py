@@ -5,10 +5,10 @@ import numpy as np
 
 from crowdsite.engine.asking import Pause, Turn
 from filtering.engine.board import ambiguity
-from filtering.engine.consensus import chance, consensus, next_check
 from filtering.engine.design import Design
 from filtering.engine.findings import State
-from filtering.engine.lottery import Clairvoyant, doubled
+from filtering.engine.paper.consensus import chance, consensus, next_check
+from filtering.engine.paper.lottery import Clairvoyant, doubled
 from filtering.engine.strategies import chooser, filterer
 from filtering.engine.votes import Pair
 from tests.filtering.engine.voting import cast, one_item, quotas, verdict
@@ -16,7 +16,9 @@ from tests.filtering.engine.voting import cast, one_item, quotas, verdict
 
 def choose(engine, strategy, person=0, in_flight=(), had=(), recent=()):
     offers = (offer for offer in engine.offers() if offer.question not in had)
-    return chooser(strategy)(Turn(offers, dict(in_flight), engine.odds(), recent, (0, person, 0)))
+    return chooser(strategy)(
+        Turn(offers, dict(in_flight), engine.study_weights(), recent, (0, person, 0))
+    )
 
 
 def criterion_shares(engine, strategy, people=2000):
@@ -100,7 +102,7 @@ class TicketTests(TestCase):
             self.assertAlmostEqual(found[criterion], share, delta=0.03)
 
     def test_tickets_are_the_smoothed_share_of_no_votes(self):
-        np.testing.assert_allclose(self.learned("lottery").odds(), [0.6, 0.3, 0.1])
+        np.testing.assert_allclose(self.learned("lottery").study_weights(), [0.6, 0.3, 0.1])
 
     def test_only_one_of_the_most_selective_criteria_is_doubled(self):
         self.assertEqual(doubled([0.25, 0.5, 0.5]), [0.25, 1.0, 0.5])

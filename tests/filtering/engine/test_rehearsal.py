@@ -1,8 +1,8 @@
 from unittest import TestCase
 
 from filtering.engine.design import Design
-from filtering.engine.rehearsal import Assumptions, Difficulty, rehearse, staged
-from filtering.engine.runs import run_planted
+from filtering.engine.simulation.rehearsal import Assumptions, Difficulty, rehearse, staged
+from filtering.engine.simulation.runs import run_planted
 from filtering.engine.votes import Pair
 
 

@@ -2,8 +2,8 @@ from unittest import TestCase
 
 from filtering.engine.design import Design
 from filtering.engine.findings import State
-from filtering.engine.replay import Ballot, Condition, Recording, ReplayedCrowd
-from filtering.engine.runs import best_order, finishing_curve, run_recorded
+from filtering.engine.simulation.replay import Ballot, Condition, Recording, ReplayedCrowd
+from filtering.engine.simulation.runs import best_order, finishing_curve, run_recorded
 from filtering.engine.votes import Pair
 
 

@@ -8,8 +8,8 @@ from unittest import TestCase
 from filtering.engine.board import MAX_VOTES
 from filtering.engine.design import MAX_CRITERIA, Design, Sureness
 from filtering.engine.findings import State
-from filtering.engine.planted import PlantedCrowd, plant
-from filtering.engine.runs import run_planted
+from filtering.engine.simulation.planted import PlantedCrowd, plant
+from filtering.engine.simulation.runs import run_planted
 from filtering.engine.strategies import STRATEGIES, filterer
 from filtering.engine.votes import Pair, Vote
 from tests.filtering.engine.voting import cast, one_item, quotas, rebuilt, verdict
@@ -38,7 +38,7 @@ def odd_studies(strategy, count):
 
 
 def state_of(engine):
-    return engine.findings(), list(engine.offers()), list(engine.odds())
+    return engine.findings(), list(engine.offers()), list(engine.study_weights())
 
 
 class PropertyTests(TestCase):

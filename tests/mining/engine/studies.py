@@ -1,7 +1,7 @@
 """Small designs, logs and crowds for the engine's tests."""
 
 from mining.engine.design import Design
-from mining.engine.rules import Report, Rule
+from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.strategies import miner
 
 TERMS = tuple("abcdefghijkl")
@@ -17,7 +17,7 @@ def design(strategy="pooled", **settings):
 
 
 def said(text, frequency, confidence, people):
-    return [Report(person, rule(text), frequency, confidence) for person in people]
+    return [RuleAnswer(person, rule(text), frequency, confidence) for person in people]
 
 
 def fed(own_design, answers):

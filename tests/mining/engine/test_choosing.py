@@ -8,11 +8,11 @@ from tests.mining.engine.studies import rule
 NEVER_OPEN = OpenOrClosed(0, None)
 
 
-def turn(offers, recent=(), full=(), odds=(), number=0):
+def turn(offers, recent=(), full=(), study_weights=(), number=0):
     return Turn(
         offers=(Offer(rule(text), rank, 1, 1.0) for rank, text in enumerate(offers)),
         in_flight={rule(text): 1 for text in full},
-        odds=odds,
+        study_weights=study_weights,
         recent=recent,
         seed=(0, 1, number),
     )
@@ -38,12 +38,14 @@ class ChoosingTests(TestCase):
 
     def test_coin_is_fixed_or_falls_with_the_answers(self):
         for choose, share in ((OpenOrClosed(0.1, None), 0.1), (OpenOrClosed(None, 200), 0.25)):
-            chosen = [choose(turn(["a>b"], odds=Odds(600), number=n)) for n in range(2000)]
+            chosen = [choose(turn(["a>b"], study_weights=Odds(600), number=n)) for n in range(2000)]
             self.assertAlmostEqual(chosen.count(OPEN) / 2000, share, delta=0.03)
 
     def test_condition_is_repeated_when_the_screen_has_too_few_repeats(self):
         odds, offers = Odds(600, 0, 0.3), ["x>y", "b>y"]
         varied = [rule(f"{term}>z") for term in "abcd"]
-        self.assertEqual(NEVER_OPEN(turn(offers, varied, odds=odds)), rule("b>y"))
-        self.assertEqual(NEVER_OPEN(turn(offers, [*varied, rule("a>y")], odds=odds)), rule("x>y"))
-        self.assertEqual(NEVER_OPEN(turn(offers, varied, ["b>y"], odds=odds)), rule("x>y"))
+        self.assertEqual(NEVER_OPEN(turn(offers, varied, study_weights=odds)), rule("b>y"))
+        self.assertEqual(
+            NEVER_OPEN(turn(offers, [*varied, rule("a>y")], study_weights=odds)), rule("x>y")
+        )
+        self.assertEqual(NEVER_OPEN(turn(offers, varied, ["b>y"], study_weights=odds)), rule("x>y"))

@@ -4,9 +4,17 @@ from unittest import TestCase
 import numpy as np
 from scipy.stats import binomtest
 
-from mining.engine.confirmation import RISK, SIZES, Hope, Verdict, confirm, interval, suggest
+from mining.engine.confirmation import (
+    RISK,
+    SIZES,
+    PriorEstimate,
+    Verdict,
+    confirm,
+    interval,
+    suggest,
+)
 from mining.engine.findings import Mean
-from mining.engine.rules import Report
+from mining.engine.rules import RuleAnswer
 from tests.mining.engine.studies import TERMS, design, rule, said
 
 RULES = [rule(f"a>{term}") for term in TERMS[1:6]]
@@ -19,7 +27,8 @@ def judged(answers, rules=RULES[:1]):
 def varied(about, people, rng, frequencies=(30 / 365, 1 / 7, 2.5 / 7), confidences=(0.25, 0.75)):
     picks = rng.choice(frequencies, people).tolist(), rng.choice(confidences, people).tolist()
     return [
-        Report(n, about, f, c if f else None) for n, (f, c) in enumerate(zip(*picks, strict=True))
+        RuleAnswer(n, about, f, c if f else None)
+        for n, (f, c) in enumerate(zip(*picks, strict=True))
     ]
 
 
@@ -66,7 +75,7 @@ class VerdictTests(TestCase):
         self.assertEqual(confirm(design(), [], []), [])
 
     def test_person_counts_once_and_open_answers_never(self):
-        volunteered = Report(2, rule("a>b"), 1.0, 1.0, volunteered=True)
+        volunteered = RuleAnswer(2, rule("a>b"), 1.0, 1.0, volunteered=True)
         self.assertEqual(judged([*said("a>b", 1.0, 0.5, [1] * 20), volunteered]).people, 1)
 
     def test_more_rules_widen_the_intervals(self):
@@ -93,7 +102,7 @@ class SuggestionTests(TestCase):
     def hopes(self, support, confidence):
         means = (Mean(value, 0.9 * value, 1.1 * value) for value in (support, confidence))
         sides = tuple(means)
-        return [Hope(each, *sides, 1.0) for each in RULES]
+        return [PriorEstimate(each, *sides, 1.0) for each in RULES]
 
     def test_suggested_people_settle_most_rules(self):
         rng = np.random.default_rng(0)

@@ -3,7 +3,7 @@ from unittest import TestCase
 import numpy as np
 from scipy.stats import multivariate_normal
 
-from mining.engine import moments
+from mining.engine.paper import moments
 
 EXAMPLE = [(0.4, 0.4), (0.4, 0.6), (0.6, 0.4), (0.65, 0.65)]
 

@@ -1,6 +1,6 @@
 from unittest import TestCase
 
-from mining.engine.rules import Report
+from mining.engine.rules import RuleAnswer
 from tests.mining.engine.studies import design, fed, rule, said
 
 
@@ -18,7 +18,7 @@ def frequent(*texts):
 
 class EnablingTests(TestCase):
     def test_volunteered_rule_enables_itself_and_its_terms(self):
-        answers = [Report(1, rule("a>b"), 0.1, 0.5, volunteered=True)]
+        answers = [RuleAnswer(1, rule("a>b"), 0.1, 0.5, volunteered=True)]
         self.assertCountEqual(
             offered(design("crowdminer"), answers), map(rule, ["a>b", ">a", ">b"])
         )

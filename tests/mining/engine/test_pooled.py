@@ -6,11 +6,11 @@ from unittest import TestCase
 
 import numpy as np
 
-from mining.engine.crowds import DropdownCrowd
 from mining.engine.pooled.gaussian import solve, weighted_sums
-from mining.engine.rules import Report, Rule
-from mining.engine.synthetic import lifelike, planted
-from mining.engine.trials import run_trial
+from mining.engine.rules import Rule, RuleAnswer
+from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.synthetic import lifelike, planted
+from mining.engine.simulation.trials import run_trial
 from tests.mining.engine.studies import TERMS, design, fed, rule, said
 
 SEEDS = range(3)
@@ -87,7 +87,9 @@ class EvidenceTests(TestCase):
     def test_numbers_in_an_open_answer_are_no_sample(self):
         closed = said("a>b", 1 / 7, 0.5, range(12))
         low, high = (
-            fed(design(), [*closed, Report(20, rule("a>b"), *numbers, volunteered=True)]).findings()
+            fed(
+                design(), [*closed, RuleAnswer(20, rule("a>b"), *numbers, volunteered=True)]
+            ).findings()
             for numbers in ((1 / 365, 0.1), (1.0, 1.0))
         )
         self.assertEqual(low, high)
@@ -125,7 +127,7 @@ class EvidenceTests(TestCase):
     def test_each_of_the_best_questions_has_another_on_its_condition(self):
         terms = [f"term {number}" for number in range(400)]
         answers = [
-            Report(person, Rule.of([term], [terms[0]]), 0.1, 0.5, volunteered=True)
+            RuleAnswer(person, Rule.of([term], [terms[0]]), 0.1, 0.5, volunteered=True)
             for person, term in enumerate(terms[1:])
         ]
         conditions = [offer.question.condition for offer in fed(design(), answers).offers()]

@@ -3,10 +3,10 @@ from unittest import TestCase
 
 import numpy as np
 
-from mining.engine.crowds import DropdownCrowd, PaperCrowd
-from mining.engine.population import Population
 from mining.engine.rules import OPEN, rules_over
-from mining.engine.synthetic import LEEWAY, lifelike, planted
+from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
+from mining.engine.simulation.population import Population
+from mining.engine.simulation.synthetic import LEEWAY, lifelike, planted
 from tests.mining.engine.studies import TERMS, design, rule
 
 PEOPLE = Population([["ab", "ab", "a", "c"], ["ab", "c"], ["c", "b"]])

@@ -1,10 +1,10 @@
 from collections import Counter
 from unittest import TestCase
 
-from mining.engine.crowds import DropdownCrowd
-from mining.engine.rehearsal import Assumptions, questionnaire, rehearse
-from mining.engine.synthetic import planted
-from mining.engine.trials import run_trial
+from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.rehearsal import Assumptions, questionnaire, rehearse
+from mining.engine.simulation.synthetic import planted
+from mining.engine.simulation.trials import run_trial
 from tests.mining.engine.studies import TERMS, design, rule
 
 

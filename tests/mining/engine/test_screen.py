@@ -1,7 +1,7 @@
 from unittest import TestCase
 
 from mining.engine.design import CONFIDENCES
-from mining.engine.rules import Report
+from mining.engine.rules import RuleAnswer
 from tests.mining.engine.studies import design, fed, rule
 
 RULES = [rule(f"{condition}>{outcome}") for condition in "abcdefghijkl" for outcome in "xy"]
@@ -11,7 +11,7 @@ ODD_ONE = 99
 def sitting(person, frequencies, confidences=CONFIDENCES[1:5]):
     """The lists are gone through again and again, and each condition is asked twice running."""
     return [
-        Report(person, each, frequency, confidence if frequency else None)
+        RuleAnswer(person, each, frequency, confidence if frequency else None)
         for place, each in enumerate(RULES)
         for frequency in [frequencies[place % len(frequencies)]]
         for confidence in [confidences[(person + place // 2) % len(confidences)]]

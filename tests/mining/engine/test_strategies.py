@@ -8,13 +8,13 @@ from unittest import TestCase
 import numpy as np
 
 from mining.engine.choosing import MAX_OFFERS, OPEN_RUN
-from mining.engine.crowds import DropdownCrowd
 from mining.engine.design import CONFIDENCES, FREQUENCIES
 from mining.engine.findings import State
-from mining.engine.rules import Report, Rule
+from mining.engine.rules import Rule, RuleAnswer
+from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.synthetic import planted
+from mining.engine.simulation.trials import run_trial
 from mining.engine.strategies import STRATEGIES
-from mining.engine.synthetic import planted
-from mining.engine.trials import run_trial
 from tests.mining.engine.studies import TERMS, design, fed, rule, said
 
 
@@ -25,7 +25,9 @@ def random_log(rng, terms, people, count):
         frequency = float(rng.choice(FREQUENCIES))
         confidence = float(rng.choice(CONFIDENCES)) if frequency else None
         about = Rule.of(chosen[:cut], chosen[cut:])
-        yield Report(int(rng.integers(people)), about, frequency, confidence, rng.random() < 0.3)
+        yield RuleAnswer(
+            int(rng.integers(people)), about, frequency, confidence, rng.random() < 0.3
+        )
 
 
 class AnyLogTests(TestCase):
@@ -52,7 +54,7 @@ class AnyLogTests(TestCase):
                 self.assertEqual(self.assert_sound(design(strategy, terms=terms), []).estimates, [])
 
     def test_one_person_makes_nothing_significant(self):
-        answers = [Report(7, rule(f"a>{term}"), 1.0, 1.0) for term in TERMS[1:]] * 3
+        answers = [RuleAnswer(7, rule(f"a>{term}"), 1.0, 1.0) for term in TERMS[1:]] * 3
         for strategy in STRATEGIES:
             findings = self.assert_sound(design(strategy, screen=False), answers)
             self.assertEqual(findings.respondents, 1)

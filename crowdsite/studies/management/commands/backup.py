@@ -9,7 +9,7 @@ from django.db import DatabaseError
 
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import counted
-from crowdsite.studies import backups
+from crowdsite.studies.operations import backups
 
 
 class Command(BaseCommand):

@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import DatabaseError
 from django.urls import reverse
 
-from crowdsite.studies import first_account
+from crowdsite.studies.accounts import first_account
 from crowdsite.studies.models import Link, Study
 
 

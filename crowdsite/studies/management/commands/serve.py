@@ -10,11 +10,12 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
+from django.core.servers.basehttp import get_internal_wsgi_application
 from waitress import wasyncore
 from waitress.server import create_server
 
-from crowdsite import open_files
 from crowdsite.files.text import MAX_MEGABYTES
+from crowdsite.server import open_files
 from crowdsite.simulator import whole_number
 
 CONNECTIONS = 1000
@@ -44,7 +45,7 @@ class Command(BaseCommand):
             settings.PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
         )
 
-        from crowdsite.wsgi import application
+        application = get_internal_wsgi_application()
 
         channels: dict[int, Any] = {}
         create_server(

@@ -13,10 +13,12 @@ from django.db import transaction
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import read_bytes
 from crowdsite.files.whole import written_whole
-from crowdsite.studies import bundling, lifecycle, studyfile, teams
-from crowdsite.studies.ledger import revising
+from crowdsite.studies.accounts import teams
+from crowdsite.studies.design import lifecycle, studyfile
+from crowdsite.studies.log.ledger import rebuild_after
 from crowdsite.studies.models import Link, Study
-from crowdsite.studies.recomputing import recompute
+from crowdsite.studies.results import bundling
+from crowdsite.studies.results.recomputing import recompute
 
 
 class Command(BaseCommand):
@@ -65,7 +67,7 @@ class Command(BaseCommand):
 
     def do_rebuild(self, slug: str, **_: Any) -> None:
         study = find(slug)
-        with revising(study):
+        with rebuild_after(study):
             pass
         recompute(study)
         self.stdout.write(f"Rebuilt {slug} from its {study.answers.count():,} answers.")

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from crowdsite.files.errors import BadInput
-from crowdsite.studies import demos, upgrading
+from crowdsite.studies.operations import demos, upgrading
 
 
 class Command(BaseCommand):

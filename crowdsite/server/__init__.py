@@ -1,0 +1,1 @@
+"""The web process, and the machine that it runs on."""

@@ -1,0 +1,47 @@
+"""Setting Python up for a process that runs for days, and starting its children."""
+
+import gc
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+SWITCH_SECONDS = 0.0005
+"""After each SQL statement, a request waits this long for a thread that is busy with an export or
+a dashboard. Python's own 5 ms would add up to a quarter of a second, with the study locked."""
+NEW_OBJECTS = 20_000
+"""Between collections. At Python's own 700, a large study's log is walked several times a run."""
+TASK_NICENESS = 10
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+"""More threads make small sums slower, take the requests' core, and round differently."""
+
+
+def limit_threads() -> None:
+    """Call it before numpy is imported."""
+    os.environ.update(ONE_THREAD | os.environ)
+
+
+def tune() -> None:
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.set_threshold(NEW_OBJECTS)
+    gc.freeze()  # What has been imported stays.
+
+
+def tune_for_tasks() -> None:
+    """A task takes the time that requests leave over."""
+    tune()
+    if hasattr(os, "nice"):  # Not on Windows.
+        os.nice(TASK_NICENESS)
+
+
+def child(code: str, **options: Any) -> "subprocess.Popen[Any]":
+    """Another Python that can import this project, with pipes both ways."""
+    root = str(Path(__file__).resolve().parents[2])
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", f"import sys; sys.path.append({root!r}); {code}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=ONE_THREAD | os.environ,
+        **options,
+    )

@@ -1,0 +1,1 @@
+"""Leasing questions and storing answers. Read `answering.py` first."""

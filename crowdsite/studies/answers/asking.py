@@ -1,0 +1,279 @@
+"""Giving a participant their next question."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from copy import copy
+from datetime import timedelta
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
+from django.utils import timezone
+
+from crowdsite.analysis import Plain
+from crowdsite.engine.asking import RECENT, Offer, Pause, Turn
+from crowdsite.studies import kinds
+from crowdsite.studies.answers import sittings
+from crowdsite.studies.answers.questions import attention_check
+from crowdsite.studies.kinds.prompts import Prompt
+from crowdsite.studies.language.wording import Words
+from crowdsite.studies.log.ledger import locked
+from crowdsite.studies.log.statements import Lines, Slot, insert, prepared, update
+from crowdsite.studies.models import Answer, Lease, Ledger, Participant, StoredOffer, Study
+
+LEASE = timedelta(minutes=3)
+"""After this long a question is offered to others. A later answer is still kept."""
+LONGEST_WAIT = LEASE
+"""By then, every lease that stood in a waiting person's way has ended or expired."""
+LATE = timedelta(seconds=5)
+"""Scores that trail by less are the normal state of a busy study."""
+HAD = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED)
+OFFERS_A_PAGE = 200
+CACHED_PAGES = 64
+NOT_THE_ENGINES = "-"
+"""Stands for a question, such as a check, that holds a place in the budget but in no quota."""
+
+
+class Halt(Enum):
+    """Why a person has no question."""
+
+    TAKEN = auto()
+    """What is left is with other people."""
+    PAUSED = auto()
+    LATE = auto()
+    """The scores trail, and may be about to bring questions."""
+    DONE = auto()
+
+
+def next_question(participant: Participant, words: Words) -> Lease | Halt:
+    """After the longest wait a person has earned an exit. Only a lack of work sends them to it."""
+    with locked(participant.study) as ledger:
+        refresh_progress(participant)
+        sittings.note_return(participant)
+        if participant.is_out:
+            return Halt.DONE
+        choice = lease_for(participant, ledger, words)
+        if isinstance(choice, Lease):
+            return choice
+        now, since = timezone.now(), participant.waiting_since
+        has_waited = since is not None and now - since >= LONGEST_WAIT
+        if choice is Halt.DONE or (choice is Halt.TAKEN and has_waited):
+            is_stopped = choice is Halt.TAKEN or _is_stopped(participant.study, ledger)
+            sittings.end(participant, cut_short=is_stopped)
+            return Halt.DONE
+        if has_waited:
+            sittings.grant_exit(participant, cut_short=True)
+        if has_waited or since is None:
+            participant.waiting_since = now
+            update(participant, Participant.PROGRESS)
+        return choice
+
+
+def may_go_on(participant: Participant, words: Words) -> bool:
+    """Whether there is more for someone on the last page."""
+    ledger = Ledger.objects.get(study=participant.study)
+    if sittings.may_begin_another(participant):
+        return _choose(sittings.afresh(copy(participant)), ledger, words) is not Halt.DONE
+    if participant.exit == Participant.Exit.FAILED or participant.answered >= participant.target:
+        return False
+    return isinstance(_choose(participant, ledger, words), Prompt)
+
+
+def go_on(participant: Participant, words: Words) -> None:
+    with locked(participant.study):
+        refresh_progress(participant)
+        if not (participant.is_out and may_go_on(participant, words)):
+            return
+        if sittings.may_begin_another(participant):
+            sittings.begin_another(participant)
+        else:
+            sittings.resume(participant)
+
+
+def lease_for(participant: Participant, ledger: Ledger, words: Words) -> Lease | Halt:
+    """Their live lease, or a new one. Call it with the ledger locked and their progress fresh."""
+    unanswered = _unanswered(participant.pk)
+    if unanswered and unanswered[0].expires > timezone.now():
+        unanswered[0].study, unanswered[0].participant = participant.study, participant
+        return unanswered[0]
+    choice = _choose(participant, ledger, words)
+    if isinstance(choice, Halt):
+        return choice
+    if participant.waiting_since:
+        participant.waiting_since = None
+        update(participant, ["waiting_since"])
+    # One lease for a question, so that a tab left open cannot answer it a second time.
+    earlier = next((each for each in unanswered if each.question == choice.key), None)
+    return issue(participant, choice, earlier)
+
+
+def issue(
+    participant: Participant, prompt: Prompt, earlier: Lease | None, sent: Plain | None = None
+) -> Lease:
+    lease = earlier or Lease(
+        participant=participant, question=prompt.key, merged_question=prompt.key
+    )
+    lease.study, lease.purpose, lease.wording = participant.study, prompt.purpose, prompt.wording
+    lease.holds_place = (
+        participant.cohort == Participant.Cohort.MAIN and prompt.purpose != Lease.Purpose.PRACTICE
+    )
+    lease.sent = sent or lease.sent
+    lease.issued = timezone.now()
+    lease.expires = lease.issued + LEASE
+    if earlier:
+        lease.save()
+    else:
+        insert(lease)
+    return lease
+
+
+def refresh_progress(participant: Participant) -> None:
+    """Call it once the ledger is locked."""
+    if (values := _progress.first(participant.pk)) is None:
+        raise Participant.DoesNotExist
+    vars(participant).update(zip(Participant.PROGRESS, values, strict=True))
+
+
+def live_leases(study: Study) -> QuerySet[Lease]:
+    return Lease.objects.filter(study=study, outcome="", expires__gt=timezone.now())
+
+
+def had(participant: Participant) -> QuerySet[Lease, Any]:
+    """The keys of the questions that this person is not to get again."""
+    return participant.leases.filter(outcome__in=HAD).values("merged_question")
+
+
+def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Halt:
+    study, kind = participant.study, kinds.of(participant.study)
+    held, unseen, theirs = map(
+        str.splitlines,
+        _taken(study.pk, participant.pk, timezone.now(), ledger.cursor, ledger.last_seq)[0],
+    )
+    is_confirming = participant.cohort == Participant.Cohort.CONFIRM
+    if is_confirming and kind.confirmation.is_over(study):
+        return Halt.DONE
+    if participant.cohort == Participant.Cohort.MAIN and (halt := _halt(study, ledger, len(held))):
+        return halt
+    questions = kind.questions
+    if prompt := attention_check(participant, words) or questions.fixed_question(
+        participant, words
+    ):
+        return prompt
+
+    keys: dict[Hashable, str] = {}
+    choice: Hashable = Pause.DONE
+    if not is_confirming:
+        in_flight = filter(NOT_THE_ENGINES.__ne__, held + unseen)
+        recent = _recent(participant.pk, participant.sitting_began)
+        choice = questions.chooser(study)(
+            Turn(
+                offers=_offers_for(study, ledger, set(theirs), keys),
+                in_flight=Counter(map(questions.decode, in_flight)),
+                study_weights=ledger.study_weights,
+                recent=[questions.decode(key) for (key,) in reversed(recent)],
+                seed=(study.seed, participant.number, participant.turns),
+                may_skip=sittings.may_skip(participant),
+            )
+        )
+        if not isinstance(choice, Pause):
+            return questions.prompt(study, keys.get(choice, ""), words)
+        if _scores_are_late(participant, ledger):
+            return Halt.LATE
+    if choice is Pause.WAIT:
+        return Halt.TAKEN
+    # Skipping until the questions run out gets nobody past the checks.
+    return (participant.skips and attention_check(participant, words, early=True)) or Halt.DONE
+
+
+def _halt(study: Study, ledger: Ledger, held: int) -> Halt | None:
+    """What the study's state and budget have against another question."""
+    if study.state != Study.State.OPEN:
+        study.refresh_from_db(fields=["state", "ending", "budget"])  # It was read before the lock.
+    left = float("inf") if study.budget is None else study.budget - ledger.spent
+    if study.ending == Study.Ending.COMPLETE and ledger.is_behind and left > 0:
+        return Halt.LATE
+    if study.state == Study.State.CLOSED or left <= 0:
+        return Halt.DONE
+    if study.state != Study.State.OPEN:
+        return Halt.PAUSED
+    return Halt.TAKEN if left <= held else None
+
+
+def _is_stopped(study: Study, ledger: Ledger) -> bool:
+    """Whether it has ended for everyone, with questions left."""
+    return study.ending != Study.Ending.COMPLETE and _halt(study, ledger, 0) is Halt.DONE
+
+
+def _scores_are_late(participant: Participant, ledger: Ledger) -> bool:
+    """Their own last answer or a researcher's change is awaited at once, and others' in time."""
+    if participant.last_seq > ledger.cursor or ledger.is_outdated:
+        return True
+    return ledger.behind_since is not None and timezone.now() - ledger.behind_since > LATE
+
+
+def _offers_for(
+    study: Study, ledger: Ledger, theirs: set[str], keys: dict[Hashable, str]
+) -> Iterator[Offer[Hashable]]:
+    state = (study.key, ledger.version, ledger.cursor, ledger.computed_epoch)
+    after = -(2**63)
+    while True:
+        page = _page_of_offers(study.kind, study.pk, after, state)
+        for key, offer in page:
+            if key not in theirs:
+                keys[offer.question] = key
+                yield offer
+        if len(page) < OFFERS_A_PAGE:
+            return
+        after = page[-1][1].rank
+
+
+@lru_cache(maxsize=CACHED_PAGES)
+def _page_of_offers(
+    kind: str, study_id: int, after: int, state: Hashable
+) -> list[tuple[str, Offer[Hashable]]]:
+    """Offers change only along with the ledger's state, so a process reads each page once."""
+    decode = kinds.KINDS[kind].questions.decode
+    return [(key, Offer(decode(key), *rest)) for key, *rest in _offers(study_id, after)]
+
+
+@prepared
+def _progress(participant: Slot) -> QuerySet[Participant, tuple[Any, ...]]:
+    return Participant.objects.filter(pk=participant).values_list(*Participant.PROGRESS)
+
+
+@prepared
+def _unanswered(participant: Slot) -> QuerySet[Lease]:
+    return Lease.objects.filter(participant=participant, turn=None).order_by("-expires")
+
+
+@prepared
+def _taken(
+    study: Slot, participant: Slot, now: Slot, cursor: Slot, last_seq: Slot
+) -> QuerySet[Ledger, tuple[str, str, str]]:
+    """The questions that hold a place, those of unseen answers, and those that this person had."""
+    asked = Lease.Purpose.QUESTION
+    live = Lease.objects.filter(study=study, outcome="", expires__gt=now, holds_place=True)
+    held = Case(When(purpose=asked, then="question"), default=Value(NOT_THE_ENGINES))
+    # Both bounds, and no join: otherwise PostgreSQL expects many rows, and reads every lease.
+    unseen = Answer.objects.filter(study=study, seq__gt=cursor, seq__lte=last_seq, undone=False)
+    answered = Subquery(Lease.objects.filter(pk=OuterRef("lease")).values("question"))
+    theirs = Lease.objects.filter(participant=participant, outcome__in=HAD)
+    return Ledger.objects.filter(study=study).values_list(
+        Subquery(live.values_list(Lines(held))),
+        Subquery(unseen.filter(purpose=asked).values_list(Lines(answered))),
+        Subquery(theirs.values_list(Lines("merged_question"))),
+    )
+
+
+@prepared
+def _recent(participant: Slot, sitting_began: Slot) -> QuerySet[Lease, tuple[str]]:
+    theirs = Lease.objects.filter(participant=participant, turn__gt=sitting_began, outcome__in=HAD)
+    latest = theirs.filter(purpose=Lease.Purpose.QUESTION).order_by("-turn")
+    return latest.values_list("question")[:RECENT]
+
+
+@prepared
+def _offers(study: Slot, after: Slot) -> QuerySet[StoredOffer, tuple[Any, ...]]:
+    offers = StoredOffer.objects.filter(study=study, rank__gt=after).order_by("rank")
+    return offers.values_list(*Offer._fields)[:OFFERS_A_PAGE]

@@ -1,0 +1,62 @@
+"""What every question has in common, and the attention checks."""
+
+from django.utils import timezone
+
+from crowdsite.engine.seeds import uniform
+from crowdsite.studies import kinds
+from crowdsite.studies.kinds.prompts import Data, Prompt, QuestionForm
+from crowdsite.studies.language.wording import Words
+from crowdsite.studies.models import Lease, Participant
+
+
+class AttentionForm(QuestionForm):
+    template_name = "participants/attention.html"
+
+    def __init__(self, lease: Lease, words: Words, data: Data) -> None:
+        super().__init__(lease, words, data)
+        self.fields["option"] = self.choice(enumerate(lease.wording["options"]))
+
+    def is_correct(self) -> bool:
+        return bool(self.cleaned_data["option"] == self.lease.wording["wanted"])
+
+
+def form_for(lease: Lease, words: Words, data: Data = None) -> QuestionForm:
+    if lease.purpose == Lease.Purpose.ATTENTION:
+        return AttentionForm(lease, words, data)
+    return kinds.of(lease.study).questions.form(lease, words, data)
+
+
+def prompt_again(lease: Lease, words: Words) -> Prompt | None:
+    """Its question in today's wording. None if that is no longer asked."""
+    if lease.purpose == Lease.Purpose.ATTENTION:
+        return Prompt(lease.question, lease.wording, Lease.Purpose.ATTENTION)
+    prompt = kinds.of(lease.study).questions.again(lease, words)
+    return prompt._replace(purpose=Lease.Purpose(lease.purpose)) if prompt else None
+
+
+def may_show(lease: Lease, words: Words, *, was_open: bool) -> bool:
+    """Whether its question is still asked. If so, this copy of the lease gets today's wording.
+
+    Withdrawing a question expires its open leases, so one that is still live needs no look.
+    """
+    if was_open and lease.expires > timezone.now():
+        return True
+    if prompt := prompt_again(lease, words):
+        lease.wording = {**lease.wording, **prompt.wording}
+    return prompt is not None
+
+
+def attention_check(participant: Participant, words: Words, early: bool = False) -> Prompt | None:
+    """The checks are spread evenly through a sitting. A skip brings the next one nearer too."""
+    study, checks = participant.study, participant.study.attention_checks
+    place = participant.target * (participant.checks_given + 1) // (checks + 1)
+    is_due = early or participant.answered + participant.skips >= place
+    if participant.checks_given >= checks or not is_due:
+        return None
+    key = f"check {participant.sitting_began}.{participant.checks_given}"
+    options = list(kinds.of(study).questions.options(study, words))
+    wanted = int(uniform(study.seed, participant.number, key) * len(options))
+    lines = [words.parts("attention", option=options[wanted])]
+    return Prompt(
+        key, {"lines": lines, "options": options, "wanted": wanted}, Lease.Purpose.ATTENTION
+    )

@@ -1,0 +1,1 @@
+"""A study's settings and life, and the files that bring them in."""

@@ -1,0 +1,180 @@
+"""A study's shared settings. The same forms check the pages and the study file."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from crowdsite.studies.design.fields import LinesField, ParagraphsField, check_web_address
+from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.language.phrases import PLACEHOLDER
+from crowdsite.studies.language.wording import MAX_PHRASE, phrases_of, standard
+from crowdsite.studies.models import Study
+from crowdsite.studies.participants import background, platforms
+
+QUESTIONS_PER_CHECK = 3
+EXITS = ("exit_finished", "exit_no_work", "exit_declined", "exit_failed")
+
+
+class BasicsForm(SettingsForm):
+    locked = ("language",)
+
+    class Meta:
+        model = Study
+        fields = [
+            *("title", "instructions", "language", "questions", "attention_checks"),
+            *("budget", "cost_per_answer"),
+        ]
+        field_classes = {"instructions": ParagraphsField}
+        widgets = {"instructions": forms.Textarea({"rows": 4})}
+        labels = {
+            "instructions": "Topic and instructions",
+            "language": "Participants’ language",
+            "questions": "Questions for each participant",
+            "budget": "Budget, in answers",
+        }
+        help_texts = {
+            "title": "Participants see it.",
+            "instructions": "A few sentences on what the study is about.",
+            "language": "The translations are model-written. Check them under Wording.",
+            "attention_checks": (
+                "Questions that say which option to choose. Failing two ends a visit, "
+                "and leaves its answers out until you put them back."
+            ),
+            "budget": "Optional. The study closes when it is spent, and reopens if you raise it.",
+            "cost_per_answer": "In your currency, to show what is spent. Crowdsite moves no money.",
+        }
+
+    def __init__(self, study: Study, data: Mapping[str, Any] | None) -> None:
+        super().__init__(study, data)
+        if cost := study.cost_per_answer:
+            self.initial["cost_per_answer"] = Decimal(f"{cost.normalize():f}")  # Not 0.0500.
+
+    def clean(self) -> None:
+        questions = self.cleaned_data.get("questions")
+        checks = self.cleaned_data.get("attention_checks") or 0
+        if questions and checks * QUESTIONS_PER_CHECK > questions:
+            most = questions // QUESTIONS_PER_CHECK
+            self.add_error("attention_checks", f"{questions} questions have room for {most}.")
+
+
+class ConsentForm(SettingsForm):
+    locked = ("background",)
+    background = LinesField(
+        max_lines=20,
+        max_line=1000,
+        label="Background questions",
+        help_text=(
+            "Optional, one to a line. For options, add them after bars: "
+            "How old are you? | Under 30 | 30 to 59 | 60 or over"
+        ),
+    )
+
+    class Meta:
+        model = Study
+        fields = ["consent", "background"]
+        field_classes = {"consent": ParagraphsField}
+        labels = {"consent": "Consent text"}
+        help_texts = {
+            "consent": (
+                "Say who you are, what the answers are for and how to reach you. If it is empty, "
+                "a short standard text is shown. Each participant is stored with the version "
+                "that they agreed to."
+            )
+        }
+
+    def clean_background(self) -> list[str]:
+        lines: list[str] = self.cleaned_data["background"]
+        questions = [background.parse(line)[0] for line in lines]
+        for number, question in enumerate(questions, 1):
+            if not question or question in questions[: number - 1]:
+                raise ValidationError(f"Line {number} needs a question of its own.")
+        return lines
+
+
+class RecruitingForm(SettingsForm):
+    class Meta:
+        model = Study
+        fields = ["platform", "max_participants", *EXITS, "id_parameter"]
+        labels = {
+            "platform": "Where participants come from",
+            "max_participants": "Most participants",
+            "exit_finished": "Exit for those who finish",
+            "exit_no_work": "Exit when no work is left",
+            "exit_declined": "Exit for those who decline",
+            "exit_failed": "Exit after failed attention checks",
+            "id_parameter": "Name of the id in the link",
+        }
+        help_texts = {
+            "max_participants": "Later arrivals are told that the study is full.",
+            "exit_finished": "Paste the platform’s whole completion address, or a code to show.",
+            "exit_no_work": "These people are paid as finished. If empty, they get the exit above.",
+            "exit_failed": "Crowdsite never refuses pay. You decide that on the platform.",
+            "id_parameter": "Only if you changed the platform’s standard name.",
+        }
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        platform, finished = data.get("platform"), data.get("exit_finished")
+        for name in EXITS:
+            if data.get(name) and not platforms.CODE.fullmatch(data[name]):
+                try:
+                    check_web_address(data[name])
+                except ValidationError as error:
+                    self.add_error(name, error)
+        for name in ("exit_declined", "exit_failed"):
+            for paying, what in (("exit_finished", "finishing"), ("exit_no_work", "no work left")):
+                is_same = data.get(name) and platforms.pays(data[name], [data.get(paying)])
+                if is_same and platform in platforms.ID_PARAMETERS:
+                    self.add_error(
+                        name, f"This is the exit for {what}, which marks people as paid."
+                    )
+        for name in ("exit_finished", "exit_no_work"):
+            is_sona = platform == Study.Platform.SONA
+            if is_sona and data.get(name) and not platforms.SONA_SLOT.search(data[name]):
+                self.add_error(name, "SONA’s address ends in survey_code=XXXX. Paste it whole.")
+        if platform in platforms.ID_PARAMETERS and finished == "" and not self.study.is_draft:
+            self.add_error("exit_finished", "Without it, nobody could be credited.")
+
+
+class WordingForm(forms.Form):
+    """Stores only what differs from the standard wording."""
+
+    def __init__(self, study: Study, data: Mapping[str, Any] | None) -> None:
+        self.study, self.phrases = study, phrases_of(study.kind)
+        self.standard = standard(study.kind, study.language)
+        super().__init__(data, initial={**self.standard, **study.wording})
+        for phrase in self.phrases:
+            self.fields[phrase.key] = ParagraphsField(
+                label=phrase.standard,
+                required=False,
+                max_length=MAX_PHRASE,
+                disabled=phrase.locks and not study.is_draft,
+                widget=forms.Textarea({"rows": 1 + len(phrase.standard) // 55, "dir": "auto"}),
+            )
+
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        groups: dict[str, list[forms.BoundField]] = {}
+        for phrase in self.phrases:
+            groups.setdefault(phrase.group, []).append(self[phrase.key])
+        return groups
+
+    def clean(self) -> None:
+        own = {}
+        for phrase in self.phrases:
+            text = self.cleaned_data.get(phrase.key)
+            if not text or text == self.standard[phrase.key]:
+                continue
+            if sorted(PLACEHOLDER.findall(text)) == sorted(phrase.placeholders):
+                own[phrase.key] = text
+            else:
+                wanted = " and ".join(f"{{{name}}}" for name in phrase.placeholders)
+                advice = f"Use {wanted} once, and no other" if wanted else "Use no"
+                self.add_error(phrase.key, f"{advice} word in curly brackets.")
+        if not self.errors:
+            self.study.wording = own
+
+    def store(self) -> None:
+        self.study.save(update_fields=["wording"])

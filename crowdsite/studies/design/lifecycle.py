@@ -1,0 +1,103 @@
+"""A study's life: cloning, changing, launching, pausing and closing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from crowdsite.files.errors import BadInput
+from crowdsite.studies import kinds
+from crowdsite.studies.design import studyfile
+from crowdsite.studies.design.forms import EXITS, WordingForm
+from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.log.ledger import changing_design, follow, locked, log_change, set_state
+from crowdsite.studies.models import Ledger, Participant, Study
+from crowdsite.studies.participants import platforms
+
+State = Study.State
+LONGEST_QUOTED = 60
+
+
+@transaction.atomic
+def clone(study: Study) -> Study:
+    materials = kinds.of(study).contents
+    lists: dict[str, list[object]] = {}
+    for name, entry in materials.write(study):
+        lists.setdefault(name, []).append(entry)
+    document = {**studyfile.settings_of(study), **lists, "title": f"{study.title[:140]} (copy)"}
+    del document["seed"]
+    copy = studyfile.create(document)
+    materials.copy_extras(study, copy)
+    return copy
+
+
+def obstacles(study: Study) -> list[str]:
+    """What stands in the way of opening the study."""
+    found = list(kinds.of(study).contents.obstacles(study))
+    if study.platform in platforms.ID_PARAMETERS and not study.exit_finished:
+        found.append(f"Under Recruit, paste {study.get_platform_display()}’s completion address.")
+    if study.simulated:
+        found.append("Its answers are simulated. Clone it to ask real people.")
+    if _is_spent(study):
+        found.append("Raise the budget under Design: it is spent.")
+    if study.ending == Study.Ending.COMPLETE:
+        found.append("Nothing is left to ask. The study opens by itself when there is.")
+    return found
+
+
+def move(study: Study, state: State, by: str) -> None:
+    with locked(study) as ledger:
+        study.refresh_from_db(fields=["state", "ending"])
+        if state == study.state and study.ending in ("", Study.Ending.BY_HAND):
+            return
+        if state == State.DRAFT or (state == State.PAUSED and study.state != State.OPEN):
+            raise BadInput(f"A study that is {study.state} cannot become {state}.")
+        if study.is_draft and state != State.OPEN:
+            raise BadInput("A draft can only be launched or deleted.")
+        if state == State.OPEN and (found := obstacles(study)):
+            raise BadInput(" ".join(found))
+        if study.is_draft:
+            _end_test_runs(study)
+        set_state(study, state, by, Study.Ending.BY_HAND if state == State.CLOSED else "")
+        follow(study, ledger)
+
+
+def save_settings(study: Study, form: SettingsForm | WordingForm, by: str) -> None:
+    was_draft = study.is_draft
+    with changing_design(study):
+        if was_draft and not study.is_draft:
+            raise BadInput("The study was launched meanwhile, so this was not saved.")
+        form.store()
+        for name in form.changed_data:
+            log_change(study, by, _describe(form, name))
+        if study.is_draft:
+            _end_test_runs(study)
+
+
+@contextmanager
+def redrafting(study: Study) -> Iterator[None]:
+    """Make a change that only a draft allows."""
+    with changing_design(study):
+        if not study.is_draft:
+            raise BadInput("This is locked since the launch, as stored answers depend on it.")
+        _end_test_runs(study)
+        study.offers.all().delete()
+        yield
+
+
+def _end_test_runs(study: Study) -> None:
+    """Their questions may be about things that have changed."""
+    study.participants.filter(cohort=Participant.Cohort.TEST).delete()
+
+
+def _is_spent(study: Study) -> bool:
+    return study.budget is not None and Ledger.objects.get(study=study).spent >= study.budget
+
+
+def _describe(form: SettingsForm | WordingForm, name: str) -> str:
+    old, new = form[name].initial, form.cleaned_data[name]
+    text = f"Changed “{form[name].label}”"
+    if name in EXITS or max(len(str(old)), len(str(new))) > LONGEST_QUOTED:
+        return f"{text}."
+    old, new = ("nothing" if value in (None, "") else value for value in (old, new))
+    return f"{text} from {old} to {new}."

@@ -1,0 +1,125 @@
+"""A study's design as a TOML file. docs/study-file.md describes it."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from functools import partial
+
+import tomli_w
+from django import forms
+from django.db import transaction
+from django.utils.text import slugify
+
+from crowdsite.analysis import Plain
+from crowdsite.files.errors import BadInput
+from crowdsite.files.text import check_size, decode
+from crowdsite.studies import kinds
+from crowdsite.studies.design.forms import (
+    EXITS,
+    BasicsForm,
+    ConsentForm,
+    RecruitingForm,
+    WordingForm,
+)
+from crowdsite.studies.design.validation import as_table, validated, values_of
+from crowdsite.studies.log.ledger import wake
+from crowdsite.studies.models import Ledger, Link, Study
+from crowdsite.studies.models.study import MAX_SEED
+
+FORMAT = 1
+SECTIONS = (BasicsForm, ConsentForm, RecruitingForm)
+MAX_SLUG = 50
+
+
+class IdentityForm(forms.Form):
+    format = forms.IntegerField(min_value=1, initial=FORMAT)
+    kind = forms.ChoiceField(choices=lambda: [(name, name) for name in kinds.KINDS])
+    slug = forms.SlugField(max_length=MAX_SLUG, required=False)
+    seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
+
+    def clean_format(self) -> int:
+        if self.cleaned_data["format"] > FORMAT:
+            raise forms.ValidationError("A newer Crowdsite wrote this file. Please upgrade.")
+        return FORMAT
+
+    def clean_slug(self) -> str:
+        slug: str = self.cleaned_data["slug"]
+        if Study.objects.filter(slug=slug).exists():
+            raise forms.ValidationError(f"A study named {slug} exists already.")
+        return slug
+
+
+def parse(data: bytes, name: str) -> dict[str, object]:
+    check_size(len(data), name)
+    text = decode(data, name)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{name} is not valid TOML: {error}.{_hint(text, str(error))}") from error
+
+
+def _hint(text: str, error: str) -> str:
+    """A word processor's quotes and spaces look right, so name the character at fault."""
+    if not (place := re.search(r"line (\d+), column (\d+)", error)):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    character = line[int(place[2]) - 1 :][:1]
+    odd = "" if character.isascii() else unicodedata.name(character, "").lower()
+    return f" The line reads {line[:80]!r}" + (f", with a {odd} there." if odd else ".")
+
+
+@transaction.atomic
+def create(document: Plain) -> Study:
+    """A new draft from a study file's contents: all of it, or `BadInput` and nothing."""
+    place = "The study file"
+    identity = validated(IdentityForm, _part(document, IdentityForm), place).cleaned_data
+    kind = kinds.KINDS[identity["kind"]]
+    plain_keys = [key for form in (IdentityForm, *SECTIONS) for key in form.base_fields]
+    as_table(document, [*plain_keys, "wording", kind.name, *kind.contents.LISTS], place)
+
+    study = Study(kind=kind.name)
+    for section in SECTIONS:
+        validated(partial(section, study), _part(document, section), place)
+    validated(partial(WordingForm, study), document.get("wording", {}), "[wording]")
+    study.slug = identity["slug"] or _free_slug(study.title)
+    study.seed = study.seed if identity["seed"] is None else identity["seed"]
+    study.save()
+    Ledger.objects.create(study=study)
+    for purpose in (Link.Purpose.OPEN, Link.Purpose.TEST):
+        study.links.create(purpose=purpose)
+    setup_form = partial(kind.contents.setup_form, study)
+    validated(setup_form, document.get(kind.name, {}), f"[{kind.name}]").store()
+    kind.contents.read(study, document)
+    wake(study)
+    return study
+
+
+def settings_of(study: Study) -> dict[str, object]:
+    """The file without its lists. Exits are left out: they hold what makes a platform pay."""
+    document: dict[str, object] = {"format": FORMAT, "kind": study.kind, "seed": study.seed}
+    for section in SECTIONS:
+        document |= {k: v for k, v in values_of(section(study, None)).items() if k not in EXITS}
+    document[study.kind] = kinds.of(study).inputs.settings(study)
+    if study.wording:
+        document["wording"] = study.wording
+    return document
+
+
+def chunks(study: Study) -> Iterator[bytes]:
+    yield tomli_w.dumps(settings_of(study)).encode()
+    for name, entry in kinds.of(study).contents.write(study):
+        # Written as a table of that name, so that its own tables are nested under the entry.
+        table = tomli_w.dumps({name: entry}).removeprefix(f"[{name}]")
+        yield f"\n[[{name}]]{table}".encode()
+
+
+def _part(document: Plain, form: type[forms.Form | forms.ModelForm]) -> Plain:  # type: ignore[type-arg]
+    return {key: value for key, value in document.items() if key in form.base_fields}
+
+
+def _free_slug(title: str) -> str:
+    stem = slugify(title)[:MAX_SLUG].strip("-") or "study"
+    taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)

@@ -1,0 +1,89 @@
+"""Checking the tables of a study file with the forms that check the pages."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from django import forms
+
+from crowdsite.analysis import Plain
+from crowdsite.files.errors import BadInput
+from crowdsite.studies.design.fields import LinesField
+
+Form = TypeVar("Form", bound=forms.BaseForm)
+
+
+def validated(make: Callable[[Plain | None], Form], table: object, place: str) -> Form:
+    """A valid form from a TOML table. What the table leaves out keeps its default."""
+    blank = make(None)
+    table = as_table(table, blank.fields, place)
+    for key, value in table.items():
+        if not _fits(value, *(expected := _expected(blank[key]))[1:]):
+            raise BadInput(f"{place}: {key} must be {expected[0]}.")
+    form = make({**{field.name: field.initial for field in blank}, **table})
+    if not form.is_valid():
+        key, errors = next(iter(form.errors.items()))
+        field, message = form.fields.get(key), errors[0]
+        if isinstance(field, forms.ChoiceField) and not field.valid_value(table.get(key)):
+            choices = ", ".join(str(value) for value, _ in field.widget.choices if value != "")
+            message = f"Choose from {choices}."
+        raise BadInput(f"{place}, {key}: {message}" if field else f"{place}: {message}")
+    return form
+
+
+def as_table(table: object, keys: Collection[str], place: str) -> Plain:
+    if not isinstance(table, dict):
+        raise BadInput(f"{place} must be a table of names and values.")
+    for key in table:
+        if key not in keys:
+            near = get_close_matches(key, list(keys), n=1)
+            hint = f"Did you mean {near[0]}?" if near else f"Known are: {', '.join(keys)}."
+            raise BadInput(f"{place}: {key[:80]!r} is not known here. {hint}")
+    return table
+
+
+def entries(document: Plain, name: str, limit: int) -> Iterator[tuple[str, Any]]:
+    """Each entry of a list in the file, with its place."""
+    found = document.get(name, [])
+    if not isinstance(found, list):
+        raise BadInput(f"{name} must be a list: start each entry with [[{name}]].")
+    if len(found) > limit:
+        raise BadInput(f"{name} has {len(found):,} entries, and the limit is {limit:,}.")
+    for number, entry in enumerate(found, 1):
+        yield f"[[{name}]] number {number}", entry
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Name the place in any error about it."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{place}: {error}") from error
+
+
+def values_of(form: forms.BaseForm) -> dict[str, Any]:
+    """An unbound form's values as a study file holds them."""
+    values = {field.name: field.initial for field in form if field.initial not in (None, "", [])}
+    return {key: float(v) if isinstance(v, Decimal) else v for key, v in values.items()}
+
+
+def _expected(bound: forms.BoundField) -> tuple[Any, ...]:
+    field = bound.field
+    if isinstance(field, LinesField):
+        return "a list of texts", list
+    if isinstance(field, forms.BooleanField):
+        return "true or false", bool
+    if isinstance(field, forms.FloatField | forms.DecimalField):
+        return "a number", int, float
+    if isinstance(field, forms.IntegerField) or type(bound.initial) is int:
+        return "a whole number", int
+    return "text in quotation marks", str
+
+
+def _fits(value: Any, *types: type) -> bool:
+    if type(value) is list and not all(type(each) is str for each in value):
+        return False
+    return type(value) in types

@@ -1,0 +1,62 @@
+"""What a kind of study gives the shared app, so that it can be designed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from django.db.models import QuerySet
+
+from crowdsite.analysis import Plain
+from crowdsite.files import lists
+from crowdsite.simulator import Progress
+from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.models import Answer, Job, Study
+
+
+class Contents(Protocol):
+    """What a study asks about, and its settings."""
+
+    LISTS: Sequence[str]
+    """The kind's lists in the study file."""
+
+    def setup_form(self, study: Study, data: Mapping[str, Any] | None = None) -> SettingsForm:
+        """The form for the kind's settings, which for a new study are not yet saved."""
+
+    def read(self, study: Study, document: Plain) -> None:
+        """Store the lists of a study file, or raise `BadInput`."""
+
+    def write(self, study: Study) -> Iterator[tuple[str, Plain]]:
+        """Each entry of those lists, with its list's name."""
+
+    def copy_extras(self, source: Study, clone: Study) -> None:
+        """What a clone needs and the study file does not hold."""
+
+    def obstacles(self, study: Study) -> Sequence[str]:
+        """What must be done before launch."""
+
+    def cautions(self, study: Study) -> Sequence[str]:
+        """What the researcher should know before launch."""
+
+    def forgetting(self, study: Study, answers: QuerySet[Answer]) -> AbstractContextManager[None]:
+        """The answers are erased within it. It then erases what only they had brought."""
+
+
+class Importer(Protocol):
+    NOUN: str
+    PAGE: str
+    """The name of the URL that lists what has been imported."""
+    ROLES: Mapping[str, str]
+
+    def read(self, sheet: lists.Sheet, layout: lists.Layout) -> lists.Reading[Any]: ...
+
+    def present(self, study: Study, entries: Sequence[Any]) -> set[int]:
+        """The lines of those entries that the study has already."""
+
+    def store(
+        self,
+        job: Job,
+        reading: lists.Reading[Any],
+        entries: Sequence[Any],
+        progress: Progress,
+    ) -> int:
+        """Add all of these entries or none, and say how many. The reading's others are repeats."""

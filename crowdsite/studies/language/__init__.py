@@ -1,0 +1,1 @@
+"""What participants read, in their language and the researcher's wording."""

@@ -1,0 +1,1 @@
+"""Locking a study's ledger, and logging its researchers' decisions."""

@@ -1,0 +1,1 @@
+"""Running a site: backups, upgrades and demos."""

@@ -1,0 +1,1 @@
+"""What comes out: stored results, forecasts, exports and the report."""

@@ -1,0 +1,162 @@
+"""The files that a study can be downloaded as, and the zip bundle that holds them all."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from crowdsite import analysis
+from crowdsite.analysis import Cell
+from crowdsite.bundle import FORMAT, MANIFEST
+from crowdsite.files.writers import ESCAPE_NOTE, zip_chunks
+from crowdsite.studies import kinds
+from crowdsite.studies.design import studyfile
+from crowdsite.studies.kinds.tables import Download, Table
+from crowdsite.studies.log.ledger import snapshot
+from crowdsite.studies.models import Role, Study
+from crowdsite.studies.results import exports, report
+from crowdsite.studies.results.recomputing import current_results, decisions
+
+
+def bundle(study: Study) -> Iterator[bytes]:
+    found = current_results(study)
+    sheets = {
+        "results.csv": exports.results(study, found),
+        "answers.csv": exports.answers(study, found),
+        "participants.csv": exports.participants(study, found),
+        "wording.csv": exports.wording(study),
+        "changes.csv": exports.changes(study),
+    }
+    if confirmation := exports.confirmation(study):
+        sheets["confirmation.csv"] = confirmation
+    types = {name: dict.fromkeys(sheet.columns, "str") for name, sheet in sheets.items()}
+    return zip_chunks(
+        [
+            ("codebook.md", [_codebook(study, sheets).encode()]),
+            ("study.toml", studyfile.chunks(study)),
+            ("decisions.json", [_json(decisions(study))]),
+            *((name, _noting_types(sheet, types[name]).csv()) for name, sheet in sheets.items()),
+            (MANIFEST, _manifest(study, types)),
+        ]
+    )
+
+
+def _noting_types(sheet: Table, types: dict[str, str]) -> Table:
+    def rows() -> Iterator[Sequence[Cell]]:
+        for row in sheet.rows:
+            for column, cell in zip(sheet.columns, row, strict=True):
+                if isinstance(cell, int | float) and types[column] != "float":
+                    types[column] = "float" if isinstance(cell, float) else type(cell).__name__
+            yield row
+
+    return Table(sheet.columns, rows())
+
+
+def _manifest(study: Study, types: Mapping[str, Mapping[str, str]]) -> Iterator[bytes]:
+    """Written last, when the tables have shown what their columns hold."""
+    yield _json(
+        {
+            "format": FORMAT,
+            "engine": analysis.ENGINE_VERSION,
+            "kind": study.kind,
+            "title": study.title,
+            "simulated": study.simulated,
+            "tables": {name.removesuffix(".csv"): columns for name, columns in types.items()},
+        }
+    )
+
+
+BUNDLE = Download(
+    "bundle.zip",
+    "Everything, as a bundle",
+    "Results, answers, participants, the study file, the exact wording and a codebook. "
+    "Anyone with Crowdsite can recompute the results from it.",
+    bundle,
+)
+
+
+def downloads(study: Study) -> list[Download]:
+    results = "One row for each finding."
+    answers = "One row for each answer."
+    found = [
+        Download(
+            "report.html",
+            "Report",
+            "Findings, figures, the flow of participants, and a methods paragraph with citations. "
+            "One file, which opens in any browser and prints.",
+            report.chunks,
+            Role.VIEWER,
+        ),
+        Download(
+            "results.csv", "Results", results, lambda s: exports.results(s).csv(), Role.VIEWER
+        ),
+        Download(
+            "results.xlsx",
+            "Results",
+            results,
+            lambda s: exports.results(s).xlsx("Results"),
+            Role.VIEWER,
+        ),
+        Download("answers.csv", "Answers", answers, lambda s: exports.answers(s).csv()),
+        Download("answers.xlsx", "Answers", answers, lambda s: exports.answers(s).xlsx("Answers")),
+        *kinds.of(study).exports.downloads(),
+        BUNDLE,
+        Download("study.toml", "Study file", "The design, to run it again.", studyfile.chunks),
+        Download(
+            "identities.csv",
+            "Platform ids and names",
+            "Who each participant number is, with their exit and paid answers. No other file says. "
+            "Keep it apart from the data.",
+            exports.identities,
+            Role.OWNER,
+        ),
+    ]
+    if exports.confirmation(study):
+        about = "The figures of the independent check."
+        found.append(
+            Download("confirmation.csv", "Confirmation", about, _confirmation_chunks, Role.VIEWER)
+        )
+    paid = (study.participants.filter(number__gt=0), study.receipts.all())
+    if study.cost_per_answer and any(
+        p.filter(route=Study.Platform.PROLIFIC).exists() for p in paid
+    ):
+        found.append(
+            Download(
+                "prolific-bonuses.csv",
+                "Prolific bonuses",
+                "Each person’s answers times your cost per answer, to paste into Prolific’s "
+                "bulk bonus form. People whom you left out, or who withdrew, are included.",
+                exports.prolific_bonuses,
+                Role.OWNER,
+            )
+        )
+    return found
+
+
+def _confirmation_chunks(study: Study) -> Iterator[bytes]:
+    sheet = exports.confirmation(study)
+    return sheet.csv() if sheet else iter(())
+
+
+def stream(study: Study, download: Download) -> Iterator[bytes]:
+    """All of one file is from one moment, however many answers arrive while it is written."""
+    with snapshot():
+        yield from download.chunks(Study.objects.get(pk=study.pk))
+
+
+def _json(data: object) -> bytes:
+    return json.dumps(data, ensure_ascii=False, indent=1).encode()
+
+
+def _codebook(study: Study, sheets: Mapping[str, Table]) -> str:
+    lines = [f"# Codebook: {study.title}", ""]
+    if study.simulated:
+        lines += ["All answers here are simulated. No person took part.", ""]
+    lines += [
+        f"The tables are CSV in UTF-8. {ESCAPE_NOTE}",
+        "",
+        "study.toml holds the design, and decisions.json what the researchers decided while the "
+        "study ran. `crowdsite replay` recomputes results.csv from those two and answers.csv.",
+    ]
+    for name, sheet in sheets.items():
+        lines += ["", f"## {name}", ""]
+        lines += [f"- `{column}`: {meaning}" for column, meaning in sheet.columns.items()]
+    return "\n".join(lines) + "\n"

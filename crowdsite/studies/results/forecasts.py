@@ -1,0 +1,176 @@
+"""What a study will cost: rehearsed before launch, and forecast from its answers after."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crowdsite.analysis import Plain
+from crowdsite.phrasing import percent
+from crowdsite.simulator import Progress
+from crowdsite.studies import kinds
+from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.log.ledger import locked
+from crowdsite.studies.models import Job, Ledger, Study
+from crowdsite.studies.workers import jobs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+REHEARSAL, FORECAST = "rehearsal", "forecast"
+FEWEST_ANSWERS = 50
+"""Fewer say less about the cost than a rehearsal does."""
+GROWTH = 1.1
+"""A forecast is renewed when the log has grown by a tenth. Fewer answers hardly move it."""
+
+
+class Point(NamedTuple):
+    """On a rehearsal's curve: the quality after so many answers, over several runs."""
+
+    answers: float
+    low: float
+    mean: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Price:
+    """What so many answers to the engine's questions take, with the attention checks among them."""
+
+    study: Study
+    useful: float
+
+    @property
+    def answers(self) -> int:
+        per_person = self.study.questions
+        return round(self.useful * per_person / (per_person - self.study.attention_checks))
+
+    @property
+    def people(self) -> int:
+        return math.ceil(self.answers / self.study.questions)
+
+    @property
+    def cost(self) -> Decimal | None:
+        """Practice is paid too. A team has it once, which is too little to count."""
+        study = self.study
+        if not study.cost_per_answer:
+            return None
+        newcomers = 0 if study.platform == Study.Platform.TEAM else self.people
+        practice = kinds.of(study).questions.practice_length(study)
+        return study.cost_per_answer * (self.answers + newcomers * practice)
+
+
+def rehearse(study: Study, assumptions: Plain) -> None:
+    with locked(study) as ledger:
+        study.jobs.filter(name=REHEARSAL).delete()  # One that is under way stops at this.
+        jobs.start(study, REHEARSAL, assumptions=assumptions, design_version=ledger.design_version)
+
+
+@jobs.work(REHEARSAL)
+def run_rehearsal(job: Job, progress: Progress) -> Plain:
+    assert job.study is not None
+    return kinds.of(job.study).planning.rehearse(job.study, job.arguments["assumptions"], progress)
+
+
+def renew(study: Study) -> Job | None:
+    """The newest forecast job, started now if the last is out of date."""
+    last = jobs.latest(study, FORECAST)
+    if not _is_due(study, last):
+        return last
+    with locked(study) as ledger:
+        if not _is_due(study, last := jobs.latest(study, FORECAST)):
+            return last
+        if last and last.state == Job.State.DONE:
+            study.jobs.filter(name=FORECAST, pk__lt=last.pk).delete()
+        # It goes by the stored results, so answers that they lack must make it due again.
+        spent = ledger.spent - (ledger.last_seq - ledger.cursor)
+        return jobs.start(study, FORECAST, spent=spent, epoch=ledger.epoch, **_basis(ledger))
+
+
+def _is_due(study: Study, last: Job | None) -> bool:
+    ledger = study.ledger
+    if study.is_draft or ledger.spent < FEWEST_ANSWERS:
+        return False
+    if last is None or not last.is_over:
+        return last is None
+    growth = GROWTH if study.state == Study.State.OPEN else 1
+    made = last.arguments
+    has_changed = ledger.epoch > made["epoch"] or not _basis(ledger).items() <= made.items()
+    return bool(ledger.spent > growth * made["spent"] or has_changed)
+
+
+def _basis(ledger: Ledger) -> dict[str, int]:
+    """What else about the stored results puts a forecast out of date."""
+    return {
+        "engine": ledger.engine,
+        "complete": ledger.complete,
+        "stranded": ledger.wants_newcomers,
+    }
+
+
+def newest(study: Study) -> Job | None:
+    """The newest forecast that is ready."""
+    return study.jobs.filter(name=FORECAST, state=Job.State.DONE).order_by("pk").last()
+
+
+@jobs.work(FORECAST)
+def run_forecast(job: Job, progress: Progress) -> Plain:
+    assert job.study is not None
+    return kinds.of(job.study).planning.forecast(job.study, progress)
+
+
+def chart(study: Study, rehearsal: Plain) -> Chart:
+    curves = {name: [Point(*each) for each in points] for name, points in rehearsal["curves"]}
+    rows: list[Sequence[Any]] = []
+    for name, points in curves.items():
+        for point in points:
+            price = Price(study, point.answers)
+            cost = "–" if price.cost is None else f"{price.cost:,.2f}"
+            quality = f"{percent(point.low)} to {percent(point.high)}"
+            rows.append((name, f"{price.answers:,}", f"{price.people:,}", cost, quality))
+    return Chart(
+        "Expected quality against answers",
+        f"Simulated. {kinds.of(study).planning.QUALITY} Each band runs from the worst to the best "
+        "of several runs.",
+        ("Design", "Answers", _visits(study), "Cost", "Quality"),
+        rows,
+        lambda: _draw(study, curves),
+    )
+
+
+def _visits(study: Study) -> str:
+    return "Sittings" if study.platform == Study.Platform.TEAM else "Participants"
+
+
+def _draw(study: Study, curves: dict[str, list[Point]]) -> Figure:
+    from matplotlib.ticker import PercentFormatter  # Matplotlib takes half a second to load.
+
+    from crowdsite import figures, lettering
+
+    figure, axes = figures.blank(figures.PAGE_WIDTH, 3.9 if study.cost_per_answer else 3.4)
+    drawn = {}
+    for (name, points), colour in zip(curves.items(), figures.COLOURS, strict=False):
+        useful, low, mean, high = zip(*points, strict=True)
+        answers = [Price(study, each).answers for each in useful]
+        drawn[lettering.label(name, 36, 3)] = axes.plot(answers, mean, color=colour)[0]
+        axes.fill_between(answers, low, high, color=colour, alpha=0.18, linewidth=0)
+    axes.set(xlabel="Answers", ylabel="Quality (simulated)", ylim=(0, 1.02))
+    axes.set_xlim(left=0)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figures.count_along(axes.xaxis)
+    figures.legend_above(figure, drawn)
+
+    def scale(points_below: float, label: str, factor: float) -> None:
+        both_ways = (lambda x: x * factor, lambda x: x / factor)
+        other = axes.secondary_xaxis("bottom", functions=both_ways)
+        other.spines["bottom"].set_position(("outward", points_below))
+        other.set_xlabel(label)
+        figures.count_along(other.xaxis, whole=label != "Cost")
+
+    scale(38, _visits(study), 1 / study.questions)
+    if cost := (many := Price(study, 10**6)).cost:  # So many that rounding up is lost in them.
+        scale(76, "Cost", float(cost) / many.answers)
+    return figure

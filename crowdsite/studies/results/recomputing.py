@@ -1,0 +1,239 @@
+"""Bringing a study's offers and results up to date with its log.
+
+The sums are done outside any transaction, and stored only if nobody else has stored any meanwhile.
+So a task may crash, or run twice, without harm.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from django.db import DatabaseError, InterfaceError, connection
+from django.db.models import Max
+from django.utils import timezone
+
+from crowdsite import analysis as analyses
+from crowdsite.analysis import Analysis, Plain, Results
+from crowdsite.engine.asking import Offer
+from crowdsite.server.logs import describe
+from crowdsite.studies import kinds
+from crowdsite.studies.log.ledger import follow, locked, task_of, wake
+from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
+from crowdsite.studies.participants import attendance
+from crowdsite.studies.results import counting
+from crowdsite.studies.workers import dispatch, long_logs
+
+SPARE_OFFERS = 2000
+"""How many offers are stored beyond those that the busiest participant may have had."""
+CACHED_STUDIES = 8
+CACHED_ANSWERS = 750_000
+"""In all of a process's cached analyses together. That many take about 300 MB."""
+LONG_LOG = 5000
+"""From this many answers, a rebuild takes about as long as starting a process for it."""
+MILESTONE_GROWTH = 1.02
+SQL_BATCH = 500
+
+
+@dataclass
+class _Fold:
+    analysis: Analysis
+    epoch: int
+    attendance: int
+    cursor: int = 0
+
+    def leads_to(self, ledger: Ledger) -> bool:
+        return self.epoch == ledger.epoch and self.cursor <= ledger.last_seq
+
+
+_folds: dict[str, _Fold] = {}
+_folds_lock = threading.Lock()
+
+
+def run_task(study_id: int) -> None:
+    """The body of each kind's Celery task."""
+    study = Study.objects.filter(pk=study_id).first()
+    if study is None:
+        return
+    try:
+        # A worker with a long log to read must not hold up one that has it in memory.
+        far_behind = _unread(study) >= LONG_LOG
+        with _claim(-study.pk if far_behind else study.pk) as mine:
+            if not mine:
+                return
+            if far_behind:
+                dispatch.release(task_of(study), study_id)
+            recompute(study)
+    except Exception as error:
+        with suppress(DatabaseError, InterfaceError):
+            Ledger.objects.filter(study=study).update(error=describe(error)[:200])
+        raise
+    finally:
+        dispatch.release(task_of(study), study_id)
+    if Ledger.behind().filter(study=study).exists():
+        wake(study)
+
+
+def _unread(study: Study) -> int:
+    """How many answers this process would have to read."""
+    ledger, fold = Ledger.objects.get(study=study), _folds.get(study.key)
+    return ledger.last_seq - (fold.cursor if fold and fold.leads_to(ledger) else 0)
+
+
+@contextmanager
+def _claim(key: int) -> Iterator[bool]:
+    """Whether no other process is at it, so that one slow study cannot occupy every worker.
+
+    PostgreSQL lets go of the lock when its holder dies. SQLite's tasks run in one process.
+    """
+    if connection.vendor != "postgresql":
+        yield True
+        return
+    with connection.cursor() as cursor:
+        mine = cursor.execute("SELECT pg_try_advisory_lock(%s)", [key]).fetchone()[0]
+        try:
+            yield mine
+        finally:
+            if mine:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [key])
+
+
+def wake_laggards() -> None:
+    for ledger in Ledger.behind().select_related("study"):
+        wake(ledger.study)
+
+
+def recompute(study: Study) -> None:
+    began = timezone.now()
+    seen = Ledger.objects.get(study=study)
+    if not seen.is_behind:
+        return
+    # While a thread works on a fold it is out of the cache, so a failed one is never used again.
+    with _folds_lock:
+        fold = _folds.pop(study.key, None)
+        while _folds and (
+            len(_folds) >= CACHED_STUDIES
+            or seen.last_seq + sum(other.cursor for other in _folds.values()) > CACHED_ANSWERS
+        ):
+            del _folds[next(iter(_folds))]  # The one that was used longest ago.
+    if fold is None or not fold.leads_to(seen):
+        del fold  # Free its memory first.
+        # Read afresh, after the ledger: settings must be at least as new as the epoch.
+        fold = _Fold(_recipe(Study.objects.get(pk=study.pk))(), seen.epoch, seen.attendance)
+    elif fold.attendance != seen.attendance:
+        fold.analysis.attend(attendance.of(Study.objects.get(pk=study.pk)))
+        fold.attendance = seen.attendance
+    for entry in _entries(study, after=fold.cursor, up_to=seen.last_seq):
+        fold.analysis.add(entry)
+    fold.cursor = seen.last_seq
+    busiest = study.participants.aggregate(turns=Max("turns"))["turns"] or 0
+    offers = list(islice(fold.analysis.offers(), SPARE_OFFERS + busiest))
+    _store(study, seen, began, offers, fold.analysis.study_weights(), fold.analysis.results())
+    with _folds_lock:
+        _folds[study.key] = fold
+
+
+def _recipe(study: Study, **other_settings: object) -> Callable[[], Analysis]:
+    """It makes an empty analysis, and needs no database for that."""
+    log = kinds.of(study).inputs
+    settings = {**log.settings(study), "seed": study.seed, **other_settings}
+    return partial(log.analysis, settings, decisions(study))
+
+
+def decisions(study: Study) -> Plain:
+    """All that the researcher has decided and that bears on the results."""
+    people = study.participants.order_by("number").values_list("number", flat=True)
+    return {
+        "left_out": list(people.filter(left_out=True)),
+        "trusted": list(people.filter(trusted=True)),
+        "attendance": attendance.of(study),
+        **kinds.of(study).inputs.decisions(study),
+    }
+
+
+def _entries(study: Study, *, after: int = 0, up_to: int) -> Iterator[Any]:
+    answers = counting.logged(study).filter(seq__gt=after, seq__lte=up_to)
+    return kinds.of(study).inputs.entries(answers)
+
+
+def from_scratch(study: Study, **other_settings: object) -> Analysis:
+    """An analysis of the whole log, with nothing cached or stored."""
+    analysis = _recipe(study, **other_settings)()
+    for entry in _entries(study, up_to=Ledger.objects.get(study=study).last_seq):
+        analysis.add(entry)
+    return analysis
+
+
+def fresh_results(study: Study, **other_settings: object) -> Results:
+    """Those of `from_scratch`, for a process that has other work to do meanwhile."""
+    last_seq = Ledger.objects.get(study=study).last_seq
+    if last_seq < LONG_LOG:
+        return from_scratch(study, **other_settings).results()
+    return long_logs.results_of(_recipe(study, **other_settings), _entries(study, up_to=last_seq))
+
+
+def stored_results(study: Study) -> Results | None:
+    """None until this version of the engine has made some."""
+    stored = StoredResults.of_this_engine().filter(study=study).first()
+    return Results.unpack(stored.summary, stored.people, bytes(stored.columns)) if stored else None
+
+
+def current_results(study: Study) -> Results:
+    """The results of the whole log. Call it within a snapshot."""
+    stored = None if Ledger.objects.get(study=study).is_behind else stored_results(study)
+    return stored or fresh_results(study)
+
+
+def recent_results(study: Study) -> Results:
+    """Results that follow every decision, and may lack the last few answers."""
+    stored = None if Ledger.objects.get(study=study).is_outdated else stored_results(study)
+    return stored or fresh_results(study)
+
+
+def _store(
+    study: Study,
+    seen: Ledger,
+    began: datetime,
+    offers: Sequence[Offer[str]],
+    study_weights: Sequence[float],
+    results: Results,
+) -> None:
+    columns = results.pack()
+    # Offers change only along with the version, so this comparison needs no lock.
+    old = set(study.offers.values_list("question", "rank", "quota", "weight"))
+    gone = list({question for question, *_ in old} - {offer.question for offer in offers})
+    changed = [StoredOffer(study=study, **offer._asdict()) for offer in offers if offer not in old]
+
+    with locked(study) as ledger:
+        if ledger.version != seen.version:
+            return
+        for start in range(0, len(gone), SQL_BATCH):
+            study.offers.filter(question__in=gone[start : start + SQL_BATCH]).delete()
+        StoredOffer.objects.bulk_create(
+            changed,
+            update_conflicts=True,
+            unique_fields=["study", "question"],
+            update_fields=["rank", "quota", "weight"],
+        )
+        StoredResults(
+            study=study, summary=results.summary, people=results.people, columns=columns
+        ).save()
+        ledger.cursor, ledger.computed_epoch = seen.last_seq, seen.epoch
+        ledger.computed_attendance, ledger.engine = seen.attendance, analyses.ENGINE_VERSION
+        ledger.complete, ledger.wants_newcomers = results.complete, results.wants_newcomers
+        ledger.version += 1
+        ledger.study_weights, ledger.error = [float(each) for each in study_weights], ""
+        ledger.behind_since = began if ledger.is_behind else None
+        ledger.save()
+        _mark_milestone(study, seen.spent, results)
+        follow(study, ledger)
+
+
+def _mark_milestone(study: Study, answers: int, results: Results) -> None:
+    last = study.milestones.aggregate(answers=Max("answers"))["answers"] or 0
+    if answers > last * MILESTONE_GROWTH:
+        Milestone.objects.create(study=study, answers=answers, summary=results.summary)

@@ -1,0 +1,91 @@
+"""A study's report: one HTML file that needs nothing else, and that can be shared by a link."""
+
+import base64
+from collections.abc import Iterator
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.db.models import Count, Max, Min, Q
+from django.template.loader import render_to_string
+
+from crowdsite import analysis
+from crowdsite.analysis import Plain
+from crowdsite.studies import kinds
+from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.models import Participant, Study
+from crowdsite.studies.results import counting
+from crowdsite.studies.results.recomputing import current_results, stored_results
+
+Exit = Participant.Exit
+ROUTES = {Study.Platform.OPEN: "an open link", Study.Platform.TEAM: "personal links"}
+"""Any other way in goes by its platform's name."""
+
+
+def html(study: Study, *, public: bool) -> str:
+    """Call it within a snapshot. A public report leaves out what could tell on a participant."""
+    # Anyone can ask for the public one, so it must not set off a recompute of the whole log.
+    kind, results = kinds.of(study), (public and stored_results(study)) or current_results(study)
+    charts = kind.pages.charts(study, results, public=public) if study.ledger.spent else {}
+    context = {
+        "study": study,
+        "public": public,
+        "stylesheet": stylesheet(),
+        "engine": analysis.ENGINE_VERSION,
+        "summary": results.summary,
+        "flow": _flow(study),
+        "not_counted": counting.Counting(results).reasons(),
+        "charts": [(chart, _embedded(chart)) for chart in charts.values()],
+        **kind.pages.report(study, results, public=public),
+    }
+    return render_to_string(f"{study.kind}/report.html", context)
+
+
+def chunks(study: Study) -> Iterator[bytes]:
+    yield html(study, public=False).encode()
+
+
+@cache
+def stylesheet() -> str:
+    return Path(str(finders.find("crowdsite/site.css"))).read_text(encoding="utf-8")
+
+
+def security_policy() -> str:
+    """Lets the report use its own stylesheet and figures, and nothing else."""
+    digest = base64.b64encode(sha256(stylesheet().encode()).digest()).decode()
+    return (
+        f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )
+
+
+def _embedded(chart: Chart) -> str:
+    from crowdsite import figures  # Matplotlib takes half a second to load.
+
+    svg = figures.render(chart.draw(), "svg")
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+
+def _flow(study: Study) -> Plain:
+    """How many people came, and what became of them and their answers."""
+    counts: dict[str, Any] = study.participants.filter(cohort=Participant.Cohort.MAIN).aggregate(
+        people=Count("pk"),
+        finished=Count("pk", filter=Q(exit__in=Participant.PAYING)),
+        skipped=Count("pk", filter=Q(exit=Exit.SKIPPED)),
+        failed=Count("pk", filter=Q(exit=Exit.FAILED)),
+        unfinished=Count("pk", filter=Q(exit="")),
+        excluded=Count("pk", filter=Q(left_out=True)),
+    )
+    counts |= counting.logged(study).aggregate(
+        answers=Count("pk"),
+        answering=Count("participant", distinct=True),
+        first=Min("at"),
+        last=Max("at"),
+    )
+    routes = study.participants.filter(cohort=Participant.Cohort.MAIN).values_list("route")
+    platforms = [Study.Platform(route) for (route,) in routes.distinct().order_by("route")]
+    counts["routes"] = [ROUTES.get(platform, platform.label) for platform in platforms]
+    confirming = study.participants.filter(cohort=Participant.Cohort.CONFIRM).count()
+    return {**counts, "confirming": confirming, "erased": study.ledger.erased}

@@ -1,0 +1,68 @@
+"""What researchers get while the disk is full. Participants' pages have their own way."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import DatabaseError, transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
+
+from crowdsite.server import disk
+
+logger = logging.getLogger(__name__)
+
+ACCOUNT_PAGES = ("sign-in", "sign-out", "first", "invite")
+FAILED = (400, 500)
+"""Django answers 400 where it could not save a session."""
+
+
+class FullDiskMiddleware:
+    """It stands before the sessions' middleware, which writes too."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self._get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        response = self._get_response(request)
+        if response.status_code in FAILED and _is_for_researchers(request) and disk.is_full():
+            return _say_so(request)
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
+        if not (disk.note(error) and _is_for_researchers(request)):
+            return None
+        logger.error("The disk is full, and refused a write for a researcher's page: %s", error)
+        if request.method in ("GET", "HEAD"):
+            with suppress(DatabaseError, OSError):
+                return _without_keeping(request)
+        return _say_so(request)
+
+
+def _is_for_researchers(request: HttpRequest) -> bool:
+    match = request.resolver_match
+    # `login_required` leaves that attribute on a view.
+    return match is not None and (
+        hasattr(match.func, "login_url") or match.view_name in ACCOUNT_PAGES
+    )
+
+
+def _without_keeping(request: HttpRequest) -> HttpResponseBase:
+    """What a page writes in passing, such as an order for a forecast, it can do without.
+
+    SQLite holds a small write in memory until its commit, which here never comes.
+    """
+    assert request.resolver_match
+    view, arguments, named = request.resolver_match
+    with transaction.atomic():
+        response: HttpResponseBase = view(request, *arguments, **named)
+        transaction.set_rollback(True)
+    return response
+
+
+def _say_so(request: HttpRequest) -> HttpResponse:
+    # With no `user`, since even reading the session may fail now.
+    response = render(request, "full_disk.html", {"user": None}, status=503)
+    add_never_cache_headers(response)
+    return response

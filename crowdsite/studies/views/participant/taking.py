@@ -1,0 +1,222 @@
+"""The one page on which a participant answers, waits and finishes."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.middleware.csrf import get_token
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+from django.views.decorators.vary import vary_on_headers
+
+from crowdsite.server import rates
+from crowdsite.studies.answers import answering, asking, sittings
+from crowdsite.studies.answers.asking import Halt
+from crowdsite.studies.answers.questions import form_for, may_show
+from crowdsite.studies.kinds.prompts import QuestionForm
+from crowdsite.studies.language.wording import Words, words_of
+from crowdsite.studies.models import Browser, Lease, Participant, Study
+from crowdsite.studies.participants import enrolment
+from crowdsite.studies.participants.background import BackgroundForm
+from crowdsite.studies.participants.platforms import Identity
+from crowdsite.studies.views.addresses import absolute
+from crowdsite.studies.views.participant import seats
+from crowdsite.studies.views.participant.failures import not_saved, participants_page
+from crowdsite.studies.views.participant.notices import notice, way_out, withdrawn
+from crowdsite.studies.views.rendering import wants_fragment
+
+Step = tuple[str, dict[str, Any]]
+"""A template in participants/steps/, and its context."""
+Exit = Participant.Exit
+
+
+class NotDone(Exception):
+    """What was sent had no effect. Its argument is the key of the phrase that says so."""
+
+
+@vary_on_headers("HX-Request")
+@require_http_methods(["GET", "HEAD", "POST"])
+@participants_page
+def take(request: HttpRequest, scope: str) -> HttpResponse:
+    if (browser := seats.browser_of(request, scope)) is None:
+        return _stranger(request, scope)
+    participant = browser.participant
+    words = words_of(participant.study)
+    step, refusal = None, ""
+    if request.method == "POST":
+        if not rates.ANSWERS.allows(browser.token_hash):
+            return not_saved(request, 429)
+        try:
+            step = _act(request, browser, words)
+        except NotDone as reason:
+            refusal = words[str(reason)]
+        if not (step or refusal or wants_fragment(request)):
+            return redirect(seats.address(browser, request.path))
+    name, context = step or _next(request, browser, words)
+    context.update(
+        study=participant.study,
+        words=words,
+        refusal=refusal,
+        is_test=participant.is_test,
+        here=seats.address(browser, request.path),
+        step=f"participants/steps/{name}.html",
+    )
+    if not wants_fragment(request):
+        context["is_page"] = True
+        if name != "end" and _may_see_code(browser):
+            context["stopping"] = _withdrawal(request, participant)
+        return render(request, "participants/take.html", context)
+    # The token that has just passed the check serves again: a new one is slow to make.
+    context["csrf_token"] = request.POST.get("csrfmiddlewaretoken") or get_token(request)
+    response = render(None, context["step"], context)
+    # The script swaps in nothing without this, so a hotel's sign-in page cannot replace a form.
+    response["Crowdsite-Step"] = context.get("waiting", name)
+    return response
+
+
+def _stranger(request: HttpRequest, scope: str) -> HttpResponse:
+    study = get_object_or_404(Study, key=scope.removesuffix("-test"))
+    token = seats.token_of(request, scope)
+    if token and (receipt := study.receipts.filter(token_hash=enrolment.digest(token)).first()):
+        response = withdrawn(request, receipt)
+        response.status_code = 403
+        return response
+    return notice(request, study, "page_gone" if token else "no_cookie", 403)
+
+
+def _act(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
+    """Act on a POST. It gives the step to show, where it knows that already."""
+    participant, data = browser.participant, request.POST
+    if "undo" in data:
+        if not answering.undo(browser, data["undo"], words):
+            raise NotDone("not_undone")
+    elif "more" in data:
+        asking.go_on(participant, words)
+    elif "background" in data:
+        about = BackgroundForm(participant.study, words, data)
+        if not about.is_valid():
+            return "background", {"form": about}
+        if not about.store(participant):
+            raise NotDone("not_changed")
+    elif "lease" in data:
+        return _answer(request, browser, words)
+    return None
+
+
+def _answer(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
+    participant, data = browser.participant, request.POST
+    lease = answering.find_lease(participant, data["lease"])
+    if lease is None or lease.outcome:
+        _check_repeat(lease, words, data)
+        return None
+    form = form_for(lease, words, data)
+    try:
+        if "skip" in data:
+            answering.skip(browser, lease)
+        elif not form.is_valid():
+            if not may_show(lease, words, was_open=True):
+                raise NotDone("not_asked")
+            return _question(participant, form)
+        elif following := answering.record_answer(browser, form, ask_next=wants_fragment(request)):
+            name, context = _question(participant, form_for(following, words))
+            return name, context | _about_last(form, was_open=True)
+    except answering.Ended:
+        _check_repeat(answering.find_lease(participant, lease.token), words, data)
+    return None
+
+
+def _check_repeat(lease: Lease | None, words: Words, data: QueryDict) -> None:
+    """Sending the same again is a retry. Anything else for a lease that has ended is refused."""
+    is_skip = "skip" in data
+    if lease is None:
+        if not is_skip:
+            raise NotDone("not_asked")
+        return
+    # A test run stores nothing to compare with.
+    differs = not is_skip and lease.sent and form_for(lease, words, data).sent() != lease.sent
+    if differs or is_skip != (lease.outcome == Lease.Outcome.SKIPPED):
+        raise NotDone("not_changed")
+
+
+def _next(request: HttpRequest, browser: Browser, words: Words) -> Step:
+    participant = browser.participant
+    if participant.background is None:
+        return "background", {"form": BackgroundForm(participant.study, words)}
+    lease = asking.next_question(participant, words)
+    if isinstance(lease, Lease):
+        name, context = _question(participant, form_for(lease, words))
+    elif lease is Halt.DONE:
+        name, context = _end(request, browser, words)
+    else:
+        name, context = _wait(participant, lease, words)
+    if last := answering.last_answered(browser):
+        context |= _about_last(form_for(last, words, last.sent or None), was_open=False)
+        context["asks_again"] = isinstance(lease, Lease) and lease.question == last.question
+    return name, context
+
+
+def _about_last(form: QuestionForm, *, was_open: bool) -> dict[str, Any]:
+    """What is said of the last answer. After a skip that is only the offer to undo it."""
+    last, context = form.lease, {}
+    if last.turn == last.participant.turns:
+        context = {"feedback": last.wording.get("feedback"), "last_outcome": last.outcome}
+    if answering.can_undo(last):
+        is_asked = may_show(last, form.words, was_open=was_open)
+        context.update(undo=last.token, undoes=form.summary() if is_asked else "")
+    return context
+
+
+def _question(participant: Participant, form: QuestionForm) -> Step:
+    number = min(participant.answered + 1, participant.target)
+    return "question", {
+        "form": form,
+        "lease": form.lease,
+        "participant": participant,
+        "may_skip": sittings.may_skip(participant),
+        "progress": form.words.fill("progress", number=number, count=participant.target),
+    }
+
+
+def _wait(participant: Participant, halt: Halt, words: Words) -> Step:
+    minutes = asking.LONGEST_WAIT.seconds // 60
+    text = words["paused"] if halt is Halt.PAUSED else words.fill("wait", minutes=minutes)
+    context: dict[str, Any] = {
+        "text": text,
+        "waiting": f"wait {halt is Halt.PAUSED} {participant.exit}".strip(),
+    }
+    if participant.exit:
+        context |= {"may_leave": True, **_way_out(participant)}
+    return "wait", context
+
+
+def _end(request: HttpRequest, browser: Browser, words: Words) -> Step:
+    participant = browser.participant
+    how = participant.exit
+    if how == Exit.FINISHED and participant.answered < participant.target:
+        how = Exit.NO_WORK
+    context: dict[str, Any] = {
+        "text": words[f"end_{how}"],
+        "more": asking.may_go_on(participant, words),
+        **_way_out(participant),
+    }
+    if _may_see_code(browser):
+        context.update(_withdrawal(request, participant))
+    return "end", context
+
+
+def _may_see_code(browser: Browser) -> bool:
+    has_answered = browser.leases.filter(answer__isnull=False).exists
+    return not browser.participant.is_test and (browser.vouched or has_answered())
+
+
+def _way_out(participant: Participant) -> dict[str, Any]:
+    identity = Identity(participant.route, participant.platform_id)
+    return way_out(participant.study, identity, participant.exit, is_test=participant.is_test)
+
+
+def _withdrawal(request: HttpRequest, participant: Participant) -> dict[str, object]:
+    return {
+        "code": enrolment.withdrawal_code(seats.token_of(request, participant.scope)),
+        "withdraw_at": absolute(request, reverse("withdraw", args=[participant.study.key])),
+        "has_task": bool(participant.platform_id and not participant.exit),
+    }

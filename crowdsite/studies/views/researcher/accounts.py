@@ -1,0 +1,79 @@
+"""Getting an account: the first one, and by invitation."""
+
+from datetime import timedelta
+
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+
+from crowdsite.studies.accounts import first_account, teams
+from crowdsite.studies.models import Link
+from crowdsite.studies.views.researcher.permissions import user_of
+
+INVITATION_LASTS = timedelta(days=14)
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+    extra_context = {"anyone": User.objects.exists}
+
+
+class AccountForm(UserCreationForm):  # type: ignore[type-arg]
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.POST if request.method == "POST" else None)
+        self.fields["username"].help_text = "Letters, digits and @ . + - _"
+        self.fields["password1"].help_text = "At least 8 characters, and not a common password."
+        self.fields["password2"].help_text = ""
+
+
+@never_cache
+def first(request: HttpRequest, token: str) -> HttpResponse:
+    form = AccountForm(request)
+    with transaction.atomic():
+        if not first_account.is_valid(token):
+            return _used_up(request)
+        if not form.is_valid():
+            return render(request, "accounts/create.html", {"form": form})
+        form.instance.is_superuser = True
+        user = form.save()
+    _sign_in(request, user)
+    return redirect("home")
+
+
+@never_cache
+def invite(request: HttpRequest, token: str) -> HttpResponse:
+    """An invitation is used once: by someone who is signed in, or by a new account."""
+    fresh = Link.objects.filter(created__gt=timezone.now() - INVITATION_LASTS)
+    if (link := fresh.filter(purpose=Link.Purpose.INVITE, token=token).first()) is None:
+        return _used_up(request)
+    form = None if request.user.is_authenticated else AccountForm(request)
+    if request.method != "POST" or (form and not form.is_valid()):
+        return render(request, "accounts/create.html", {"form": form, "link": link})
+    with transaction.atomic():
+        user = form.save() if form else user_of(request)
+        if not teams.accept(link, user):
+            transaction.set_rollback(True)
+            return _used_up(request)
+    if form:
+        _sign_in(request, user)
+    messages.success(request, "You have joined the team.")
+    return redirect(link.study)
+
+
+def _used_up(request: HttpRequest) -> HttpResponse:
+    """The first half of a double click uses the link, and the browser hears only the second."""
+    if request.method != "POST":
+        raise Http404
+    messages.error(request, "That link has been used. If that was you just now, it has worked.")
+    return redirect("home")
+
+
+def _sign_in(request: HttpRequest, user: User) -> None:
+    login(request, user, backend="django.contrib.auth.backends.ModelBackend")

@@ -1,0 +1,171 @@
+"""Designing a study, and moving it through its life."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from crowdsite.studies import kinds
+from crowdsite.studies.accounts import teams
+from crowdsite.studies.design import lifecycle
+from crowdsite.studies.design.forms import BasicsForm, ConsentForm, WordingForm
+from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.language.wording import words_of
+from crowdsite.studies.log import decision_log
+from crowdsite.studies.models import Link, Role, Study
+from crowdsite.studies.participants import background, erasure, pay
+from crowdsite.studies.views.participant.joining import sample_forms, welcome
+from crowdsite.studies.views.researcher.actions import (
+    back,
+    chosen,
+    posted,
+    report_erasure,
+    reporting,
+)
+from crowdsite.studies.views.researcher.guards import unchanged
+from crowdsite.studies.views.researcher.listing import page_of
+from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
+
+FormMaker = Callable[[Study, QueryDict | None], SettingsForm | WordingForm]
+
+
+def preview(study: Study) -> dict[str, Any]:
+    """The participant's pages, from the study as it is in memory."""
+    words = words_of(study)
+    return {
+        **welcome(study, words, study.questions),
+        **kinds.of(study).pages.design_facts(study, words),
+        "samples": sample_forms(study, words),
+        "background": background.BackgroundForm(study, words),
+    }
+
+
+@study_view()
+def design(request: HttpRequest, study: Study) -> HttpResponse:
+    context = {
+        **preview(study),
+        "obstacles": lifecycle.obstacles(study) if study.is_draft else [],
+        "cautions": kinds.of(study).contents.cautions(study),
+        "first_step": kinds.of(study).pages.DESIGN_TABS[0],
+    }
+    return render(request, "studies/design.html", context)
+
+
+def save_settings(
+    request: HttpRequest, study: Study, form: SettingsForm | WordingForm, make: FormMaker
+) -> HttpResponse:
+    def stored() -> SettingsForm | WordingForm:
+        return make(Study.objects.get(pk=study.pk), None)
+
+    with reporting(request, "Saved."), unchanged(request, study, stored):
+        if form.has_changed():
+            lifecycle.save_settings(study, form, name_of(request))
+    return redirect(request.path)
+
+
+def _section(
+    request: HttpRequest,
+    study: Study,
+    heading: str,
+    make: FormMaker,
+) -> HttpResponse:
+    form = make(study, posted(request))
+    # Checking a form puts its values on the study, unsaved, which is what a preview needs.
+    valid = form.is_valid()
+    if "preview" in request.POST:
+        if not valid:
+            return HttpResponse(status=204)
+        return render(request, "studies/preview.html", preview(study))
+    if valid:
+        return save_settings(request, study, form, make)
+    if form.is_bound:
+        study.refresh_from_db()
+    context = {**preview(study), "form": form, "heading": heading}
+    return render(request, "studies/section.html", context)
+
+
+@study_view()
+def basics(request: HttpRequest, study: Study) -> HttpResponse:
+    return _section(request, study, "Basics", BasicsForm)
+
+
+@study_view()
+def settings(request: HttpRequest, study: Study) -> HttpResponse:
+    return _section(request, study, "Settings", kinds.of(study).contents.setup_form)
+
+
+@study_view()
+def consent(request: HttpRequest, study: Study) -> HttpResponse:
+    return _section(request, study, "Consent and background", ConsentForm)
+
+
+@study_view()
+def wording(request: HttpRequest, study: Study) -> HttpResponse:
+    return _section(request, study, "Wording", WordingForm)
+
+
+@study_view()
+@require_POST
+def move(request: HttpRequest, study: Study) -> HttpResponse:
+    if (state := request.POST.get("state", "")) not in Study.State.values:
+        raise Http404
+    was_draft = study.is_draft
+    with reporting(request), unchanged(request, study, study):
+        lifecycle.move(study, Study.State(state), name_of(request))
+        why = f": {study.get_ending_display()}" if study.state != state else ""
+        messages.success(request, f"The study is {study.state}{why}.")
+    if was_draft and not study.is_draft:
+        return redirect("recruit", study.slug)
+    return back(request, study.get_absolute_url())
+
+
+@study_view(see=Role.EDITOR)
+def try_it(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect(study.links.get(purpose=Link.Purpose.TEST))
+
+
+@study_view()
+@require_POST
+def clone(request: HttpRequest, study: Study) -> HttpResponse:
+    shown = study
+    with reporting(request, "This is your copy. It has no answers, and no exits to a platform."):
+        shown = lifecycle.clone(study)
+        teams.add_owner(shown, user_of(request))
+    return redirect("design", shown.slug)
+
+
+@study_view(see=Role.OWNER)
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.POST.get("slug", "").strip() == study.slug:
+        erasure.delete_study(study)
+        report_erasure(request, "The study is deleted.")
+        return redirect("home")
+    return render(request, "studies/delete.html", {"study": study, "paid": pay.totals(study)})
+
+
+@study_view(see=Role.EDITOR)
+def history(request: HttpRequest, study: Study) -> HttpResponse:
+    page = page_of(request, study.changes.select_related("decision").order_by("-pk"))
+    return render(request, "studies/history.html", {"study": study, "page": page})
+
+
+@study_view()
+@require_POST
+def undo(request: HttpRequest, study: Study) -> HttpResponse:
+    decision = chosen(request, study.decisions.all(), "decision")
+    if decision.undone:
+        messages.success(request, "That had been undone already.")
+    else:
+        with reporting(request, "Undone."), unchanged(request, study, decision):
+            decision_log.undo(decision, name_of(request))
+    return back(request, reverse("history", args=[study.slug]))
+
+
+@study_view()
+def ethics(request: HttpRequest, study: Study) -> HttpResponse:
+    context = {**preview(study), "phrases": WordingForm(study, None).groups()}
+    return render(request, f"{study.kind}/ethics.html", context)

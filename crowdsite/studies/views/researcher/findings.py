@@ -1,0 +1,85 @@
+"""The dashboard and its pictures."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from crowdsite.studies import kinds
+from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.models import Participant, Study
+from crowdsite.studies.participants import pay
+from crowdsite.studies.results import forecasts
+from crowdsite.studies.results.recomputing import stored_results
+from crowdsite.studies.views.researcher.figures import figure_response
+from crowdsite.studies.views.researcher.permissions import study_view
+
+NOTICEABLE_LAG = 5
+"""Seconds. A shorter lag is the normal state of a busy study."""
+
+
+def lag_of(study: Study) -> int:
+    since = study.ledger.behind_since
+    return int((timezone.now() - since).total_seconds()) if since else 0
+
+
+def live_page(
+    request: HttpRequest,
+    study: Study,
+    template: str,
+    context: Callable[[], dict[str, Any]],
+    news: object = "",
+) -> HttpResponse:
+    """A page that asks for itself again. `context` is called only if something has changed."""
+    ledger, lag = study.ledger, lag_of(study)
+    lag = lag if lag >= NOTICEABLE_LAG else 0
+    stamp = f"{ledger.version}.{ledger.last_seq}.{ledger.enrolled}.{study.state}.{lag}.{news}"
+    if request.headers.get("Crowdsite-Stamp") == stamp:
+        return HttpResponse(status=204)
+    return render(request, template, {"study": study, "stamp": stamp, "lag": lag, **context()})
+
+
+@study_view()
+def findings(request: HttpRequest, study: Study) -> HttpResponse:
+    forecast = None
+    if study.state != Study.State.CLOSED and forecasts.renew(study):
+        forecast = forecasts.newest(study)
+
+    def context() -> dict[str, Any]:
+        results, pages = stored_results(study), kinds.of(study).pages
+        shared = {
+            "forecast": forecast,
+            "people": study.participants.exclude(cohort=Participant.Cohort.TEST).count(),
+            "paid": pay.totals(study),
+        }
+        if results is None:
+            return shared
+        return {
+            **shared,
+            "headline": pages.headline(results.summary),
+            "summary": results.summary,
+            **pages.findings(request, study, results),
+        }
+
+    return live_page(
+        request, study, f"{study.kind}/findings.html", context, forecast and forecast.pk
+    )
+
+
+def charts_of(study: Study, *, public: bool = False) -> dict[str, Chart]:
+    results = stored_results(study)
+    if results is None or not study.ledger.spent:
+        return {}
+    return dict(kinds.of(study).pages.charts(study, results, public=public))
+
+
+@study_view()
+def pictures(request: HttpRequest, study: Study) -> HttpResponse:
+    return live_page(request, study, "studies/pictures.html", lambda: {"charts": charts_of(study)})
+
+
+@study_view()
+def figure(request: HttpRequest, study: Study, name: str, file_format: str) -> HttpResponse:
+    return figure_response(request, study, name, file_format, lambda: charts_of(study).get(name))

@@ -1,0 +1,47 @@
+"""The decorator from which every researcher's view gets its study."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.views.decorators.cache import never_cache
+
+from crowdsite.studies.accounts.access import require, studies_of
+from crowdsite.studies.models import Role
+from crowdsite.studies.views.researcher.guards import Gone, guarded
+
+View = Callable[..., HttpResponseBase]
+
+
+def study_view(
+    see: Role = Role.VIEWER, change: Role = Role.EDITOR, kind: str = ""
+) -> Callable[[View], View]:
+    """Turn a view's `slug` into its `study`. A GET needs the role `see`, and a POST `change`."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def wrapper(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+            study = get_object_or_404(studies_of(user_of(request)), slug=slug)
+            if kind and study.kind != kind:
+                raise Http404
+            # A deleted study's address may have gone to a new one.
+            if request.POST.get("study", str(study.pk)) != str(study.pk):
+                raise Gone
+            require(study, see if request.method in ("GET", "HEAD") else max(see, change))
+            return view(request, study, **arguments)
+
+        return never_cache(login_required(guarded(wrapper)))
+
+    return decorate
+
+
+def user_of(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def name_of(request: HttpRequest) -> str:
+    return request.user.get_username()

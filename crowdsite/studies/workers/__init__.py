@@ -1,0 +1,1 @@
+"""Getting work done outside a request."""

@@ -1,0 +1,172 @@
+"""Long work, kept as rows so that it shows progress and outlives a crash."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, TypeAlias
+
+from django.db import DatabaseError, InterfaceError
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from crowdsite.analysis import Plain
+from crowdsite.files.errors import BadInput
+from crowdsite.server import disk
+from crowdsite.server.logs import describe
+from crowdsite.simulator import Progress
+from crowdsite.studies.models import Job, Study
+from crowdsite.studies.workers import dispatch
+
+logger = logging.getLogger(__name__)
+
+Work: TypeAlias = Callable[[Job, Progress], Plain]
+Tidy: TypeAlias = Callable[[Job], None]
+
+PRESUMED_DEAD = timedelta(minutes=2)
+"""A running job that has reported no progress for this long is started again."""
+MAX_ATTEMPTS = 3
+REPORT_SECONDS = 0.5
+RETRY_AFTER = timedelta(seconds=30)
+DISK_FULL = "The disk is full. Ask whoever runs the site to free some space, and try again."
+
+_work: dict[str, Work] = {}
+_until_done: set[str] = set()
+_tidying: dict[tuple[str, str], Tidy] = {}
+
+
+class Superseded(Exception):
+    """The job was deleted, or another attempt has taken it over."""
+
+
+class Postponed(Exception):
+    """Something is in the way of work that goes on until done. The message is logged."""
+
+
+class NotYet(Exception):
+    """Nothing is wrong, but it is another job's turn. The next sweep sends this one again."""
+
+
+def work(name: str, *, until_done: bool = False) -> Callable[[Work], Work]:
+    """Register what a job of this name does. It must be safe to start again from the top.
+
+    With `until_done` it never fails: whatever goes wrong is logged, and it is tried again.
+    """
+
+    def register(function: Work) -> Work:
+        _work[name] = function
+        if until_done:
+            _until_done.add(name)
+        return function
+
+    return register
+
+
+def tidying(name: str, kind: str) -> Callable[[Tidy], Tidy]:
+    """Register what removes such a job's half-done work. It has not failed until that is gone."""
+
+    def register(function: Tidy) -> Tidy:
+        _tidying[name, kind] = function
+        return function
+
+    return register
+
+
+def start(study: Study | None, name: str, /, **arguments: Any) -> Job:
+    job = Job.objects.create(study=study, name=name, arguments=arguments)
+    dispatch.send(dispatch.JOB, job.pk)
+    return job
+
+
+def latest(study: Study, name: str) -> Job | None:
+    return study.jobs.filter(name=name).order_by("pk").last()
+
+
+def revive() -> None:
+    for pk in Job.objects.filter(_claimable()).values_list("pk", flat=True):
+        dispatch.send(dispatch.JOB, pk)
+
+
+def run(job_id: int) -> None:
+    try:
+        if job := _claim(job_id):
+            _attempt(job)
+    except (DatabaseError, InterfaceError):
+        # Its row still says that it waits or runs, so the sweep comes back to it.
+        logger.exception("The database failed job %s.", job_id)
+
+
+def _claim(job_id: int) -> Job | None:
+    claim = {"state": Job.State.RUNNING, "attempt": F("attempt") + 1, "heartbeat": timezone.now()}
+    if not Job.objects.filter(_claimable(), pk=job_id).update(**claim):
+        return None
+    return Job.objects.filter(pk=job_id).first()
+
+
+def _attempt(job: Job) -> None:
+    reported = time.monotonic()
+
+    def progress(done: int, total: int) -> None:
+        nonlocal reported
+        if time.monotonic() - reported >= REPORT_SECONDS:
+            reported = time.monotonic()
+            if not _mine(job).update(progress=done / max(total, 1), heartbeat=timezone.now()):
+                raise Superseded
+
+    try:
+        if job.attempt > MAX_ATTEMPTS and job.name not in _until_done:
+            raise BadInput("This was interrupted several times. Nothing was changed.")
+        finish(job, _work[job.name](job, progress))
+    except Superseded:
+        pass
+    except NotYet:
+        _mine(job).update(state=Job.State.WAITING, attempt=job.attempt - 1)
+    except Exception as error:
+        if job.name in _until_done:
+            _postpone(job, error)
+        elif isinstance(error, BadInput):
+            _fail(job, str(error))
+        elif disk.note(error):
+            logger.error("The disk is full, and the %s job has stopped: %s", job.name, error)
+            _fail(job, DISK_FULL)
+        else:
+            _fail(job, "The server failed at this. Please try again.")
+            raise
+
+
+def _postpone(job: Job, error: Exception) -> None:
+    why = str(error) if isinstance(error, Postponed) else describe(error)
+    logger.error("The %s job is not finished, and will be tried again. %s", job.name, why)
+    _mine(job).update(state=Job.State.WAITING, heartbeat=timezone.now() + RETRY_AFTER, error=why)
+
+
+def _fail(job: Job, why: str) -> None:
+    if job.study and (tidy := _tidying.get((job.name, job.study.kind))) and _mine(job).exists():
+        tidy(job)
+    _mine(job).update(state=Job.State.FAILED, error=why)
+
+
+def _mine(job: Job) -> QuerySet[Job]:
+    """Its row, unless that is over, or another attempt has it."""
+    return Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING)
+
+
+def finish(job: Job, result: Plain) -> None:
+    """Work that must not happen twice calls this in the transaction that completes it."""
+    mine = Job.objects.filter(pk=job.pk, attempt=job.attempt)
+    if not mine.update(state=Job.State.DONE, progress=1, result=result):
+        raise Superseded
+
+
+def under_way() -> Q:
+    return Q(state=Job.State.RUNNING, heartbeat__gte=timezone.now() - PRESUMED_DEAD)
+
+
+def _claimable() -> Q:
+    """A postponed job's heartbeat says when it is due."""
+    now = timezone.now()
+    due = Q(state=Job.State.WAITING) & (Q(error="") | Q(heartbeat__lte=now))
+    silent = Q(state=Job.State.RUNNING, heartbeat__lt=now - PRESUMED_DEAD)
+    # A database from an earlier version may hold such rows.
+    given_up = Q(state=Job.State.FAILED, name__in=sorted(_until_done))
+    return due | silent | given_up

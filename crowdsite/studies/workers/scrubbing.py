@@ -1,0 +1,82 @@
+"""Removing the bytes that deleted rows and files leave behind."""
+
+import shutil
+from contextlib import suppress
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from crowdsite.analysis import Plain
+from crowdsite.database.sqlite import wal
+from crowdsite.files.durable import sync_folder
+from crowdsite.server import disk
+from crowdsite.simulator import Progress
+from crowdsite.studies.models import Job, Study
+from crowdsite.studies.workers import jobs
+
+SCRUB = "scrub"
+USUAL_AT_MOST = timedelta(minutes=1)
+
+
+def is_unfinished() -> bool:
+    """Whether something that was deleted may still be readable on the disk."""
+    return _unfinished().exists()
+
+
+def is_overdue() -> bool:
+    """Whether a scrub has met trouble, rather than being merely under way."""
+    slow = Q(heartbeat__lt=timezone.now() - USUAL_AT_MOST)
+    return _unfinished().filter(slow | Q(attempt__gt=1) | ~Q(error="")).exists()
+
+
+def order(folder: str = "") -> Job:
+    """A row, so that the sweep finishes the work if this process does not."""
+    return Job.objects.create(name=SCRUB, arguments={"folder": folder})
+
+
+@jobs.work(SCRUB, until_done=True)
+def scrub(job: Job, progress: Progress) -> Plain:
+    """One run serves every order that was given before it began."""
+    if _unfinished().filter(jobs.under_way(), pk__lt=job.pk).exists():
+        raise jobs.NotYet
+    orders = dict(_unfinished().values_list("pk", "arguments"))
+    try:
+        for folder in filter(None, (each["folder"] for each in orders.values())):
+            with suppress(FileNotFoundError):
+                shutil.rmtree(Study(key=folder).uploads)
+                sync_folder(settings.MEDIA_ROOT)
+    finally:  # A file that will not go is no reason to keep the rows' bytes.
+        if connection.vendor == "sqlite":
+            _write_anew()
+    Job.objects.filter(pk__in=orders).update(state=Job.State.DONE, progress=1, error="")
+    return {}
+
+
+def _write_anew() -> None:
+    """Deleted rows linger in SQLite's log, and in corners of its pages, until both are new."""
+    # This much needs little room, and takes all but stray copies, since deleted rows are zeroed.
+    # If a reader is in the way, it also keeps each retry from adding a whole copy to the log.
+    _empty_log()
+    with connection.cursor() as cursor:
+        (size,) = cursor.execute(
+            "SELECT (page_count - freelist_count) * page_size "
+            "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        ).fetchone()
+        # The new copy passes through the log, and would take the room that answers need.
+        if not disk.has_room(size):
+            needed = (size + disk.RESERVE_BYTES) // 2**20 + 1
+            raise jobs.Postponed(f"It needs {needed:,} MB free on the disk.")
+        cursor.execute("VACUUM")
+    _empty_log()
+
+
+def _empty_log() -> None:
+    if not wal.empty(connection):
+        raise jobs.Postponed("A long export or backup is still reading the database.")
+
+
+def _unfinished() -> QuerySet[Job]:
+    return Job.objects.filter(name=SCRUB).exclude(state=Job.State.DONE)

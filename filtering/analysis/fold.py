@@ -1,0 +1,260 @@
+"""A filtering study's votes and decisions, put to its engine. Free of Django."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from hashlib import sha256
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsite.analysis import Plain, Reason, Results, Row, SetAside, rounded
+from crowdsite.engine.asking import Offer
+from filtering.analysis import keys
+from filtering.engine.audit import Sample, Sizes, estimate
+from filtering.engine.bayes.contradictions import agreements
+from filtering.engine.design import Design, Sureness
+from filtering.engine.findings import Findings, State
+from filtering.engine.stranding import Ballots
+from filtering.engine.strategies import filterer
+from filtering.engine.votes import Pair, Vote
+
+Columns: TypeAlias = Mapping[str, NDArray[Any]]
+"""A row for each item, by its number less one."""
+
+STATES = list(State)
+CODES = {state: code for code, state in enumerate(STATES)}
+MARKS = ("overridden", "by_known", "stranded")
+"""Whether a researcher decided an item, known answers did, or nobody is left to vote on it."""
+FIXED_VOTES = 5
+"""What most researchers collect on every pair, and so what savings are measured against."""
+
+
+class Entry(NamedTuple):
+    person: int
+    item: int
+    criterion: int
+    version: int
+    value: int
+    number: int = 0
+    """Its place in the log."""
+
+
+def design_of(settings: Plain, decisions: Plain) -> Design:
+    """A draft with no criteria gets a blank one, so that its items still have rows."""
+    wanted = [criterion["wanted"] for criterion in decisions["criteria"]]
+    return Design(
+        strategy=settings["strategy"],
+        items=decisions["items"],
+        criteria=max(len(wanted), 1),
+        seed=settings["seed"],
+        sureness=Sureness(settings["sureness"]),
+        rejection_is_worse=settings["rejection_is_worse"],
+        known={
+            Pair(item - 1, number - 1): answer == wanted[number - 1]
+            for item, number, answer in decisions["known"]
+        },
+        settled=frozenset(item - 1 for item, *_ in decisions["overrides"]),
+        team=decisions["team"],
+    )
+
+
+class FilteringAnalysis:
+    def __init__(self, settings: Plain, decisions: Plain) -> None:
+        self.design = design_of(settings, decisions)
+        self.filter = filterer(self.design)
+        self._criteria = decisions["criteria"]
+        self._overrides = {item - 1: State(state) for item, state, _ in decisions["overrides"]}
+        self._audits = decisions["audits"]
+        self._left_out = set(decisions["left_out"])
+        self._on_known: list[Vote] = []
+        self._aside, self._ballots = SetAside(), Ballots(self.design)
+        self.attend(decisions.get("attendance"))
+
+    def add(self, entry: Entry) -> None:
+        criterion = self._criteria[entry.criterion - 1]
+        if entry.version != criterion["version"]:
+            self._aside[Reason.REPLACED].append(entry.number)
+        elif entry.person in self._left_out:
+            self._aside[Reason.LEFT_OUT].append(entry.number)
+        else:
+            value = entry.value if criterion["wanted"] == "yes" else -entry.value
+            vote = Vote(entry.person, Pair(entry.item - 1, entry.criterion - 1), value)
+            self.filter.add(vote)
+            self._ballots.add(vote)
+            if vote.pair in self.design.known:
+                self._on_known.append(vote)
+
+    def attend(self, attendance: Plain | None) -> None:
+        self._attendance = attendance
+
+    def entry(self, row: Plain) -> Entry:
+        names = ("participant", "item", "criterion_number", "criterion_version", "vote", "answer")
+        return Entry._make(int(row[name]) for name in names)
+
+    def offers(self) -> Iterator[Offer[str]]:
+        for (item, index), rank, quota, weight in self.filter.offers() if self._criteria else ():
+            key = keys.encode(item + 1, index + 1, self._criteria[index]["version"])
+            yield Offer(key, int(rank), int(quota), float(weight))
+
+    def study_weights(self) -> Sequence[float]:
+        return self.filter.study_weights()
+
+    def results(self) -> Results:
+        findings = self.filter.findings()
+        columns = self._columns(findings)
+        counts = np.bincount(columns["state"], minlength=len(STATES)).tolist()
+        rejections = np.bincount(columns["failed"], minlength=self.design.criteria + 1).tolist()
+        checks = agreements(self.design.known, self._on_known, self.design.criteria)
+        is_decided = np.isin(columns["state"], [CODES[State.KEPT], CODES[State.REJECTED]])
+        by_crowd = is_decided & ~columns["overridden"] & ~columns["by_known"]
+        # Neither this study nor a fixed design needs votes on a pair whose answer is known.
+        unknown = np.ones((self.design.items, self.design.criteria), bool)
+        for pair in self.design.known:
+            unknown[pair] = False
+        asked = (unknown & by_crowd[:, None])[:, : len(self._criteria)]
+        summary = {
+            **{state.value: count for state, count in zip(STATES, counts, strict=True)},
+            "imported": self.design.items,
+            "votes": int(columns["votes"].sum()),
+            "votes_on_decided": int(columns["votes"][asked].sum()),
+            "fixed_on_decided": FIXED_VOTES * int(asked.sum()),
+            "by_known": int(columns["by_known"].sum()),
+            "stranded": int(columns["stranded"].sum()),
+            "rejected_by_hand": counts[CODES[State.REJECTED]] - sum(rejections[1:]),
+            "criteria": [
+                {
+                    **asdict(criterion),
+                    "rejected": rejected,
+                    "flagged": bool(check.flagged),
+                    "compared": int(check.compared),
+                    "contradicted": int(check.contradicted),
+                }
+                for criterion, rejected, check in zip(
+                    findings.criteria, rejections[1:], checks, strict=True
+                )
+            ][: len(self._criteria)],
+        }
+        people = {
+            str(voter.person): {"measure": round((voter.sensitivity + voter.specificity) / 2, 3)}
+            for voter in findings.voters
+        }
+        is_stranded = bool(summary["stranded"])
+        awaits_people = is_stranded and bool(self._attendance and self._attendance["expected"])
+        complete = self.design.items > 0 and not (summary[State.PENDING] or awaits_people)
+        return Results(summary, columns, people, self._aside.arrays(), complete, is_stranded)
+
+    def _columns(self, findings: Findings) -> Columns:
+        verdicts, shape = findings.items, (self.design.items, self.design.criteria)
+        columns: dict[str, NDArray[Any]] = {
+            "state": np.array([CODES[each.state] for each in verdicts], np.int8),
+            "passes": np.array([each.passes for each in verdicts], bool),
+            # The number of the criterion that rejected it, or 0.
+            "failed": np.array(
+                [0 if v.failed is None else v.failed + 1 for v in verdicts], np.int8
+            ),
+            "probability": np.array([each.probability for each in verdicts], np.float32),
+            "chances": np.array([each.chances for each in verdicts], np.float32).reshape(shape),
+            "votes": np.array([each.votes for each in verdicts], np.int32).reshape(shape),
+            **{name: np.zeros(len(verdicts), bool) for name in MARKS},
+            "has_yes": self._ballots.has_yes.copy(),
+            "has_no": self._ballots.has_no.copy(),
+        }
+        if not self._criteria:
+            columns["chances"], columns["votes"] = (
+                columns["chances"][:, :0],
+                columns["votes"][:, :0],
+            )
+            columns["probability"][:], columns["passes"][:] = np.nan, False
+        columns["stranded"][self._stranded(columns["state"] == CODES[State.PENDING])] = True
+        columns["state"][columns["stranded"]] = CODES[State.REVIEW]
+        by_known = set(range(len(verdicts))) - {*self.design.open_items(), *self.design.settled}
+        columns["by_known"][list(by_known)] = True
+        if (
+            self.design.rejection_is_worse
+        ):  # Where nobody has spoken against it, the doubt keeps it.
+            columns["passes"] |= (columns["state"] == CODES[State.REVIEW]) & ~columns["has_no"]
+        columns["failed"][columns["state"] != CODES[State.REJECTED]] = 0
+        apply_overrides(columns, self._overrides)
+        return columns
+
+    def _stranded(self, pending: NDArray[np.bool_]) -> list[int]:
+        """The pending items on which nobody who is there can vote any more."""
+        if self._attendance is None:
+            return []
+        skipped = [
+            (person, Pair(item - 1, number - 1))
+            for person, key in self._attendance["skipped"]
+            for item, number, version in [keys.decode(key)]
+            if version == self._criteria[number - 1]["version"]
+        ]
+        present, offers = self._attendance["present"], self.filter.offers()
+        return [item for item in self._ballots.stranded(offers, present, skipped) if pending[item]]
+
+    def rows(self) -> Iterator[Row]:
+        columns = self.results().columns
+        return (row(columns, index) for index in range(self.design.items))
+
+    def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
+        """The researchers' own audit confirms a screening, and participants have no part in it."""
+        return audit_rows(audit_of(self._audits, self.results().columns))
+
+
+def apply_overrides(columns: Columns, overrides: Mapping[int, State]) -> None:
+    for item, state in overrides.items():
+        if item < len(columns["state"]):
+            columns["state"][item], columns["passes"][item] = CODES[state], state == State.KEPT
+            columns["overridden"][item], columns["failed"][item] = True, 0
+            columns["stranded"][item] = columns["by_known"][item] = False
+
+
+def decided(columns: Columns) -> list[list[int]]:
+    """The numbers of the kept items, and of the rejected ones."""
+    states = (State.KEPT, State.REJECTED)
+    return [(np.flatnonzero(columns["state"] == CODES[each]) + 1).tolist() for each in states]
+
+
+def fingerprint(columns: Columns) -> str:
+    return sha256(repr(decided(columns)).encode()).hexdigest()
+
+
+def audit_of(audits: Sequence[Plain], columns: Columns) -> Plain:
+    """The audit of these very decisions, or else the latest."""
+    wanted = fingerprint(columns)
+    return [audits[-1], *(each for each in audits if each.get("fingerprint") == wanted)][-1]
+
+
+def audit_rows(audit: Plain) -> list[Row]:
+    totals = Sizes(audit["kept"], audit["rejected"])
+    sample = Sample(totals, tuple(audit["sample"]), frozenset(audit["sample_kept"]))
+    found = estimate(sample, dict(zip(sample.order, audit["judgements"], strict=False)))
+    rows: list[Row] = []
+    for measure in ("wrongly_rejected", "wrongly_kept", "recall", "precision"):
+        interval = getattr(found, measure) or (None,) * 3
+        figures = (None if each is None else rounded(each) for each in interval)
+        rows.append(
+            {
+                "measure": measure,
+                **dict(zip(("estimate", "low", "high"), figures, strict=True)),
+                **totals._asdict(),
+                "kept_judged": found.judged.kept,
+                "rejected_judged": found.judged.rejected,
+            }
+        )
+    return rows
+
+
+def row(columns: Columns, index: int) -> Row:
+    cells: Row = {
+        "item": index + 1,
+        "decision": STATES[columns["state"][index]].value,
+        "leans_to_keep": bool(columns["passes"][index]),
+        "overridden": bool(columns["overridden"][index]),
+        "failed_criterion": int(columns["failed"][index]) or None,
+        "probability": rounded(columns["probability"][index]),
+    }
+    for number, (chance, votes) in enumerate(
+        zip(columns["chances"][index].tolist(), columns["votes"][index].tolist(), strict=True), 1
+    ):
+        cells[f"chance_{number}"], cells[f"votes_{number}"] = rounded(chance), votes
+    return cells

@@ -1,0 +1,1 @@
+"""A study's settings, its criteria and items, and the researchers' decisions about them."""

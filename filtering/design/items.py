@@ -1,0 +1,192 @@
+"""Adding, changing and overriding items."""
+
+from collections.abc import Iterable
+
+from django import forms
+from django.db.models import F, Q
+
+from crowdsite.files import lists
+from crowdsite.files.errors import BadInput
+from crowdsite.files.ris import ris_with
+from crowdsite.studies.design.fields import ParagraphsField, check_web_address
+from crowdsite.studies.design.lifecycle import redrafting
+from crowdsite.studies.log.decision_log import LastWord
+from crowdsite.studies.log.ledger import changing_design, log_change, rebuild_after
+from crowdsite.studies.models import Study
+from filtering.design import images
+from filtering.models import Item, Setup
+
+EDITABLE = {"own_id": "id", "title": "title", "text": "abstract", "link": "link"}
+"""The fields that an edit changes, each with its column in a RIS file."""
+
+
+class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
+    picture = forms.FileField(
+        label="Image",
+        required=False,
+        help_text=f"JPEG, PNG, WebP or GIF, up to {images.MAX_MEGABYTES} MB.",
+        widget=forms.FileInput({"accept": "image/*", "data-max-megabytes": images.MAX_MEGABYTES}),
+    )
+    no_picture = forms.BooleanField(label="Remove the image", required=False)
+
+    class Meta:
+        model = Item
+        fields = ["title", "text", "link", "own_id", "picture", "image_description"]
+        field_classes = {"text": ParagraphsField}
+        widgets = {"text": forms.Textarea({"rows": 5})}
+        labels = {"own_id": "Your id for it"}
+        help_texts = {"image_description": "For people who cannot see the image."}
+
+    def clean_link(self) -> str:
+        if link := str(self.cleaned_data["link"]):
+            check_web_address(link)
+        return link
+
+    def clean_picture(self) -> bytes | None:
+        try:
+            return images.checked(file) if (file := self.cleaned_data["picture"]) else None
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from error
+
+    def clean(self) -> None:
+        if not (self.errors or self.cleaned_data["title"] or self.cleaned_data["text"]):
+            self.add_error("title", "Give a title or a text.")
+
+
+def from_row(study: Study, number: int, row: lists.ItemRow) -> Item:
+    return Item(
+        study=study,
+        number=number,
+        own_id=row.id,
+        title=row.title,
+        text=row.text,
+        link=row.link,
+        fields=list(row.fields.items()),
+        columns=row.columns,
+        ris=row.ris,
+        fingerprint=lists.fingerprint(row).hex(),
+    )
+
+
+def publish(study: Study, count: int, columns: Iterable[str] = ()) -> None:
+    """Make the items up to this number part of the study. Call it within `rebuild_after`."""
+    if count > lists.MAX_ITEMS:
+        raise BadInput(f"A study can have at most {lists.MAX_ITEMS:,} items.")
+    setup = Setup.objects.get(study=study)
+    setup.items, setup.columns = count, list(dict.fromkeys([*setup.columns, *columns]))
+    setup.save(update_fields=["items", "columns"])
+    study.filtering = setup
+
+
+def check_no_import(study: Study, but: int = 0) -> int:
+    """How many items there are. Two imports at once would fight over their numbers."""
+    if study.jobs.filter(name="import", state="running").exclude(pk=but).exists():
+        raise BadInput("An import is under way. Please try again when it has finished.")
+    count = Setup.objects.values_list("items", flat=True).get(study=study)
+    study.all_items.filter(number__gt=count).delete()  # What a failed import left.
+    return count
+
+
+def is_editable(item: Item) -> bool:
+    """Once a participant has seen it, changing it would change what their vote means."""
+    seen = item.study.leases.filter(
+        question__startswith=f"{item.number}:", participant__number__gt=0
+    )
+    return not seen.exists()
+
+
+def save(study: Study, form: ItemForm, by: str) -> Item:
+    item: Item = form.instance
+    old_image = item.image
+    with changing_design(study):
+        if item.pk is None:
+            item.study, item.number = study, check_no_import(study) + 1
+            publish(study, item.number)
+        elif not is_editable(item):
+            raise BadInput("Participants have seen this item, so it can no longer be changed.")
+        else:
+            _follow_edit(item, Item.objects.get(pk=item.pk))
+        if form.cleaned_data["picture"]:
+            item.image = images.store(study, form.cleaned_data["picture"])
+        elif form.cleaned_data["no_picture"]:
+            item.image = ""
+        shown = lists.ItemRow(0, "", item.title, item.text, item.link, dict(item.fields), {}, None)
+        item.fingerprint = lists.fingerprint(shown).hex()
+        item.save()
+        log_change(study, by, f"Saved item {item.number}.")
+    if old_image and old_image != item.image:
+        images.path(study, old_image).unlink(missing_ok=True)
+    return item
+
+
+def _follow_edit(item: Item, stored: Item) -> None:
+    """Exports give the imported row and record, so those take the edit too."""
+    item.number, item.override = stored.number, stored.override
+    item.override_reason = stored.override_reason
+    for field, column in EDITABLE.items():
+        old, new = getattr(stored, field), getattr(item, field)
+        if old == new:
+            continue
+        if item.ris:
+            item.ris = ris_with(item.ris, column, new)
+        if item.columns:
+            # A text may have come from several columns, and a link from a bare DOI.
+            paragraphs = f"\n\n{old}\n\n"
+            sources = [
+                n for n, cell in item.columns.items() if cell and f"\n\n{cell}\n\n" in paragraphs
+            ]
+            name = sources[0] if sources else column if column in item.columns else field
+            item.columns = {**item.columns, **dict.fromkeys(sources, ""), name: new}
+            publish(item.study, Setup.objects.get(study=item.study).items, [name])
+
+
+def remove(study: Study, item: Item | None) -> None:
+    """Only from a draft. None removes them all."""
+    with redrafting(study):
+        count = check_no_import(study)
+        number = item.number if item else None
+        doomed = study.all_items.all() if number is None else study.all_items.filter(number=number)
+        pictures = list(doomed.exclude(image="").values_list("image", flat=True))
+        count -= doomed.only("pk").delete()[1].get("filtering.Item", 0)
+        if number is not None:
+            # In two steps, since the database checks that numbers are distinct row by row.
+            far = 2 * lists.MAX_ITEMS
+            study.all_items.filter(number__gt=number).update(number=F("number") + far)
+            study.all_items.filter(number__gt=far).update(number=F("number") - far - 1)
+        publish(study, count)
+        if not count:
+            Setup.objects.filter(study=study).update(columns=[], repeats=0)
+    for name in pictures:
+        images.path(study, name).unlink(missing_ok=True)
+
+
+def override(item: Item, decision: str, reason: str, by: str) -> None:
+    """An empty decision hands the item back to the crowd."""
+    if decision and not reason:
+        raise BadInput("Give a reason for the override. It goes into the export.")
+    with rebuild_after(item.study):
+        item.refresh_from_db()
+        change = ([item.override, item.override_reason], [decision, reason if decision else ""])
+        text = f"Set item {item.number} to {decision}: {reason}"
+        text = text if decision else f"Removed the override of item {item.number}."
+        OVERRIDES.decide(item.study, item.pk, change, by, text)
+
+
+def overridden_earlier(study: Study) -> set[int]:
+    """The ids of the items that a researcher decided before a criterion changed its meaning."""
+    standing = study.decisions.filter(undone=False)
+    changes = standing.filter(
+        Q(topic="replaced") | Q(topic="clarified", subject__startswith="wanted")
+    )
+    if (last := changes.last()) is None:
+        return set()
+    since = standing.filter(topic=OVERRIDES.topic, pk__gt=last.pk).values_list("subject", flat=True)
+    overridden = study.all_items.exclude(override="").values_list("pk", flat=True)
+    return set(overridden) - set(map(int, since))
+
+
+def _write_override(study: Study, pk: str, value: list[str]) -> None:
+    study.all_items.filter(pk=int(pk)).update(override=value[0], override_reason=value[1])
+
+
+OVERRIDES = LastWord("overrides", _write_override)

@@ -1,0 +1,65 @@
+"""The answers that the researcher knows, and whether each vote agrees with them."""
+
+from collections.abc import Mapping
+
+from crowdsite.analysis import Plain
+from crowdsite.files.errors import BadInput
+from crowdsite.studies.log.decision_log import LastWord
+from crowdsite.studies.models import Answer, Study
+from filtering.models import Criterion, Item, Known, YesNo, known_in, sharing
+
+MAX_PRACTICE = 10
+FIELDS = ("answer", "practice", "explanation")
+OPPOSITE: Mapping[str, str] = {YesNo.YES: YesNo.NO, YesNo.NO: YesNo.YES}
+
+
+def decide(item: Item, criterion: Criterion, values: Plain, by: str = "") -> None:
+    """An empty answer forgets it. Call it within `rebuild_after`."""
+    before = item.known.filter(criterion=criterion).values(*FIELDS).first()
+    after = {name: values[name] for name in FIELDS} if values["answer"] else None
+    said = f"{values['answer']}{', as practice' * values['practice']}" if after else "not known"
+    text = f"Set the known answer of item {item.number} to “{criterion}”: {said}."
+    change = (_turned(before, criterion), _turned(after, criterion))
+    KNOWN.decide(item.study, f"{item.pk} {criterion.source_of('known')}", change, by, text)
+
+
+def _turned(values: Plain | None, criterion: Criterion) -> Plain | None:
+    """Between this version's answer and that of the version which brought its known answers."""
+    if values is None or not criterion.is_turned:
+        return values
+    return {**values, "answer": OPPOSITE[values["answer"]]}
+
+
+def copy(old: Criterion, new: Criterion) -> None:
+    copies = list(old.known.order_by("pk"))
+    for each in copies:
+        each.pk, each.criterion = None, new
+        each.answer = each.answer if new.is_turned == old.is_turned else OPPOSITE[each.answer]
+    Known.objects.bulk_create(copies)
+
+
+def regrade(criterion: Criterion, item: int | None = None) -> None:
+    """Nobody is right or wrong on a criterion that has been replaced."""
+    votes = criterion.votes.all() if item is None else criterion.votes.filter(item=item)
+    Answer.objects.filter(vote__in=votes, correct__isnull=False).update(correct=None)
+    for answer in () if criterion.retired else YesNo.values:
+        about = votes.filter(item__in=criterion.known.filter(answer=answer).values("item"))
+        Answer.objects.filter(vote__in=about.filter(value__gt=0)).update(correct=answer == "yes")
+        Answer.objects.filter(vote__in=about.filter(value__lt=0)).update(correct=answer == "no")
+
+
+def _write(study: Study, subject: str, values: Plain | None) -> None:
+    item, source = map(int, subject.split())
+    for criterion in sharing(study, "known", source):
+        if (own := _turned(values, criterion)) is None:
+            Known.objects.filter(item=item, criterion=criterion).delete()
+        else:
+            Known.objects.update_or_create(item_id=item, criterion=criterion, defaults=own)
+        if not study.is_draft:
+            regrade(criterion, item)
+    is_practice = values is not None and values["practice"]
+    if is_practice and known_in(study).filter(practice=True).count() > MAX_PRACTICE:
+        raise BadInput(f"A study can have at most {MAX_PRACTICE} practice questions.")
+
+
+KNOWN = LastWord("known", _write)

@@ -1,0 +1,1 @@
+"""The default strategy: one model of pairs, criteria and people."""

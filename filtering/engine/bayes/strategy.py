@@ -1,0 +1,343 @@
+"""The strategy `bayes`: ask about an item for as long as a vote is worth more than it costs."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import prod
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filtering.engine.bayes.contradictions import agreements
+from filtering.engine.bayes.model import (
+    FEW_CRITERIA,
+    PASSING,
+    RATES,
+    VoteColumns,
+    exp_shares,
+    fit,
+    starting_rates,
+)
+from filtering.engine.bayes.planning import HORIZON, Plan, Planner
+from filtering.engine.board import MAX_VOTES, Board, Standing, Want
+from filtering.engine.design import Design, Sureness
+from filtering.engine.findings import Findings, ItemStatus, State, VoterSummary
+from filtering.engine.votes import Vote
+
+
+class Bars(NamedTuple):
+    price: float
+    """The errors that one vote must be expected to prevent, with one criterion that half meet."""
+    odds: float
+    """An item that stops with lower odds of being decided rightly goes to review."""
+
+
+BARS = {
+    Sureness.QUICK: Bars(price=0.06, odds=2),
+    Sureness.STANDARD: Bars(price=0.022, odds=4),
+    Sureness.CAREFUL: Bars(price=0.006, odds=9),
+}
+WORSE = 3
+"""How many wrong keeps a wrong rejection counts for, where the researcher says that it is worse."""
+RARITY_POWER = 1.5
+"""Where few items pass, each matters more, and votes get cheaper by this power of their share.
+
+A power of 1 would be the exchange rate of F1. The rest guards against a low estimate of the share
+that confirms itself by early rejections.
+"""
+RARITY_WORTH = 20
+"""A short list says little about that share, so this many items are added, of which half pass."""
+RAREST = 0.05
+"""Below this share votes get no cheaper, or a list where nothing passes would cost the most."""
+CRITERIA_POWER = 0.25
+"""Where most items pass, each bears the risk of every criterion, so the price has a ceiling that
+falls by this power of their number, and beyond a few of them in inverse proportion."""
+PLAN_DISCOUNT = 0.4
+"""An item's plan is charged this share of its price. It takes the criteria one after another, and
+so overstates the cost of the real course, which turns to whichever is then weakest."""
+HEDGE = 0.15
+"""The share of a pair's prior that stays at the start, whatever has been learned of its criterion.
+
+Early rejections hide the items that would have turned round, so a learned prior is too sure.
+"""
+
+MIN_DECIDING_VOTES = 2
+"""An item is rejected on no fewer no votes, and kept on no fewer yes votes for each criterion."""
+MAX_CANNOT_TELL = 5
+"""A pair closes when this many people cannot tell, and they outnumber those who can."""
+NEAR_BEST = 0.9
+"""Criteria with this share of the best one's tickets take part in an item's lottery."""
+
+REFIT_GROWTH = 0.2
+REFIT_GAP = 5
+REFIT_ITEMS = 100
+"""The model is fitted again when the log has grown by a fifth, by five votes, and by a vote for
+every hundred items, since each fit may change every item's verdict."""
+CHUNK = 128
+"""Items or votes handled at once. Arrays of this size stay in the CPU's cache."""
+
+
+class Reading(NamedTuple):
+    """What the crowd's verdicts are taken to say of the truth."""
+
+    truths: NDArray[np.float64]
+    """By criterion and by a pair's rate of yes votes, the chance that it truly passes."""
+    blank_plans: list[Plan]
+    """For an item with no votes."""
+
+
+class Bayes(Board):
+    """Votes are only noted as they come, and weighed when something is asked.
+
+    The model in force is fitted afresh to the log up to the last of some fixed positions. A rebuild
+    therefore needs one fit, and arrives at the same state as a filter that followed every vote.
+    """
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self._bars = BARS[design.sureness]
+        self._columns = (array("q"), array("q"), array("q"))
+        self._people: dict[int, int] = {}
+        self._votes_on_known: list[tuple[int, Vote]] = []
+        self._most = MAX_VOTES if design.team is None else min(design.team, MAX_VOTES)
+        self._limits = [self._most] * len(self._votes)
+        for pair in design.voters:
+            self._limits[pair.item * design.criteria + pair.criterion] = design.limit(
+                pair, MAX_VOTES
+            )
+        # How many more votes each pair can get.
+        self._left = self._limits.copy()
+        self._fitted_at, self._due_at, self._next_due = -1, 0, self._after(0)
+        self._weighed = 0
+
+    def study_weights(self) -> Sequence[float]:
+        """Each criterion's tickets on an item that has no votes yet."""
+        self._refresh()
+        return [plan.tickets for plan in self._reading.blank_plans]
+
+    def findings(self) -> Findings:
+        verdicts = self._verdicts()
+        selectivities = (1 - self._pass_rates).tolist()
+        *fitted, newcomer = self._model.accuracies().tolist()
+        voters = [
+            VoterSummary(person, *(fitted[number] if number < len(fitted) else newcomer))
+            for person, number in self._people.items()
+        ]
+        return Findings(verdicts, self._summaries(selectivities, self.study_weights()), voters)
+
+    def _after(self, position: int) -> int:
+        gaps = (REFIT_GAP, int(position * REFIT_GROWTH), self._design.items // REFIT_ITEMS)
+        return position + max(gaps)
+
+    def _take(self, vote: Vote, index: int) -> None:
+        pairs, people, values = self._columns
+        if vote.pair in self._design.known:
+            self._votes_on_known.append((len(pairs), vote))
+        pairs.append(index)
+        people.append(self._people.setdefault(vote.person, len(self._people)))
+        values.append(vote.value)
+        votes, sided = self._votes[index], self._yes[index] + self._no[index]
+        baffled = votes - sided >= max(MAX_CANNOT_TELL, sided + 1)
+        self._left[index] = 0 if baffled else self._limits[index] - votes
+        if len(pairs) == self._next_due:
+            self._due_at, self._next_due = self._next_due, self._after(self._next_due)
+
+    def _log(self, start: int, stop: int) -> VoteColumns:
+        return VoteColumns(*(np.array(column[start:stop], np.int64) for column in self._columns))
+
+    def _refresh(self) -> None:
+        if self._fitted_at != self._due_at:
+            self._refit()
+        while self._weighed < len(self._columns[0]):
+            log = self._log(self._weighed, self._weighed + CHUNK)
+            np.add.at(self._evidence, log.pairs, self._model.weigh(log))
+            self._weighed += len(log.pairs)
+        super()._refresh()
+
+    def _refit(self) -> None:
+        design = self._design
+        self._fitted_at = self._weighed = self._due_at
+        log = self._log(0, self._due_at)
+        self._check_criteria()
+        known = {
+            pair.item * design.criteria + pair.criterion: passes
+            for pair, passes in sorted(design.known.items())
+            if pair.criterion not in self._misleading
+        }
+        model = self._model = fit(log, design.criteria, known)
+        self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
+        self._evidence[model.pairs] = model.evidence
+        priors = (1 - HEDGE) * model.rates + HEDGE * starting_rates(design.criteria)
+        self._log_priors = np.log(priors)
+
+        self._pass_rates = (model.rates * self._truths).sum(axis=1)
+        expected = design.items * self._pass_rates.prod()
+        passing = max(RAREST, (expected + RARITY_WORTH / 2) / (design.items + RARITY_WORTH))
+        few = min(design.criteria, FEW_CRITERIA)
+        ceiling = few**-CRITERIA_POWER * (few / design.criteria) if few else 1
+        self._planner = Planner(
+            model.next_vote(),
+            price=self._bars.price * min(ceiling, (2 * passing) ** RARITY_POWER),
+            stake=WORSE if design.rejection_is_worse else 1,
+        )
+        most = np.full(design.criteria, self._most)
+        self._reading = Reading(self._truths, self._planner.plans(priors, self._truths, most))
+        plain = np.tile(PASSING * 1.0, (design.criteria, 1))
+        self._at_face_value = Reading(plain, self._planner.plans(priors, plain, most))
+        self._stale.update(range(design.items))
+
+    def _check_criteria(self) -> None:
+        """Where known answers show that the crowd misreads a criterion, go by what they show."""
+        design = self._design
+        self._truths = np.tile(PASSING * 1.0, (design.criteria, 1))
+        self._misleading = set()
+        votes = (vote for position, vote in self._votes_on_known if position < self._due_at)
+        for criterion, each in enumerate(agreements(design.known, votes, design.criteria)):
+            if each.flagged:
+                self._misleading.add(criterion)
+                after_yes = (each.both_pass + 1) / (each.both_pass + each.wrongly_passed + 2)
+                after_no = (each.wrongly_failed + 1) / (each.wrongly_failed + each.both_fail + 2)
+                if after_yes < after_no:  # A no must never speak more for a pair than a yes does.
+                    passing = each.both_pass + each.wrongly_failed
+                    after_yes = after_no = (passing + 1) / (each.compared + 2)
+                self._truths[criterion] = np.where(PASSING, after_yes, after_no)
+
+    def _assess(self, items: list[int]) -> Iterator[Standing]:
+        standings = self._standings_by(self._reading, items)
+        if not self._misleading:
+            return standings
+        # A doubt may pass, so an item that it leaves unsettled still gets its usual votes.
+        return (
+            Standing(replace(wary.verdict, state=State.PENDING), usual.wants)
+            if wary.verdict.state is State.REVIEW and usual.wants
+            else wary
+            for wary, usual in zip(
+                standings, self._standings_by(self._at_face_value, items), strict=True
+            )
+        )
+
+    def _standings_by(self, reading: Reading, items: list[int]) -> Iterator[Standing]:
+        untouched = None
+        for start in range(0, len(items), CHUNK):
+            chunk = items[start : start + CHUNK]
+            plans = self._plans(reading, chunk)
+            for item in chunk:
+                if item in plans:
+                    yield self._standing(item, plans[item])
+                else:
+                    untouched = untouched or self._standing(item, reading.blank_plans)
+                    yield untouched
+
+    def _plans(self, reading: Reading, items: list[int]) -> dict[int, list[Plan]]:
+        """Each criterion's plan, for those of the items that have anything of their own."""
+        width = self._design.criteria
+        pairs = [
+            index
+            for item in items
+            for index in range(item * width, (item + 1) * width)
+            if self._votes[index] or self._limits[index] < min(self._most, HORIZON)
+        ]
+        plans = {item: reading.blank_plans.copy() for item in {index // width for index in pairs}}
+        if pairs:
+            indices = np.array(pairs)
+            criteria = indices % width
+            beliefs = exp_shares(self._evidence[indices] + self._log_priors[criteria])
+            left = np.array([self._left[index] for index in pairs])
+            made = self._planner.plans(beliefs, reading.truths[criteria], left)
+            for index, plan in zip(pairs, made, strict=True):
+                plans[index // width][index % width] = plan
+        for item in self._known.keys() & items:
+            own = plans.setdefault(item, reading.blank_plans.copy())
+            for criterion, passes in self._known[item].items():
+                own[criterion] = Plan(float(passes), passes, passes, votes=0, tickets=1 - passes)
+        return plans
+
+    def _standing(self, item: int, plans: list[Plan]) -> Standing:
+        span = slice(item * len(plans), (item + 1) * len(plans))
+        yes, no = self._yes[span], self._no[span]
+        for criterion, known in self._known.get(item, {}).items():
+            (yes if known else no)[criterion] = MIN_DECIDING_VOTES
+        chances = tuple(plan.chance for plan in plans)
+        probability = prod(chances)
+        passes = self._planner.gain(probability, 1) > 0
+        weakest = sorted(range(len(plans)), key=chances.__getitem__)
+        failed = next(
+            (c for c in weakest if no[c] >= MIN_DECIDING_VOTES and chances[c] < 0.5), None
+        )
+
+        first = self._worth_asking(plans, probability)
+        if not first and passes:
+            first = [c for c in weakest if yes[c] < MIN_DECIDING_VOTES and self._can_ask(item, c)][
+                :1
+            ]
+        elif not first and failed is None:
+            first = [
+                c for c in weakest[:1] if no[c] < MIN_DECIDING_VOTES and self._can_ask(item, c)
+            ]
+
+        # Both sides are in wrong keeps: what rejecting the item would risk, and what keeping would.
+        if_rejected, if_kept = self._planner.stake * probability, 1 - probability
+        if first:
+            state = State.PENDING
+        elif if_rejected >= self._bars.odds * if_kept and all(
+            each >= MIN_DECIDING_VOTES for each in yes
+        ):
+            state = State.KEPT
+        elif if_kept >= self._bars.odds * if_rejected and failed is not None:
+            state = State.REJECTED
+        else:
+            state = State.REVIEW
+        verdict = ItemStatus(
+            state=state,
+            passes=passes,
+            failed=failed if state is State.REJECTED else None,
+            probability=probability,
+            chances=chances,
+            votes=tuple(self._votes[span]),
+        )
+        return Standing(verdict, self._wants(item, plans, first) if first else ())
+
+    def _worth_asking(self, plans: list[Plan], probability: float) -> list[int]:
+        """The criteria to ask next, or none if the item's plans together do not pay."""
+        asked = [criterion for criterion, plan in enumerate(plans) if plan.votes]
+        if not asked:
+            return []
+        votes, accepted, rightly_accepted = 0.0, 1.0, 1.0
+        for plan in sorted(plans, key=attrgetter("tickets"), reverse=True):
+            votes += accepted * plan.votes
+            accepted *= plan.accepted
+            rightly_accepted *= plan.rightly_accepted
+        planner = self._planner
+        worth = planner.gain(rightly_accepted, accepted) - PLAN_DISCOUNT * planner.price * votes
+        if worth <= max(0, planner.gain(probability, 1)):
+            return []
+        best = max(plans[criterion].tickets for criterion in asked)
+        return [criterion for criterion in asked if plans[criterion].tickets >= NEAR_BEST * best]
+
+    def _can_ask(self, item: int, criterion: int) -> bool:
+        """Whether a vote could help to make up the witnesses."""
+        is_known = criterion in self._known.get(item, ())
+        return not is_known and self._left[item * self._design.criteria + criterion] > 0
+
+    def _wants(self, item: int, plans: list[Plan], first: list[int]) -> list[Want]:
+        start = item * len(plans)
+        best = max(plans[criterion].tickets for criterion in first)
+        wants = []
+        for criterion, plan in enumerate(plans):
+            short = self._yes[start + criterion] < MIN_DECIDING_VOTES and self._can_ask(
+                item, criterion
+            )
+            if criterion in first or plan.votes or short:
+                # Rounded, so that a fit leaves most offers as they were.
+                weight = 1.0 if plan.tickets >= best else max(0.1, round(plan.tickets / best, 1))
+                wants.append(Want(criterion, 1, weight, reserve=criterion not in first))
+        if len(wants) == 1:
+            # With no other criterion to turn to, it needs its witnesses whatever they say.
+            index = start + wants[0].criterion
+            needed = min(
+                MIN_DECIDING_VOTES - max(self._yes[index], self._no[index]), self._left[index]
+            )
+            return [wants[0]._replace(quota=max(1, needed))]
+        return wants

@@ -1,0 +1,1 @@
+"""The method of Reed, Shin and Trushkowsky (2015)."""

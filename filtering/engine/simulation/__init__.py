@@ -1,0 +1,1 @@
+"""Simulated crowds, and whole studies run against them."""

@@ -1,0 +1,190 @@
+"""What a draft would cost and find, from runs of its own design against a simulated crowd."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdsite.engine.scores import Score
+from crowdsite.engine.seeds import generator
+from filtering.engine.board import CHECK_PAIRS
+from filtering.engine.design import Design
+from filtering.engine.simulation.planted import PlantedCrowd, plant
+from filtering.engine.simulation.runs import Run, run_planted
+from filtering.engine.strategies import filterer
+from filtering.engine.votes import Pair
+
+SIZE = 12_000
+"""The work of a rehearsal, in votes under `bayes`. One takes about 1 ms."""
+RUNS = 5
+PILOT = 0.05
+"""The share of the size that goes to finding out how many items the rest allows."""
+FIXED_COST = 1
+"""A pair's five votes under `fixed` take as long to simulate as this many under `bayes`."""
+MOST_ITEMS = 2000
+POINTS = 10
+"""On each curve, after the one at no votes."""
+
+
+class Difficulty(StrEnum):
+    """How hard the criteria are to judge."""
+
+    EASY = "easy"
+    MODERATE = "moderate"
+    HARD = "hard"
+
+
+CROWDS = {
+    Difficulty.EASY: (0.25, 0.01),
+    Difficulty.MODERATE: (0.5, 0.03),
+    Difficulty.HARD: (0.7, 0.06),
+}
+"""A planted crowd's difficulty, and its share of misread pairs. An attentive yes or no is then
+right about 94, 87 and 77 times in 100."""
+
+
+@dataclass(frozen=True, slots=True)
+class Assumptions:
+    kept_share: float = 0.2
+    """The share of items that truly meet every criterion."""
+    difficulty: Difficulty = Difficulty.MODERATE
+    careless_share: float = 0.1
+    """The share of people who vote without reading."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.kept_share <= 1 and 0 <= self.careless_share <= 1):
+            raise ValueError("Shares run from 0 to 1, and some items must be kept")
+
+
+class Spread(NamedTuple):
+    """The lowest, the mean and the highest of the runs."""
+
+    low: float
+    mean: float
+    high: float
+
+
+class Point(NamedTuple):
+    votes: float
+    """The runs' mean, when each had spent the same share of its votes."""
+    f1: Spread
+
+
+@dataclass(frozen=True, slots=True)
+class Course:
+    """How one design fared, scaled to the whole study. Items in review count by their lean."""
+
+    votes: Spread
+    in_review: Spread
+    f1: Spread
+    curve: Sequence[Point]
+
+
+@dataclass(frozen=True, slots=True)
+class Rehearsal:
+    own: Course
+    fixed: Course
+    """Five votes on every pair, on the same items and from the same people."""
+    items: int
+    """How many the crowd has to decide."""
+    sampled: int
+    """How many stood for them in each run."""
+
+
+def rehearse(
+    design: Design,
+    assumptions: Assumptions,
+    *,
+    sitting: int = 20,
+    size: int = SIZE,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Rehearsal:
+    """`sitting` is how many votes a person gives in a visit. Time grows in step with `size`."""
+    items = len(design.open_items())
+    if not items or not design.criteria:
+        raise ValueError("There is nothing for a crowd to decide")
+    progress(0, RUNS + 1)
+    sampled = min(items, MOST_ITEMS)
+    trial, crowd = staged(replace(design, known={}), assumptions, sampled, run=RUNS)
+    pilot = run_planted(trial, crowd, sitting=sitting, budget=max(1, round(size * PILOT)))
+    cost = len(pilot.votes) / len({vote.pair.item for vote in pilot.votes})
+    cost += FIXED_COST * design.criteria
+    sampled = min(sampled, max(1, round(size * (1 - PILOT) / RUNS / cost)))
+
+    own, fixed = [], []
+    for run in range(RUNS):
+        progress(run + 1, RUNS + 1)
+        trial, crowd = staged(design, assumptions, sampled, run)
+        own.append(run_planted(trial, crowd, sitting=sitting))
+        plain = replace(trial, strategy="fixed", items=sampled, known={})
+        fixed.append(run_planted(plain, crowd, sitting=sitting))
+    rehearsal = Rehearsal(
+        _course(own, sampled, items), _course(fixed, sampled, items), items, sampled
+    )
+    progress(RUNS + 1, RUNS + 1)
+    return rehearsal
+
+
+def staged(
+    design: Design, assumptions: Assumptions, items: int, run: int
+) -> tuple[Design, PlantedCrowd]:
+    """The design on that many made-up items, followed by some of its known ones, and a crowd."""
+    seed = int(generator(design.seed, "rehearsal", run).integers(2**62))
+    given = sorted({pair.item for pair in design.known} - design.settled)[:CHECK_PAIRS]
+    numbers = {item: items + place for place, item in enumerate(given)}
+    known = {
+        Pair(numbers[item], criterion): passes
+        for (item, criterion), passes in design.known.items()
+        if item in numbers
+    }
+    rate = assumptions.kept_share ** (1 / design.criteria)
+    truth = plant(items + len(given), [rate] * design.criteria, seed)
+    # Exactly the assumed share passes, or a small sample's luck would swamp the rest.
+    passing = max(1, round(assumptions.kept_share * items))
+    for item, row in enumerate(truth[:items]):
+        if item < passing:
+            row[:] = [True] * design.criteria
+        elif all(row):
+            row[item % design.criteria] = False
+    for (item, criterion), passes in known.items():
+        truth[item][criterion] = passes
+    difficulty, misread = CROWDS[assumptions.difficulty]
+    crowd = PlantedCrowd(
+        truth, seed, design.team, difficulty, spammers=assumptions.careless_share, misread=misread
+    )
+    trial = replace(
+        design, items=len(truth), seed=seed, known=known, settled=frozenset(), voters={}
+    )
+    return trial, crowd
+
+
+def _course(runs: Sequence[Run], sampled: int, items: int) -> Course:
+    scale = items / sampled
+    votes, scores = np.transpose([_curve(run, sampled, scale) for run in runs], (2, 1, 0))
+    curve = [Point(float(x.mean()), _spread(y)) for x, y in zip(votes, scores, strict=True)]
+    in_review = np.array([scale * run.summary().in_review for run in runs])
+    return Course(_spread(votes[-1]), _spread(in_review), curve[-1].f1, curve)
+
+
+def _curve(run: Run, sampled: int, scale: float) -> list[tuple[float, float]]:
+    """F1 if the study stopped early. An item that nobody has seen is not kept."""
+    engine, seen, spent = filterer(run.design), set(), 0.0
+    passing = {item for item in run.passing if item < sampled}
+    curve = [(0.0, 0.0)]
+    for part in np.array_split(np.arange(len(run.votes)), POINTS):
+        for vote in (run.votes[position] for position in part):
+            engine.add(vote)
+            if vote.pair.item < sampled:
+                seen.add(vote.pair.item)
+            # The wording check takes the same votes in a study of any size.
+            spent += scale if vote.pair.item < sampled else 1
+        verdicts = engine.findings().items
+        kept = {item for item in seen if verdicts[item].passes}
+        curve.append((round(spent), Score.of(kept, passing).f or 0.0))
+    return curve
+
+
+def _spread(values: np.ndarray) -> Spread:
+    return Spread(float(values.min()), float(values.mean()), float(values.max()))

@@ -1,0 +1,60 @@
+"""A filtering study's stored settings, decisions and votes. See `kinds.results.Inputs`."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from crowdsite.analysis import Plain
+from crowdsite.studies.design.validation import values_of
+from crowdsite.studies.models import Answer, Participant, Study
+from crowdsite.studies.participants import attendance
+from crowdsite.studies.results import recomputing
+from filtering.analysis.fold import Entry, FilteringAnalysis, design_of
+from filtering.design.setup_form import SetupForm
+from filtering.engine.design import Design
+from filtering.models import criteria_of, items_of, known_in
+
+analysis = FilteringAnalysis
+
+
+def settings(study: Study) -> Plain:
+    return values_of(SetupForm(study, None, study.filtering))
+
+
+def decisions(study: Study) -> Plain:
+    overrides = items_of(study).exclude(override="")
+    return {
+        "items": study.filtering.items,
+        "criteria": list(criteria_of(study).values("number", "version", "text", "wanted")),
+        "known": list(known_in(study).values_list("item__number", "criterion__number", "answer")),
+        "overrides": list(overrides.values_list("number", "override", "override_reason")),
+        "team": team_size(study),
+        "audits": audits(study),
+    }
+
+
+def study_design(study: Study) -> Design:
+    return design_of({**settings(study), "seed": study.seed}, recomputing.decisions(study))
+
+
+def audits(study: Study) -> list[Plain]:
+    ended = study.audits.filter(ended=True)
+    return list(
+        ended.values("kept", "rejected", "sample", "sample_kept", "judgements", "fingerprint")
+    )
+
+
+def team_size(study: Study) -> int | None:
+    """How many people's votes can ever count, where that has a limit."""
+    people = study.participants.filter(cohort=Participant.Cohort.MAIN)
+    limits = [] if study.max_participants is None else [max(study.max_participants, people.count())]
+    if study.platform == Study.Platform.TEAM:
+        limits.append(people.count() + attendance.unused_links(study).count())
+    # With nobody to ask yet, items wait for a team instead of all going to review.
+    return (min(limits) - people.filter(left_out=True).count() or None) if limits else None
+
+
+def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:
+    said = ("item__number", "criterion__number", "criterion__version", "value")
+    rows = answers.values_list("participant__number", *(f"vote__{name}" for name in said), "seq")
+    return map(Entry._make, rows.iterator())

@@ -1,0 +1,1 @@
+"""The results as pages, figures, exports and forecasts, and confirming them."""

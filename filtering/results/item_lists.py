@@ -1,0 +1,161 @@
+"""Rows of the results, ready for a page."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+from django.http import HttpRequest
+from numpy.typing import NDArray
+
+from crowdsite.analysis import Results
+from crowdsite.phrasing import chance, counted
+from crowdsite.studies.models import Study
+from crowdsite.studies.views.researcher.listing import (
+    PAGE_SIZE,
+    in_order,
+    matching,
+    page_of,
+    search_of,
+    sort_of,
+)
+from filtering.analysis.fold import CODES, STATES, apply_overrides
+from filtering.engine.findings import State
+from filtering.models import Item, criteria_of, items_of
+
+GLANCE = {State.KEPT: 15, State.REVIEW: 5, State.PENDING: 5, State.REJECTED: 5}
+"""How many items of each state the dashboard shows before it offers the rest."""
+
+
+def searched(items: QuerySet[Item], search: str) -> QuerySet[Item]:
+    for word in search.split():
+        in_text = Q(title="") & matching(word, "text")
+        items = items.filter(
+            matching(word, "title") | matching(word, "own_id", whole=True) | in_text
+        )
+    return items
+
+
+class ItemList:
+    def __init__(self, study: Study, results: Results) -> None:
+        self.study, self.columns, self.summary = study, results.columns, results.summary
+        self.criteria = list(criteria_of(study))
+        if study.ledger.is_outdated:  # An override shows at once, ahead of the recompute.
+            overrides = items_of(study).exclude(override="").values_list("number", "override")
+            self.columns = {name: column.copy() for name, column in self.columns.items()}
+            apply_overrides(self.columns, {n - 1: State(state) for n, state in overrides})
+        # The stored results can be a moment older than a change to a draft.
+        fits = self.columns["chances"].shape[1] == len(self.criteria)
+        self.count = min(len(self.columns["state"]), study.filtering.items) if fits else 0
+
+    def verdict(self, item: Item) -> dict[str, Any] | None:
+        if item.number > self.count:
+            return None
+        cells = {name: column[item.number - 1].tolist() for name, column in self.columns.items()}
+        failed = self.criteria[cells["failed"] - 1] if cells["failed"] else None
+        return {
+            **cells,
+            "item": item,
+            "state": STATES[cells["state"]].value,
+            "failed": failed,
+            "total": sum(cells["votes"]),
+            "criteria": list(zip(self.criteria, cells["chances"], cells["votes"], strict=True)),
+        }
+
+    def why(self, verdict: dict[str, Any]) -> str:
+        if verdict["overridden"]:
+            return f"A researcher decided this: {verdict['item'].override_reason}"
+        sentences = [self._by_votes(verdict)]
+        for criterion, figures in zip(self.criteria, self.summary["criteria"], strict=False):
+            if (
+                figures["flagged"]
+                and not verdict["by_known"]
+                and self.study.filtering.strategy == "bayes"
+            ):
+                sentences.append(
+                    f"Votes on “{criterion}” count for little, since they contradict known answers."
+                )
+        return " ".join(sentences)
+
+    def _by_votes(self, verdict: dict[str, Any]) -> str:
+        item, failed = verdict["item"], verdict["failed"]
+        votes = counted(verdict["total"], "vote")
+        for each in item.known.filter(criterion__retired=False).select_related("criterion"):
+            if each.answer != each.criterion.wanted:
+                return f"You gave the answer to “{each.criterion}”, and it is not the wanted one."
+        if verdict["by_known"]:
+            return "You gave the answer to every criterion, and each is the wanted one."
+        if failed:
+            index = failed.number - 1
+            return (
+                f"After {counted(verdict['votes'][index], 'vote')} on “{failed}”, the chance that "
+                f"the crowd’s answer is {failed.wanted} is {chance(verdict['chances'][index])}."
+            )
+        odds = f"the chance that it meets every criterion is {chance(verdict['probability'])}"
+        if verdict["state"] == State.REVIEW:
+            lead = (
+                "Nobody is left to vote on it"
+                if verdict["stranded"]
+                else "The crowd could not settle it"
+            )
+            if not (verdict["has_yes"] or verdict["has_no"]):
+                found = (
+                    f"after {votes}, nobody could tell" if verdict["total"] else "it has no votes"
+                )
+                return f"{lead}: {found}, so nothing speaks for or against it."
+            lean = "keeping" if verdict["passes"] else "rejecting"
+            return f"{lead}: after {votes}, {odds}. It leans to {lean}."
+        return f"After {votes}, {odds}." if verdict["total"] else "It has no votes."
+
+    def verdicts(self, rows: Iterable[int]) -> list[Any]:
+        numbers = [int(row) + 1 for row in rows]
+        found = items_of(self.study).filter(number__in=numbers).defer("columns", "ris")
+        by_number = {item.number: item for item in found}
+        return [self.verdict(by_number[number]) for number in numbers if number in by_number]
+
+    def in_state(self, state: State) -> NDArray[np.intp]:
+        return np.flatnonzero(self.columns["state"][: self.count] == CODES[state])
+
+    def sections(self, request: HttpRequest) -> dict[str, Any]:
+        """The states at a glance, or one of them in full."""
+        sort_keys = {
+            "number": lambda: np.arange(self.count),
+            "title": self._title_ranks,
+            "probability": lambda: self.columns["probability"],
+            "votes": lambda: self.columns["votes"].sum(axis=1),
+        }
+        search, sort = search_of(request), sort_of(request, sort_keys, "-votes")
+        only = [state for state in State if state.value == request.GET.get("state")]
+        rows = in_order(self._matching(search), sort, sort_keys)
+        sections = []
+        for state in only or GLANCE:
+            found = rows[self.columns["state"][rows] == CODES[state]]
+            page = page_of(request, found, PAGE_SIZE if only else GLANCE[state])
+            if only or len(found) or state != State.REVIEW:
+                sections.append(
+                    {
+                        "state": state.value,
+                        "count": len(found),
+                        "page": page,
+                        "verdicts": self.verdicts(page),
+                    }
+                )
+        return {
+            "sections": sections,
+            "only": only and only[0].value,
+            "search": search,
+            "sort": sort,
+        }
+
+    def _matching(self, search: str) -> NDArray[np.intp]:
+        if not search:
+            return np.arange(self.count)
+        found = searched(items_of(self.study).filter(number__lte=self.count), search)
+        return np.array(list(found.values_list("number", flat=True)), np.intp) - 1
+
+    def _title_ranks(self) -> NDArray[np.intp]:
+        items = (
+            items_of(self.study).filter(number__lte=self.count).order_by(Lower("title"), "number")
+        )
+        return np.argsort(list(items.values_list("number", flat=True)))

@@ -1,0 +1,93 @@
+"""A screening's rehearsal and forecast. See `kinds.results.Planning`."""
+
+from dataclasses import asdict
+
+from django import forms
+from django.http import QueryDict
+
+from crowdsite.analysis import Plain
+from crowdsite.files.errors import BadInput
+from crowdsite.phrasing import counted
+from crowdsite.simulator import Progress
+from crowdsite.studies.log.ledger import snapshot
+from crowdsite.studies.models import Study
+from crowdsite.studies.results.recomputing import recent_results
+from filtering.analysis.fold import CODES, FIXED_VOTES
+from filtering.engine.findings import State
+from filtering.engine.simulation import forecast as forecasting
+from filtering.engine.simulation import rehearsal
+from filtering.engine.simulation.forecast import ItemProgress
+from filtering.engine.simulation.rehearsal import Assumptions, Difficulty
+from filtering.inputs import study_design
+from filtering.models import criteria_of
+
+QUALITY = "Quality is the F1 score: it is 100% when all the right items are kept, and no others."
+USUAL = Assumptions()
+
+
+class AssumptionsForm(forms.Form):
+    kept = forms.IntegerField(
+        label="Of 100 items, how many meet all the criteria?",
+        min_value=1,
+        max_value=99,
+        initial=round(100 * USUAL.kept_share),
+    )
+    difficulty = forms.ChoiceField(
+        label="How hard are the criteria to judge?",
+        choices=[
+            (Difficulty.EASY, "Easy: plain facts, on which people nearly always agree"),
+            (Difficulty.MODERATE, "Moderate: they take careful reading"),
+            (Difficulty.HARD, "Hard: matters of taste, or of expertise"),
+        ],
+        initial=USUAL.difficulty,
+        widget=forms.RadioSelect,
+    )
+    careless = forms.IntegerField(
+        label="Of 100 people, how many vote without reading?",
+        min_value=0,
+        max_value=50,
+        initial=round(100 * USUAL.careless_share),
+    )
+
+
+def assumptions_form(study: Study, data: QueryDict | None) -> forms.Form:
+    return AssumptionsForm(data)
+
+
+def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
+    design = study_design(study)
+    if not (criteria_of(study).exists() and design.open_items()):
+        raise BadInput("There is nothing to rehearse yet. Add criteria and items first.")
+    assumed = Assumptions(
+        assumptions["kept"] / 100,
+        Difficulty(assumptions["difficulty"]),
+        assumptions["careless"] / 100,
+    )
+    found = rehearsal.rehearse(
+        design, assumed, sitting=study.questions, size=rehearsal.SIZE, progress=progress
+    )
+    fixed = counted(min(FIXED_VOTES, design.team or FIXED_VOTES), "vote") + " on every pair"
+    courses = {"This study": found.own, fixed: found.fixed}
+    return {
+        "curves": [
+            (name, [(point.votes, *point.f1) for point in course.curve])
+            for name, course in courses.items()
+        ],
+        **{
+            name: {each: getattr(course, each)._asdict() for each in ("votes", "in_review", "f1")}
+            for name, course in (("own", found.own), ("fixed", found.fixed))
+        },
+        "fixed_design": fixed,
+        "items": found.items,
+        "sampled": found.sampled,
+    }
+
+
+def forecast(study: Study, progress: Progress) -> Plain:
+    with snapshot():
+        design, columns = study_design(study), recent_results(study).columns
+    pending = columns["state"] == CODES[State.PENDING]
+    items = ItemProgress(
+        columns["votes"].sum(axis=1), pending, columns["passes"], columns["probability"]
+    )
+    return asdict(forecasting.forecast(design, items))

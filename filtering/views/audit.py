@@ -1,0 +1,76 @@
+"""The pages on which a researcher judges a blind sample, and reads what it shows."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+
+from crowdsite.studies.models import Role, Study
+from crowdsite.studies.results.recomputing import stored_results
+from crowdsite.studies.views.researcher.actions import chosen, number_in, posted, reporting
+from crowdsite.studies.views.researcher.permissions import name_of, study_view
+from filtering.analysis.fold import decided
+from filtering.engine.audit import Sizes, suggested_sizes
+from filtering.models import criteria_of, items_of
+from filtering.results import audits
+
+LARGEST_SAMPLE = 2000
+JUDGEMENTS = {"yes": True, "no": False, "undo": None}
+
+
+class SampleForm(forms.Form):
+    def __init__(self, totals: Sizes, data: QueryDict | None) -> None:
+        super().__init__(data, initial=suggested_sizes(totals)._asdict())
+        for name, total in totals._asdict().items():
+            self.fields[name] = forms.IntegerField(
+                label=f"{name.capitalize()} items to judge, of {total:,}",
+                min_value=min(total, 1),
+                max_value=min(total, LARGEST_SAMPLE),
+            )
+
+
+@study_view(kind="filtering")
+def confirm(request: HttpRequest, study: Study) -> HttpResponse:
+    context: dict[str, Any] = {"study": study, "running": study.audits.filter(ended=False).first()}
+    if results := stored_results(study):
+        totals = Sizes._make(map(len, decided(results.columns)))
+        form = SampleForm(totals, posted(request))
+        if form.is_valid():
+            with reporting(request):
+                audits.draw(study, results.columns, Sizes(**form.cleaned_data), name_of(request))
+            return redirect("filtering:judge", study.slug)
+        if audits.may_draw(study, results.columns):
+            context.update(form=form, undecided=study.filtering.items - sum(totals))
+        if outcome := audits.outcome(study, results.columns):
+            disputed = items_of(study).filter(number__in=outcome["disputed"])
+            context["audit"] = outcome
+            context["disputed"] = [(item, outcome["disputed"][item.number]) for item in disputed]
+    return render(request, "filtering/confirm.html", context)
+
+
+@study_view(see=Role.EDITOR, kind="filtering")
+def judge(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        audit = chosen(request, study.audits.all(), "audit")
+        with reporting(request):
+            if "end" in request.POST:
+                audits.end(audit, name_of(request))
+            for name in JUDGEMENTS.keys() & request.POST.keys():
+                audits.judge(audit, number_in(request.POST[name]) or 0, JUDGEMENTS[name])
+        return redirect(request.path)
+    if (running := study.audits.filter(ended=False).first()) is None:
+        return redirect("filtering:confirm", study.slug)
+    audit = running
+    done = len(audit.judgements)
+    context = {
+        "study": study,
+        "audit": audit,
+        "is_overtaken": not audits.has_todays_criteria(audit),
+        "done": done,
+        "total": len(audit.sample),
+        "last": done and audit.sample[done - 1],
+        "item": items_of(study).filter(number=audits.next_item(audit) or 0).first(),
+        "criteria": criteria_of(study),
+    }
+    return render(request, "filtering/judge.html", context)

@@ -1,0 +1,1 @@
+"""From settings, decisions and answers to results. Free of Django."""

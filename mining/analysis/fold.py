@@ -1,0 +1,213 @@
+"""A mining study's answers and decisions, put to its engine. Free of Django."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdsite.analysis import Plain, Reason, Results, Row, SetAside, rounded
+from crowdsite.engine.asking import Offer
+from mining.analysis import keys, scales, table
+from mining.analysis.vocabulary import Vocabulary
+from mining.engine.confirmation import confirm
+from mining.engine.design import Design
+from mining.engine.findings import Findings
+from mining.engine.rules import Rule, RuleAnswer
+from mining.engine.strategies import miner
+
+TERM_COLUMNS = [[f"{side}_{number}" for number in (1, 2, 3)] for side in ("if", "then")]
+"""In answers.csv and results.csv."""
+
+
+class Entry(NamedTuple):
+    person: int
+    sides: keys.Sides
+    frequency: float
+    confidence: float | None
+    volunteered: bool
+    number: int = 0
+    """Its place in the log."""
+
+    @property
+    def key(self) -> str:
+        return keys.encode(*self.sides)
+
+
+def design_of(settings: Plain, decisions: Plain, vocabulary: Vocabulary) -> Design:
+    given = (vocabulary.rule(keys.decode(key)) for key in decisions["rules"])
+    often = scales.frequencies(
+        settings.get("frequencies", ()), settings["unit"], settings["period"]
+    )
+    return Design(
+        strategy=settings["strategy"],
+        support=settings["support"],
+        confidence=settings["confidence"],
+        max_size=settings["max_size"],
+        seed=settings["seed"],
+        terms=vocabulary.starting(),
+        rules=tuple(dict.fromkeys(filter(None, given))),
+        only_conditions=vocabulary.with_role("condition"),
+        only_outcomes=vocabulary.with_role("outcome"),
+        open_share=settings.get("open_share"),
+        open_decay=settings.get("open_decay"),
+        frequencies=tuple(option.value for option in often),
+        confidences=tuple(o.value for o in scales.confidences(settings.get("confidences", ()))),
+        screen=settings["screen"],
+        trusted=frozenset(decisions["trusted"]),
+    )
+
+
+class MiningAnalysis:
+    def __init__(self, settings: Plain, decisions: Plain) -> None:
+        self.vocabulary = Vocabulary(decisions["terms"])
+        self.design = design_of(settings, decisions, self.vocabulary)
+        self.miner = miner(self.design)
+        self._left_out = set(decisions["left_out"])
+        self._decisions = decisions
+        self._aside = SetAside()
+        # Each person's answers that count unless the screen objects, and what they are about.
+        self._numbers: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
+        self._said: set[tuple[int, Rule, bool]] = set()
+        # By a set of terms: who answered about a rule that has them all, and who follows one.
+        self._witnesses: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
+        self._holders: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
+        self._first_steps: dict[tuple[int, tuple[str, ...]], int] = {}
+        self._repeats: Counter[int] = Counter()
+        self._agreements: Counter[int] = Counter()
+
+    def add(self, entry: Entry) -> None:
+        if rule := self.vocabulary.rule(entry.sides):
+            report = RuleAnswer(
+                entry.person, rule, entry.frequency, entry.confidence, entry.volunteered
+            )
+            self._compare(report)
+        if entry.person in self._left_out:
+            self._aside[Reason.LEFT_OUT].append(entry.number)
+        elif rule is None:
+            is_approved = self.vocabulary.approved.issuperset(sum(entry.sides, ()))
+            why = Reason.NO_OUTCOME if is_approved else Reason.NOT_APPROVED
+            self._aside[why].append(entry.number)
+        else:
+            self.miner.add(report)
+            self._note_witness(report)
+            # As a merge can bring about. Every miner goes by a person's first answer.
+            said = (entry.person, rule, entry.volunteered)
+            numbers = (
+                self._aside[Reason.REPEAT] if said in self._said else self._numbers[entry.person]
+            )
+            numbers.append(entry.number)
+            self._said.add(said)
+
+    def attend(self, attendance: Plain | None) -> None:
+        """There is always another rule to ask about, so this changes no result."""
+
+    def _note_witness(self, report: RuleAnswer) -> None:
+        terms = report.rule.terms
+        for size in range(2, len(terms) + 1):
+            for some in combinations(terms, size):
+                self._witnesses[some].add(report.person)
+                if report.support:
+                    self._holders[some].add(report.person)
+
+    def _compare(self, report: RuleAnswer) -> None:
+        """Someone who is asked about a condition again should be at most one option away."""
+        step = sum(option < report.frequency for option in self.design.frequencies)
+        about = (report.person, report.rule.condition or report.rule.outcome)
+        if about in self._first_steps:
+            self._repeats[report.person] += 1
+            self._agreements[report.person] += abs(step - self._first_steps[about]) <= 1
+        else:
+            self._first_steps[about] = step
+
+    def entry(self, row: Plain) -> Entry:
+        condition, outcome = (
+            tuple(self.vocabulary.ids[row[column]] for column in side if row[column])
+            for side in TERM_COLUMNS
+        )
+        said = (float(row["frequency"]), row["confidence"], row["question"] == "open")
+        return Entry(row["participant"], (condition, outcome), *said, row["answer"])
+
+    def offers(self) -> Iterator[Offer[str]]:
+        for rule, rank, quota, grade in self.miner.offers():
+            key = keys.encode(*self.vocabulary.sides(rule))
+            yield Offer(key, int(rank), int(quota), float(grade))
+
+    def study_weights(self) -> Sequence[float]:
+        return self.miner.study_weights()
+
+    def results(self) -> Results:
+        findings = self.miner.findings()
+        screened = {doubt.person for doubt in findings.doubts} - self.design.trusted
+        columns = dict(table.columns(findings, self.vocabulary))
+        itemsets = [estimate.rule.terms for estimate in findings.estimates]
+        for name, people in (("witnesses", self._witnesses), ("holders", self._holders)):
+            counts = [len(people[each] - screened) if each in people else 0 for each in itemsets]
+            columns[name] = np.array(counts, np.int32)
+        aside = self._aside.arrays()
+        if theirs := [n for person in sorted(screened) for n in self._numbers.get(person, ())]:
+            aside[Reason.SCREENED] = np.array(theirs, np.int64)
+        summary = {
+            **table.summary(columns),
+            "respondents": findings.respondents,
+            "screened": len(screened),
+            "counted": sum(map(len, self._numbers.values())) - len(theirs),
+            "held_back": len(aside.get(Reason.NOT_APPROVED, ())),
+        }
+        return Results(summary, columns, self._people(findings), aside)
+
+    def _people(self, findings: Findings) -> Plain:
+        notes: dict[str, dict[str, object]] = {
+            str(person): {"measure": self._agreements[person] / repeats}
+            for person, repeats in self._repeats.items()
+        }
+        for doubt in findings.doubts:
+            notes.setdefault(str(doubt.person), {})["doubt"] = doubt.reason
+        return notes
+
+    def rows(self) -> Iterator[Row]:
+        return table.rows(self.results().columns, self.vocabulary.texts)
+
+    def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
+        return confirmation_rows(self.design, self._decisions, entries)
+
+
+def confirming_entries(decisions: Plain, entries: Iterable[Entry]) -> list[Entry]:
+    """Those of a confirmation's answers on which its verdicts rest."""
+    frozen, left_out = decisions["confirmation"], set(decisions["left_out"])
+    last = frozen.get("last_answer")
+    return [
+        entry
+        for entry in entries
+        if entry.key in frozen["rules"]
+        and entry.person not in left_out
+        and (last is None or entry.number <= last)
+    ]
+
+
+def confirmation_rows(design: Design, decisions: Plain, entries: Iterable[Entry]) -> list[Row]:
+    """Frozen rules stay apart, whatever is merged later."""
+    frozen = decisions["confirmation"]
+    texts = Vocabulary(decisions["terms"]).texts
+    sides = {
+        key: [[texts[id_] for id_ in side] for side in keys.decode(key)] for key in frozen["rules"]
+    }
+    rules = {key: Rule.of(*terms) for key, terms in sides.items()}
+    reports = [
+        RuleAnswer(entry.person, rules[entry.key], entry.frequency, entry.confidence)
+        for entry in confirming_entries(decisions, entries)
+    ]
+    holders = Counter(report.rule for report in reports if report.support)
+    design = replace(design, support=frozen["support"], confidence=frozen["confidence"])
+    rows: list[Row] = []
+    for key, result in zip(rules, confirm(design, list(rules.values()), reports), strict=True):
+        row: Row = {"rule": table.name(*sides[key]), "verdict": result.verdict.value}
+        for name, mean in (("support", result.support), ("confidence", result.confidence)):
+            figures = map(rounded, mean or table.UNKNOWN)
+            row |= zip((name, f"{name}_low", f"{name}_high"), figures, strict=True)
+        counts = {"people": result.people, "meeting": result.meeting}
+        rows.append({**row, **counts, "holders": holders[result.rule]})
+    return rows

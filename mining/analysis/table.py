@@ -1,0 +1,140 @@
+"""Mining results as columns, with a row for each rule, most probable first. Free of Django."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, combinations
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsite.analysis import Row, rounded
+from mining.analysis import keys
+from mining.analysis.vocabulary import Vocabulary
+from mining.engine.findings import Estimate, Findings, State
+from mining.engine.forecast import expected_errors
+from mining.engine.rules import Rule
+
+Columns: TypeAlias = Mapping[str, NDArray[Any]]
+
+STATES = list(State)
+SIDE_WIDTH = 3
+"""A side's term ids are padded to this many with zeros."""
+PADDING = (0,) * SIDE_WIDTH
+ESTIMATES = (
+    *("probability", "support", "support_low", "support_high"),
+    *("confidence", "confidence_low", "confidence_high", "reach", "lift"),
+)
+UNKNOWN = (np.nan,) * 3
+SIGNS = re.compile('[+→"]')
+
+
+def columns(findings: Findings, vocabulary: Vocabulary) -> Columns:
+    estimates = findings.estimates
+    states = [findings.state(each) for each in estimates]
+    numbers = np.array([_numbers(each) for each in estimates], float).reshape(-1, len(ESTIMATES))
+    padded = map(_padded, map(vocabulary.sides, (each.rule for each in estimates)))
+    sides = np.fromiter(chain.from_iterable(padded), np.int64)
+    return {
+        **dict(zip(ESTIMATES, numbers.T, strict=True)),
+        "terms": sides.reshape(-1, 2, SIDE_WIDTH),
+        "state": np.array([STATES.index(state) for state in states], np.int8),
+        "people": np.array([each.answers for each in estimates], np.int32),
+        "mentions": np.array([each.mentions for each in estimates], np.int32),
+        "folds_under": np.array(_folding(estimates, states), np.int32),
+    }
+
+
+def _padded(sides: keys.Sides) -> tuple[int, ...]:
+    condition, outcome = sides
+    return (condition + PADDING)[:SIDE_WIDTH] + (outcome + PADDING)[:SIDE_WIDTH]
+
+
+def _numbers(estimate: Estimate) -> tuple[float | None, ...]:
+    confidence, base_rate = estimate.confidence, estimate.base_rate
+    lift = confidence.value / base_rate if confidence and base_rate else None
+    return (estimate.probability, *estimate.support, *(confidence or UNKNOWN), estimate.reach, lift)
+
+
+def _folding(estimates: Sequence[Estimate], states: Sequence[State]) -> list[int]:
+    """For each rule, the row of a simpler rule in the same state that says as much, or -1."""
+    row_of = {each.rule: row for row, each in enumerate(estimates)}
+
+    def confidence(rule: Rule) -> float:
+        mean = estimates[row_of[rule]].confidence if rule in row_of else None
+        return mean.value if mean else 0.0
+
+    under = [-1] * len(estimates)
+    possible = (row for row, state in enumerate(states) if state != State.NOT_SIGNIFICANT)
+    for row in sorted(possible, key=lambda row: sum(map(len, estimates[row].rule))):
+        rule, mean = estimates[row].rule, estimates[row].confidence
+        if mean is None:
+            continue
+        # A longer condition should raise the confidence. Outcomes should go together more than
+        # they would by chance.
+        simpler = [(each, confidence(each)) for each in _shorter_conditions(rule)]
+        for part in _parts(rule.outcome):
+            rest = Rule.of(rule.condition, set(rule.outcome) - set(part))
+            simpler.append(
+                (each := Rule(rule.condition, part), confidence(each) * confidence(rest))
+            )
+        for each, expected in simpler:
+            if each in row_of and states[row_of[each]] == states[row] and mean.low <= expected:
+                under[row] = row_of[each] if under[row_of[each]] < 0 else under[row_of[each]]
+                break
+    return under
+
+
+def _shorter_conditions(rule: Rule) -> Iterator[Rule]:
+    return (Rule(part, rule.outcome) for part in _parts(rule.condition))
+
+
+def _parts(side: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    return (part for size in range(1, len(side)) for part in combinations(side, size))
+
+
+def summary(table: Columns) -> dict[str, float]:
+    counts = np.bincount(table["state"], minlength=len(STATES)).tolist()
+    return {
+        **{state.name.lower(): count for state, count in zip(STATES, counts, strict=True)},
+        "expected_errors": round(expected_errors(table["probability"]), 2),
+    }
+
+
+def sides(table: Columns, row: int) -> keys.Sides:
+    condition, outcome = (tuple(filter(None, side)) for side in table["terms"][row].tolist())
+    return condition, outcome
+
+
+def row_of(table: Columns, wanted: keys.Sides) -> int | None:
+    if max(map(len, wanted)) > SIDE_WIDTH:
+        return None
+    padded = [(*sorted(side), *PADDING)[:SIDE_WIDTH] for side in wanted]
+    found = np.flatnonzero((table["terms"] == padded).all(axis=(1, 2)))
+    return int(found[0]) if found.size else None
+
+
+def name(condition: Sequence[str], outcome: Sequence[str]) -> str:
+    """What tells the rows of an export apart. A term with a sign in it is quoted."""
+    quoted = (
+        " + ".join(json.dumps(t, ensure_ascii=False) if SIGNS.search(t) else t for t in side)
+        for side in (condition, outcome)
+    )
+    return " → ".join(quoted)
+
+
+def rows(table: Columns, texts: Mapping[int, str]) -> Iterator[Row]:
+    def named(row: int) -> str:
+        return name(*([texts[id_] for id_ in side] for side in sides(table, row)))
+
+    for row, under in enumerate(table["folds_under"].tolist()):
+        yield {
+            "rule": named(row),
+            "state": STATES[table["state"][row]].value,
+            **{column: rounded(table[column][row]) for column in ESTIMATES},
+            "people": int(table["people"][row]),
+            "mentions": int(table["mentions"][row]),
+            "inferred": not table["people"][row],
+            "folds_under": named(under) if under >= 0 else None,
+        }

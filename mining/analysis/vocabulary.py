@@ -1,0 +1,67 @@
+"""What each typed term counts as, after the researcher's decisions. Free of Django."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from crowdsite.analysis import Plain
+from mining.analysis import keys
+from mining.engine.rules import Rule
+
+CACHED_RULES = 2**16
+"""Each recompute lists much the same rules as the last."""
+
+
+class Vocabulary:
+    def __init__(self, terms: Iterable[Plain]) -> None:
+        """Each term has an id, text, status, merged_into, role and starting."""
+        self.terms = {term["id"]: term for term in terms}
+        self.texts: dict[int, str] = {id_: term["text"] for id_, term in self.terms.items()}
+        self.ids = {text: id_ for id_, text in self.texts.items()}
+        self.roots = {id_: self._root(id_) for id_ in self.terms}
+        self.sides = lru_cache(CACHED_RULES)(self._sides)
+        self.approved = {
+            id_ for id_, root in self.roots.items() if self.terms[root]["status"] == "approved"
+        }
+        # The wordings that may be shown. The other approved ones count as one of these.
+        self.shown = {self.roots[id_] for id_ in self.approved}
+
+    def _root(self, id_: int) -> int:
+        while (target := self.terms[id_]["merged_into"]) is not None:
+            id_ = target
+        return id_
+
+    def current_texts(self) -> dict[int, str]:
+        return {id_: self.texts[root] for id_, root in self.roots.items()}
+
+    def reworded(self, id_: int) -> int:
+        """The same term in its latest wording. A merge into another term is not followed."""
+        while (target := self.terms[id_]["merged_into"]) is not None and (
+            self.terms[target].get("reworded_from") == id_
+            or self.terms[id_].get("reworded_from") == target
+        ):
+            id_ = target
+        return id_
+
+    def merged(self, sides: keys.Sides) -> keys.Sides:
+        """A term that a merge puts on both sides leaves the outcome, where it says nothing."""
+        condition, outcome = ({self.roots[id_] for id_ in side} for side in sides)
+        return tuple(sorted(condition)), tuple(sorted(outcome - condition))
+
+    def rule(self, sides: keys.Sides) -> Rule | None:
+        """None unless every term is approved and some outcome is left."""
+        if not self.approved.issuperset(sides[0] + sides[1]):
+            return None
+        condition, outcome = ([self.texts[id_] for id_ in side] for side in self.merged(sides))
+        return Rule.of(condition, outcome) if outcome else None
+
+    def _sides(self, rule: Rule) -> keys.Sides:
+        condition, outcome = (tuple(sorted(self.ids[text] for text in side)) for side in rule)
+        return condition, outcome
+
+    def starting(self) -> tuple[str, ...]:
+        listed = (id_ for id_, term in self.terms.items() if term["starting"])
+        texts = (self.texts[self.roots[id_]] for id_ in listed if id_ in self.approved)
+        return tuple(dict.fromkeys(texts))
+
+    def with_role(self, role: str) -> frozenset[str]:
+        return frozenset(term["text"] for term in self.terms.values() if term["role"] == role)

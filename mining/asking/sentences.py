@@ -1,0 +1,44 @@
+"""Rules as sentences, in a study's own wording."""
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+
+from crowdsite.studies.language.wording import Words
+from mining.analysis import keys, scales
+from mining.models import Setup
+
+
+def joined(words: Words, texts: Iterable[str]) -> str:
+    return reduce(lambda first, second: words.fill("both", first=first, second=second), texts)
+
+
+def lines(words: Words, condition: Iterable[str], outcome: Iterable[str]) -> list[list[str]]:
+    """A closed question's sentences. The paper's strategies also ask about a term alone."""
+    if not (condition := list(condition)):
+        return [words.parts("ask_condition", condition=joined(words, outcome))]
+    sides = {"condition": joined(words, condition), "outcome": joined(words, outcome)}
+    return [words.parts("ask_condition", **sides), words.parts("ask_outcome", **sides)]
+
+
+def rule_parts(words: Words, texts: Mapping[int, str], sides: keys.Sides) -> list[str]:
+    condition, outcome = ([texts.get(id_, "…") for id_ in side] for side in sides)
+    if not condition:
+        return lines(words, condition, outcome)[0]
+    return words.parts("rule", condition=joined(words, condition), outcome=joined(words, outcome))
+
+
+def recall(words: Words, setup: Setup) -> list[str]:
+    key = "recall_days" if setup.unit == scales.DAYS else "recall_unit"
+    return [words.fill(key, period=words[setup.period], unit=setup.unit)]
+
+
+def frequency_options(words: Words, setup: Setup) -> list[scales.Option]:
+    return scales.frequencies(setup.frequencies, setup.unit, setup.period, words)
+
+
+def confidence_options(words: Words, setup: Setup) -> list[scales.Option]:
+    """People do not space these words evenly, so each shows its number."""
+    return [
+        scales.Option(f"{label} ({value:.0%})" if value else label, value)
+        for label, value in scales.confidences(setup.confidences, words)
+    ]

@@ -1,0 +1,208 @@
+"""A mining study's starting terms and rules. See `kinds.design.Contents`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from django import forms
+
+from crowdsite.analysis import Plain
+from crowdsite.files.errors import BadInput
+from crowdsite.files.lists import MAX_TERM, folded
+from crowdsite.phrasing import counted
+from crowdsite.studies.design.fields import LinesField
+from crowdsite.studies.design.validation import at, entries, validated
+from crowdsite.studies.language.wording import words_of
+from crowdsite.studies.log.decision_log import LastWord
+from crowdsite.studies.log.ledger import changing_design
+from crowdsite.studies.models import Study
+from mining.analysis import keys, table
+from mining.design import term_log
+from mining.design.fields import TermField
+from mining.design.forgetting import forgetting as forgetting
+from mining.design.setup_form import SetupForm
+from mining.inputs import vocabulary_of
+from mining.models import ListedRule, Setup, Term
+
+LISTS: Sequence[str] = ("terms", "rules")
+MAX_TERMS = MAX_RULES = 5000
+Status = Term.Status
+
+
+class TermForm(forms.Form):
+    text = TermField(max_length=MAX_TERM, label="Term")
+    synonyms = LinesField(max_lines=500, max_line=MAX_TERM)
+    role = forms.ChoiceField(choices=Term.Role.choices, initial="either")
+
+
+class RuleForm(forms.Form):
+    def __init__(self, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data)
+        for name, label in (("if", "When I…"), ("then", "I…")):
+            self.fields[name] = LinesField(max_lines=3, max_line=MAX_TERM, label=label)
+            self.fields[name].widget.attrs["rows"] = 2
+
+
+def setup_form(study: Study, data: Mapping[str, Any] | None = None) -> SetupForm:
+    return SetupForm(study, data, getattr(study, "mining", None) or Setup(study=study))
+
+
+class Listing(NamedTuple):
+    text: str
+    synonyms: Sequence[str] = ()
+    role: str = "either"
+
+
+def add_terms(study: Study, listings: Sequence[Listing], by: str = "") -> int:
+    """List all or none, and say how many are new. It approves those that were typed already.
+
+    Call it within `changing_design`.
+    """
+    listed = study.terms.filter(starting=True, status=Status.APPROVED)
+    before, ids = listed.count(), dict(study.terms.values_list("folded", "pk"))
+    new: dict[str, Term] = {}
+    for text in (text for each in listings for text in (each.text, *each.synonyms)):
+        if (key := folded(text)) not in ids:
+            new.setdefault(key, Term(study=study, folded=key, text=text))
+    ids |= {term.folded: term.pk for term in Term.objects.bulk_create(new.values())}
+    steps: list[Plain] = []
+    for text, synonyms, role in listings:
+        term = ids[folded(text)]
+        steps.append({"do": "list", "term": term, "text": text, "role": role})
+        steps += [{"do": "synonym", "term": ids[folded(each)], "into": term} for each in synonyms]
+    line, about = f"Listed {counted(len(listings), 'starting term')}.", ""
+    if len(listings) == 1:
+        also = "".join(f", or “{each}”" for each in listings[0].synonyms)
+        line = f"Listed “{listings[0].text}”{also}."
+        about = "".join(map(keys.tag, term_log.ids_in(steps)))
+    term_log.decide(study, steps, by, line, about)
+    if (count := listed.count()) > MAX_TERMS:
+        raise BadInput(f"A study can have at most {MAX_TERMS:,} starting terms.")
+    return count - before
+
+
+def add_term(study: Study, listing: Listing, by: str) -> None:
+    """From the page, which must not seem to change a term that it leaves as it is."""
+    with changing_design(study):
+        listed = study.terms.filter(starting=True, status=Status.APPROVED)
+        term = listed.filter(folded=folded(listing.text)).first()
+        if term and not listing.synonyms:
+            raise BadInput(f"“{term}” is listed already. Change its role or wording in the list.")
+        add_terms(study, [listing], by)
+
+
+def add_rule(study: Study, condition: Sequence[str], outcome: Sequence[str], by: str = "") -> None:
+    """Call it within `changing_design`."""
+    sides = [[_listed(study, text, by) for text in side] for side in (condition, outcome)]
+    if not all(sides) or set(sides[0]) & set(sides[1]):
+        raise BadInput("A rule needs a term on each side, and no term on both.")
+    if len({*sides[0], *sides[1]}) > study.mining.max_size:
+        raise BadInput(f"This study’s rules have at most {study.mining.max_size} terms.")
+    for side, barred in zip(sides, (Term.Role.OUTCOME, Term.Role.CONDITION), strict=True):
+        if wrong := [term for term in side if term.role == barred]:
+            raise BadInput(f"“{wrong[0]}” is listed only as {barred}.")
+    key = keys.encode(*([term.pk for term in side] for side in sides))
+    rule, is_new = study.listed_rules.get_or_create(purpose=ListedRule.Purpose.GIVEN, key=key)
+    if is_new:
+        GIVEN.decide(study, key, (None, rule.pk), by, f"Added the rule {_name(rule)}.", key)
+
+
+def drop_rule(rule: ListedRule, by: str) -> None:
+    with changing_design(rule.study):
+        text = f"Removed the rule {_name(rule)}."
+        GIVEN.decide(rule.study, rule.key, (rule.pk, None), by, text, rule.key)
+
+
+def _name(rule: ListedRule) -> str:
+    texts = dict(Term.objects.filter(pk__in=keys.ids(rule.key)).values_list("pk", "text"))
+    return f"“{table.name(*([texts[id_] for id_ in side] for side in keys.decode(rule.key)))}”"
+
+
+def _write_rule(study: Study, key: str, pk: int | None) -> None:
+    """A rule gets its id back, and so its place among the others."""
+    study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN, key=key).delete()
+    if pk is not None:
+        study.listed_rules.create(pk=pk, purpose=ListedRule.Purpose.GIVEN, key=key)
+
+
+GIVEN = LastWord("rules", _write_rule)
+
+
+def _listed(study: Study, text: str, by: str) -> Term:
+    """Naming a typed term in a rule makes it the researcher's own."""
+    term = study.terms.filter(folded=folded(text)).first()
+    root = term.root() if term else Term(text=text)
+    if root.status == Status.REJECTED:
+        raise BadInput(f"“{root}” is rejected. Undo that first.")
+    if not (root.starting and root.status == Status.APPROVED):
+        add_terms(study, [Listing(root.text, role=root.role)], by)
+    return study.terms.get(folded=folded(text)).root()
+
+
+def remove_term(term: Term) -> None:
+    """Only for drafts, where no answer refers to it."""
+    for synonym in term.synonyms.all():
+        remove_term(synonym)
+    term.study.listed_rules.filter(key__contains=term.tag).delete()
+    term.delete()
+
+
+def read(study: Study, document: Plain) -> None:
+    listings, taken = [], set[str]()
+    for place, entry in entries(document, "terms", MAX_TERMS):
+        form = validated(TermForm, {"text": entry} if isinstance(entry, str) else entry, place)
+        listings.append(listing := Listing(**form.cleaned_data))
+        wordings = {folded(text): text for text in (*listing.synonyms, listing.text)}
+        for key in wordings.keys() & taken:
+            raise BadInput(f"{place}: “{wordings[key]}” is listed twice.")
+        taken |= wordings.keys()
+    if listings:
+        add_terms(study, listings)
+    for place, entry in entries(document, "rules", MAX_RULES):
+        sides = validated(RuleForm, entry, place).cleaned_data
+        with at(place):
+            add_rule(study, sides["if"], sides["then"])
+
+
+def write(study: Study) -> Iterator[tuple[str, Plain]]:
+    """Only what the researcher listed: participants' own words stay with their study."""
+    vocabulary = vocabulary_of(study)
+    synonyms: dict[int, list[str]] = {vocabulary.ids[text]: [] for text in vocabulary.starting()}
+    for id_, term in vocabulary.terms.items():
+        if term["starting"] and term["merged_into"] and id_ in vocabulary.approved:
+            synonyms[vocabulary.roots[id_]].append(term["text"])
+    for id_, others in synonyms.items():
+        term = vocabulary.terms[id_]
+        yield "terms", {"text": term["text"], "role": term["role"], "synonyms": others}
+    for listed in study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN):
+        rule = vocabulary.rule(keys.decode(listed.key))
+        if rule and len(rule.terms) <= study.mining.max_size:
+            clash = vocabulary.with_role("outcome").intersection(rule.condition)
+            if not clash and vocabulary.with_role("condition").isdisjoint(rule.outcome):
+                yield "rules", {"if": list(rule.condition), "then": list(rule.outcome)}
+
+
+def copy_extras(source: Study, clone: Study) -> None:
+    """The study file holds all that a clone needs."""
+
+
+def obstacles(study: Study) -> list[str]:
+    if study.mining.open_share == 0 and study.terms.filter(status=Status.APPROVED).count() < 2:
+        return ["Add at least two terms, or allow open questions: there is nothing to ask."]
+    return []
+
+
+def cautions(study: Study) -> list[str]:
+    found, approved = [], study.terms.filter(status=Status.APPROVED)
+    if not study.mining.approve_after and approved.count() < 2:
+        found.append(
+            "With no starting terms, people get a few open questions and then finish, until you "
+            "approve what they typed. Invite a small group first, or add some terms."
+        )
+    # The sentence has its own subject, so a term that brings one says it twice.
+    lead = words_of(study).parts("rule", condition="", outcome="")[0].split()
+    if lead and (term := approved.filter(folded__startswith=f"{folded(lead[-1])} ").first()):
+        found.append(
+            f"Participants would read “{' '.join(lead)} {term.text}”. "
+            f"Leave “{lead[-1]}” out of your terms."
+        )
+    return found

@@ -1,0 +1,132 @@
+"""Deciding what participants' terms count as. Every decision can be undone."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+from rapidfuzz import fuzz, process
+
+from crowdsite.analysis import Plain
+from crowdsite.files.lists import folded
+from crowdsite.studies.log import decision_log
+from crowdsite.studies.log.ledger import changing_design
+from crowdsite.studies.models import Decision, Study
+from mining.analysis import keys
+from mining.design import forgetting, term_log
+from mining.models import Term
+
+Status = Term.Status
+NEAR = 70
+"""How alike two terms must be, out of 100, for a merge to be suggested."""
+
+
+def term_for(study: Study, text: str) -> Term:
+    """The term with this wording, in any case. A new one waits for approval."""
+    return study.terms.get_or_create(folded=folded(text), defaults={"text": text})[0]
+
+
+def with_people(terms: QuerySet[Term]) -> QuerySet[Any]:
+    """`people` is how many have typed each term, and are not left out."""
+    typed = Q(
+        reports__volunteered=True,
+        reports__answer__undone=False,
+        reports__answer__participant__left_out=False,
+    )
+    return terms.annotate(people=Count("reports__answer__participant", typed, distinct=True))
+
+
+def queue(study: Study) -> QuerySet[Any]:
+    waiting = with_people(study.terms.filter(status=Status.WAITING))
+    return waiting.filter(Q(people__gt=0) | Q(decided__isnull=False)).order_by("-people", "pk")
+
+
+def near_duplicates(term: Term, approved: dict[int, str]) -> list[str]:
+    found = process.extract(
+        term.text, approved, scorer=fuzz.token_set_ratio, processor=folded, score_cutoff=NEAR
+    )
+    return [text for text, _, pk in found if pk != term.pk][:3]
+
+
+def approve(term: Term, by: str) -> None:
+    _decide(term, {"do": "approve"}, by, f"Approved “{term}”.")
+
+
+def approve_if_common(study: Study, terms: Iterable[int]) -> None:
+    """Where a researcher has taken an approval back, the term goes on waiting."""
+    if not (people := study.mining.approve_after):
+        return
+    waiting = study.terms.filter(pk__in=list(terms), status=Status.WAITING)
+    for term in with_people(waiting).filter(people__gte=people):
+        undone = study.decisions.filter(topic=term_log.TOPIC, subject=str(term.pk), undone=True)
+        if not any(each.value[0]["do"] in ("approve", "become") for each in undone):
+            approve(term, by="")
+
+
+def reject(term: Term, by: str) -> None:
+    _decide(term, {"do": "reject"}, by, f"Rejected “{term}”.")
+
+
+def set_role(term: Term, role: str, by: str) -> None:
+    _decide(term, {"do": "role", "role": role}, by, f"Set the role of “{term}” to {role}.")
+
+
+def count_as(term: Term, text: str, by: str) -> None:
+    """Merge it into the term with this wording. If there is none yet, that rewords it."""
+    if folded(text) == term.folded:
+        _decide(term, {"do": "approve", "text": text}, by, f"Approved “{term}” as “{text}”.")
+        return
+    with changing_design(term.study):
+        if term.study.is_draft and not term.study.terms.filter(folded=folded(text)).exists():
+            Term.objects.filter(pk=term.pk).update(text=text, folded=folded(text))
+            return
+        as_synonym = {"status": Status.MERGED, "merged_into": term, "reworded_from": term}
+        target, is_new = term.study.terms.get_or_create(
+            folded=folded(text), defaults={"text": text, **as_synonym}
+        )
+        shown = target if is_new or target.root() == term else target.root()
+        line = f"{'Reworded' if is_new else 'Counted'} “{term}” as “{shown}”."
+        _decide(term, {"do": "merge", "into": target.pk}, by, line, [target, shown])
+
+
+def _decide(term: Term, step: Plain, by: str, text: str, others: Sequence[Term] = ()) -> None:
+    with changing_design(term.study):
+        about = "".join(each.tag for each in (term, *others))
+        term_log.decide(term.study, [{**step, "term": term.pk}], by, text, about)
+
+
+def _take_back(decision: Decision) -> None:
+    study, named = decision.study, term_log.ids_in(decision.value)
+    with term_log.following(study):
+        term_log.replay(study)
+    _drop_unused(study, named)
+    approve_if_common(study, named)
+
+
+def _drop_unused(study: Study, named: set[int]) -> None:
+    """A wording that only undone decisions had brought or kept is free again."""
+    decisions = list(study.decisions.filter(topic=term_log.TOPIC))
+    steps = [step for decision in decisions for step in decision.value]
+    listed = term_log.ids_in(step for step in steps if step["do"] in ("list", "synonym"))
+    unused = study.terms.filter(starting=False, reports=None, synonyms=None)
+    # Neither typed nor a researcher's: it has outlived its erased author, as another's wording.
+    forgetting.erase_orphans(study, unused.filter(pk__in=named - listed, reworded_from=None))
+
+    in_use = term_log.ids_in(step for each in decisions if not each.undone for step in each.value)
+    for key in chain(
+        study.leases.values_list("question", flat=True).distinct(),
+        study.listed_rules.values_list("key", flat=True),
+        study.decisions.filter(topic="rules").values_list("subject", flat=True),
+    ):
+        in_use.update(keys.ids(key) if ">" in key else ())
+    spare = unused.filter(rewordings=None).exclude(status=Status.APPROVED)
+    while doomed := [
+        term
+        for term in spare.all()
+        if term.pk not in in_use and (term.reworded_from_id or term.pk in listed)
+    ]:
+        for term in doomed:
+            term.delete()
+
+
+decision_log.register(term_log.TOPIC, _take_back)

@@ -1,0 +1,117 @@
+"""A mining study's settings, in plain words."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from crowdsite.files.errors import BadInput
+from crowdsite.phrasing import percent
+from crowdsite.studies.design.fields import LinesField
+from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.models import Study
+from mining.analysis import scales
+from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
+from mining.models import Setup
+
+SUPPORTS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.066, 0.1, 0.14, 0.2, 0.3, 0.4, 0.5)
+CONFIDENCES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
+
+
+class ThresholdsMixin(forms.BaseForm):
+    """Both thresholds as worded choices. A study file may give any number between them."""
+
+    def word_thresholds(self, setup: Setup) -> None:
+        def choices(name: str, usual: Sequence[float], words: Callable[[float], str]) -> None:
+            values = sorted({*usual, getattr(setup, name)})
+            self.fields[name].widget = forms.Select(choices=[(v, words(v)) for v in values])
+
+        def support(value: float) -> str:
+            return f"{percent(value)}: {scales.in_words(value, setup.unit)} on average"
+
+        choices("support", SUPPORTS, support)
+        choices("confidence", CONFIDENCES, lambda value: f"{percent(value)} of the time")
+        self.fields["support"].label = "A habit counts if it happens at least (support)"
+        self.fields["confidence"].label = "and if the outcome follows at least (confidence)"
+
+
+class SetupForm(ThresholdsMixin, SettingsForm):
+    locked = ("unit", "period", "frequencies", "confidences", "max_size")
+    advanced = ("frequencies", "confidences", "strategy", "open_share", "open_decay")
+
+    frequencies = LinesField(
+        max_lines=scales.MAX_OPTIONS,
+        max_line=100,
+        label="Your own options for how often a condition holds",
+        help_text="One to a line, from “never = 0” upwards, such as “weekly = 1/7”.",
+    )
+    confidences = LinesField(
+        max_lines=scales.MAX_OPTIONS,
+        max_line=100,
+        label="Your own options for how often the outcome follows",
+        help_text="One to a line, from “never = 0” upwards, such as “often = 75%”.",
+    )
+    strategy = forms.ChoiceField(
+        choices=[(name, name) for name in STRATEGIES],
+        help_text=f"{DEFAULT_STRATEGY} needs the fewest answers. The others are for comparison.",
+    )
+
+    class Meta:
+        model = Setup
+        fields = [
+            *("support", "confidence", "unit", "period", "max_size", "screen", "approve_after"),
+            *("frequencies", "confidences", "strategy", "open_share", "open_decay"),
+        ]
+        labels = {
+            "unit": "What a habit is counted in",
+            "period": "Recall period",
+            "max_size": "Most terms in a rule",
+            "screen": "Leave out answers that look random",
+            "approve_after": "Approve a term once this many people have typed it",
+            "open_share": "Share of open questions",
+            "open_decay": "Or let open questions fall off: half are open after this many answers",
+        }
+        help_texts = {
+            "support": "Averaged over everyone, including those who never do it.",
+            "confidence": "Averaged over the people who ever meet the condition.",
+            "unit": "“days”, or occasions such as “meals” in the participants’ language.",
+            "screen": "You see who is left out and why, and can overrule it.",
+            "approve_after": "If empty, no term is shown to others until you approve it.",
+            "open_share": "From 0 to 1. If empty, the strategy decides.",
+        }
+
+    def __init__(self, study: Study, data: Mapping[str, Any] | None, instance: Setup) -> None:
+        super().__init__(study, data, instance)
+        self.word_thresholds(instance)
+
+    def clean_unit(self) -> str:
+        unit: str = self.cleaned_data["unit"]
+        return scales.DAYS if unit.casefold() in ("day", scales.DAYS) else unit
+
+    def clean_frequencies(self) -> list[str]:
+        return _scale(self.cleaned_data["frequencies"])
+
+    def clean_confidences(self) -> list[str]:
+        return _scale(self.cleaned_data["confidences"])
+
+
+class ThresholdsForm(ThresholdsMixin, forms.ModelForm):  # type: ignore[type-arg]
+    """For trying thresholds out. It is never saved."""
+
+    class Meta:
+        model = Setup
+        fields = ["support", "confidence"]
+
+    def __init__(self, setup: Setup, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data, initial={"support": setup.support, "confidence": setup.confidence})
+        self.word_thresholds(setup)
+
+
+def _scale(lines: list[str]) -> list[str]:
+    try:
+        if lines:
+            scales.parse(lines)
+    except BadInput as error:
+        raise ValidationError(str(error)) from error
+    return lines

@@ -1,0 +1,121 @@
+"""Keeping a study's terms, offers and leases in line with the logged decisions about terms."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from crowdsite.analysis import Plain
+from crowdsite.studies.answers.asking import live_leases
+from crowdsite.studies.log import decision_log
+from crowdsite.studies.models import Decision, Lease, Study
+from mining.analysis import keys
+from mining.analysis.term_states import TermState, TermStates, named_in
+from mining.analysis.vocabulary import Vocabulary
+from mining.inputs import vocabulary_of
+from mining.models import Report, Term
+
+TOPIC = "terms"
+FIELDS = [field.name for field in fields(TermState)]
+BATCH = 200
+
+
+def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: str = "") -> bool:
+    """Take all of these steps or raise `BadInput`. Says whether they changed anything.
+
+    Call it within `rebuild_after`. `text` is the line in the history, and `mentions` the
+    tags of its terms.
+    """
+    with following(study):
+        terms, states = _load(study)
+        for step in steps:
+            states.take(step)
+        if not (changed := _store(study, terms, states)):
+            return False
+    if not study.is_draft:
+        for start in range(0, len(changed), BATCH):
+            some = study.terms.filter(pk__in=changed[start : start + BATCH])
+            some.update(decided=timezone.now())
+    subject = str(steps[0]["term"]) if mentions else ""
+    entry = Decision(study=study, topic=TOPIC, subject=subject, value=list(steps))
+    entry.text, entry.mentions = text, mentions
+    decision_log.record(entry, by)
+    return True
+
+
+def replay(study: Study) -> None:
+    """Call it within `following`."""
+    terms, states = _load(study)
+    for term in terms.values():
+        states[term.pk] = TermState(**{**asdict(states[term.pk]), **term.origin})
+    for steps in standing(study).values_list("value", flat=True):
+        for step in steps:
+            states.take_if_possible(step)
+    _store(study, terms, states)
+
+
+def standing(study: Study) -> QuerySet[Decision]:
+    return study.decisions.filter(topic=TOPIC, undone=False)
+
+
+def ids_in(steps: Iterable[Plain]) -> set[int]:
+    return {id_ for step in steps for id_ in named_in(step)}
+
+
+@contextmanager
+def following(study: Study) -> Iterator[None]:
+    """Afterwards, no withdrawn term is on offer, and nobody gets a merged rule a second time."""
+    before = vocabulary_of(study)
+    yield
+    after = vocabulary_of(study)
+    for id_ in before.shown - after.shown:
+        study.offers.filter(question__contains=keys.tag(id_)).delete()
+    reworded = {id_ for id_ in before.approved & after.approved if _moved(id_, before, after)}
+    withdrawn = (before.approved - after.approved) | reworded
+    held = live_leases(study).values_list("pk", "question") if withdrawn else ()
+    ending = [pk for pk, key in held if withdrawn.intersection(keys.ids(key))]
+    Lease.objects.filter(pk__in=ending).update(expires=timezone.now())
+    moved = {id_ for id_, root in after.roots.items() if before.roots.get(id_, root) != root}
+    _rekey(study, moved, after)
+
+
+def _moved(id_: int, before: Vocabulary, after: Vocabulary) -> bool:
+    return before.roots[id_] != after.roots[id_]
+
+
+def _load(study: Study) -> tuple[dict[int, Term], TermStates]:
+    terms = Term.objects.filter(study=study).in_bulk()
+    reworded = {pk: term.reworded_from_id for pk, term in terms.items() if term.reworded_from_id}
+    return terms, TermStates({pk: _state(term) for pk, term in terms.items()}, reworded)
+
+
+def _state(term: Term) -> TermState:
+    return TermState(term.text, term.status, term.merged_into_id, term.role, term.starting)
+
+
+def _store(study: Study, terms: Mapping[int, Term], states: TermStates) -> list[int]:
+    changed = [term for pk, term in terms.items() if states[pk] != _state(term)]
+    for term in changed:
+        if not study.is_draft:
+            term.origin = term.origin or asdict(_state(term))
+        state = states[term.pk]
+        term.text, term.status, term.merged_into_id = state.text, state.status, state.merged_into
+        term.role, term.starting = state.role, state.starting
+        term.save(update_fields=[*FIELDS, "origin"])
+    return [term.pk for term in changed]
+
+
+def _rekey(study: Study, moved: set[int], vocabulary: Vocabulary) -> None:
+    """A confirmation's questions keep the keys that they were frozen with."""
+    asked, said = study.leases.filter(purpose=Lease.Purpose.QUESTION), dict[int, str]()
+    typed = Report.objects.filter(volunteered=True)
+    for id_ in moved:
+        said.update(typed.filter(terms=id_).values_list("answer__lease", "rule"))
+        said.update(asked.filter(question__contains=keys.tag(id_)).values_list("pk", "question"))
+    leases = [
+        Lease(pk=pk, merged_question=keys.encode(*vocabulary.merged(keys.decode(key))))
+        for pk, key in said.items()
+    ]
+    Lease.objects.bulk_update(leases, ["merged_question"], batch_size=BATCH)

@@ -1,0 +1,1 @@
+"""The method of Amsterdamer et al. (2013)."""

@@ -1,0 +1,170 @@
+"""Made-up populations, for demos, rehearsals, tests and benchmarks."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from crowdsite.engine.seeds import generator
+from mining.engine.design import Design
+from mining.engine.rules import Rule
+from mining.engine.simulation.population import Population
+
+DAYS = 120
+"""Transactions a person: enough that a monthly habit occurs a few times."""
+TERMS_PER_HABIT = 3
+"""Without given rules, one is planted for every so many terms."""
+PERSONS = 200
+LEEWAY = 0.1
+OVERSHOOTS = 8
+"""How near the wanted number of true rules is near enough, and how often to step back from more."""
+
+
+def planted(
+    design: Design,
+    terms: Sequence[str] = (),
+    rules: Sequence[Rule] = (),
+    *,
+    persons: int = PERSONS,
+    seed: int = 0,
+    holders: float = 0.9,
+) -> Population:
+    """People who do the terms by chance, and of whom the share `holders` follows each rule.
+
+    The rules are planted well above the design's thresholds, and chance alone stays below them.
+    A rule implies others, such as its reverse: `Population.true_rules` lists them all. Without
+    `terms` the design's are used, and without `rules` some pairs of terms are drawn.
+    """
+    rng = generator(seed, "planted")
+    names = sorted({*(terms or design.terms), *(term for rule in rules for term in rule.terms)})
+    places = {term: place for place, term in enumerate(names)}
+    chance = min(design.confidence / 4, design.support**0.5 / 3)
+    rates = chance * rng.uniform(0.4, 1, len(names)) * rng.gamma(4, 1 / 4, (persons, 1, len(names)))
+    days = rng.random((persons, DAYS, len(names))) < rates
+    for rule in rules or _some_pairs(design, names, rng):
+        confidence = design.confidence + (1 - design.confidence) * rng.uniform(0.55, 0.8)
+        frequency = design.support * rng.uniform(3, 5) / confidence
+        meets = rng.random((persons, DAYS)) < frequency * rng.gamma(6, 1 / 6, (persons, 1))
+        meets &= rng.random((persons, 1)) < holders
+        condition, outcome = ([places[term] for term in side] for side in rule)
+        days[:, :, condition] |= meets[:, :, None]
+        follows = days[:, :, condition].all(axis=2) & (rng.random((persons, DAYS)) < confidence)
+        days[:, :, outcome] |= (follows & meets.any(axis=1, keepdims=True))[:, :, None]
+    return _population(names, days)
+
+
+def _some_pairs(design: Design, terms: Sequence[str], rng: np.random.Generator) -> list[Rule]:
+    free = [terms[place] for place in rng.permutation(len(terms))]
+    rules: list[Rule] = []
+    while free and len(rules) < max(1, len(terms) // TERMS_PER_HABIT):
+        first = free.pop()
+        pairs = (rule for other in free for rule in _both_ways(first, other))
+        if rule := next(filter(design.allows, pairs), None):
+            rules.append(rule)
+            free = [term for term in free if term not in rule.terms]
+    return rules
+
+
+def _both_ways(first: str, second: str) -> tuple[Rule, Rule]:
+    return Rule((first,), (second,)), Rule((second,), (first,))
+
+
+def lifelike(
+    design: Design, terms: Sequence[str], true_rules: int, *, holders: float, seed: int
+) -> tuple[Population, set[Rule]]:
+    """People with overlapping habits of all strengths, and the rules that are true of them.
+
+    Real rules crowd around the thresholds, which is what makes a study expensive, so here they do
+    too. Habits are added, the design's own rules first, until about `true_rules` rules are true.
+    """
+    rng = generator(seed, "lifelike")
+    chance = min(design.confidence / 2, design.support**0.5 / 2)
+    rates = chance * rng.uniform(0.2, 1, len(terms)) * rng.gamma(2, 1 / 2, (PERSONS, 1, len(terms)))
+    days = rng.random((PERSONS, DAYS, len(terms))) < rates
+    places = {term: place for place, term in enumerate(terms)}
+    habits = islice(_habits(design, terms, rng), 4 * true_rules + 20)
+    population = _population(terms, days)
+    truth, overshoots = population.true_rules(design), 0
+    while (missing := true_rules - len(truth)) > LEEWAY * true_rules and overshoots < OVERSHOOTS:
+        # One habit can make many rules true, so only a part of what is missing is added at a time.
+        if not (more := list(islice(habits, missing // (6 * 2**overshoots) + 1))):
+            break
+        fuller = days.copy()
+        for rule in more:
+            _add_habit(
+                fuller, [[places[term] for term in side] for side in rule], design, holders, rng
+            )
+        tried = _population(terms, fuller)
+        if len(found := tried.true_rules(design)) <= (1 + LEEWAY) * true_rules + 1:
+            days, population, truth = fuller, tried, found
+        else:
+            overshoots += 1
+    return population, truth
+
+
+def _add_habit(
+    days: NDArray[np.bool_],
+    sides: Sequence[list[int]],
+    design: Design,
+    holders: float,
+    rng: np.random.Generator,
+) -> None:
+    """With a confidence and a support that may well miss the thresholds."""
+    condition, outcome = sides
+    usual = logit(np.clip(design.confidence, 0.05, 0.95)) + rng.normal(0, 0.7)
+    frequency = design.support * rng.lognormal(0.2, 0.6) / expit(usual)
+    lacking = frequency - days[:, :, condition].all(axis=2).mean()
+    holds = rng.random((PERSONS, 1)) < holders
+    own = holds * lacking / holders * rng.gamma(2, 1 / 2, (PERSONS, 1))
+    days[:, :, condition] |= (rng.random((PERSONS, DAYS)) < own)[:, :, None]
+    follows = rng.random((PERSONS, DAYS)) < holds * expit(rng.normal(usual, 1, (PERSONS, 1)))
+    days[:, :, outcome] |= (follows & days[:, :, condition].all(axis=2))[:, :, None]
+
+
+def _habits(design: Design, terms: Sequence[str], rng: np.random.Generator) -> Iterator[Rule]:
+    """The given rules, and then pairs of terms, among which a few terms are popular."""
+    given = [rule for rule in design.rules if design.allows(rule) and set(rule.terms) <= set(terms)]
+    yield from (given[place] for place in rng.permutation(len(given)))
+    popularity = rng.gamma(2, 1, len(terms))
+    waits = rng.exponential(1 / np.outer(popularity, popularity))
+    for first, second in zip(*np.unravel_index(waits.argsort(axis=None), waits.shape), strict=True):
+        if first != second and design.allows(rule := Rule((terms[first],), (terms[second],))):
+            yield rule
+
+
+def quest(
+    *,
+    terms: int = 60,
+    patterns: int = 30,
+    persons: int = 500,
+    evenness: float = 1.0,
+    seed: int = 0,
+) -> Population:
+    """Transactions built from overlapping patterns, after IBM Quest (Agrawal and Srikant 1994).
+
+    Unlike in Quest, each person has their own weights over the patterns. The lower `evenness`, the
+    more of a person's days go to a few of them.
+    """
+    rng = generator(seed, "quest")
+    popularity = rng.dirichlet(np.full(terms, 2.0))
+    members = np.zeros((patterns, terms), bool)
+    for pattern in members:
+        pattern[rng.choice(terms, rng.integers(2, 5), False, popularity)] = True
+    weights = rng.dirichlet(evenness * patterns * rng.dirichlet(np.full(patterns, 2.0)), persons)
+    kept = rng.uniform(0.5, 0.95, patterns)
+    days = rng.random((persons, DAYS, terms)) < popularity / 2
+    for own_days, own_weights in zip(days, weights, strict=True):
+        for chosen in rng.choice(patterns, (2, DAYS), p=own_weights):
+            own_days |= members[chosen] & (rng.random((DAYS, terms)) < kept[chosen, None])
+    return _population([f"term {number + 1}" for number in range(terms)], days)
+
+
+def sparse(seed: int = 0) -> Population:
+    """Few people hold each habit, as among the paper's Wikipedia editors."""
+    return quest(evenness=0.1, seed=seed)
+
+
+def _population(terms: Sequence[str], days: NDArray[np.bool_]) -> Population:
+    return Population([[list(compress(terms, day)) for day in own.tolist()] for own in days])

@@ -1,0 +1,181 @@
+"""Freezing rules, and putting them to new people in a fixed design."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from crowdsite.analysis import Plain, Results
+from crowdsite.files.errors import BadInput
+from crowdsite.phrasing import counted
+from crowdsite.studies.answers.asking import live_leases
+from crowdsite.studies.language.wording import words_of
+from crowdsite.studies.log.ledger import locked, log_change
+from crowdsite.studies.models import Lease, Ledger, Link, Participant, Study
+from crowdsite.studies.participants import links
+from crowdsite.studies.results import counting
+from crowdsite.studies.results.recomputing import decisions
+from mining import inputs
+from mining.analysis import keys, table
+from mining.analysis.fold import Entry, confirmation_rows, confirming_entries
+from mining.asking import sentences
+from mining.engine.confirmation import PriorEstimate, Suggestion, suggest
+from mining.engine.findings import Mean
+from mining.engine.rules import RuleAnswer
+from mining.models import Confirmation, ListedRule
+from mining.results.rule_lists import FEWEST_HOLDERS, RuleList
+
+Cohort = Participant.Cohort
+MAX_RULES = 40
+"""Everyone gets every rule, and few people answer more than this with care."""
+
+
+def suggestion(results: Results, rules: RuleList, rows: Sequence[int]) -> Suggestion:
+    def mean(rule: Plain, name: str) -> Mean:
+        return Mean(*(rule[name + end] for end in ("", "_low", "_high")))
+
+    hopes, asked = [], []
+    for row in rows:
+        sides, found = table.sides(rules.columns, row), rules.one(row)
+        if rule := rules.vocabulary.rule(sides):
+            confidence = None if found["confidence"] is None else mean(found, "confidence")
+            hopes.append(PriorEstimate(rule, mean(found, "support"), confidence, found["reach"]))
+            asked.append(keys.encode(*sides))
+    answers = counting.logged(rules.study).filter(lease__merged_question__in=asked)
+    counts = counting.Counting(results)
+    reports = (
+        RuleAnswer(entry.person, rule, entry.frequency, entry.confidence, entry.volunteered)
+        for entry in inputs.entries(answers)
+        if not counts.why_not(entry.number) and (rule := rules.vocabulary.rule(entry.sides))
+    )
+    return suggest(inputs.study_design(rules.study), hopes, reports)
+
+
+def freeze(study: Study, rules: Sequence[keys.Sides], people: int, by: str) -> None:
+    if study.simulated:
+        raise BadInput("These answers are simulated. Clone the study to ask real people.")
+    with locked(study):
+        if Confirmation.objects.filter(study=study).exists():
+            raise BadInput("This study has its confirmation already.")
+        vocabulary, setup = inputs.vocabulary_of(study), study.mining
+        if not vocabulary.shown.issuperset(id_ for sides in rules for id_ in sum(sides, ())):
+            raise BadInput("One of the terms has changed meanwhile. Choose the rules again.")
+        setup.refresh_from_db()
+        Confirmation.objects.create(study=study, support=setup.support, confidence=setup.confidence)
+        for sides in rules:
+            study.listed_rules.create(purpose=ListedRule.Purpose.FROZEN, key=keys.encode(*sides))
+        study.links.create(purpose=Link.Purpose.CONFIRM, places=people)
+        text = f"Froze {counted(len(rules), 'rule')}, to be put to {people:,} new people."
+        log_change(study, by, text)
+
+
+def frozen_rules(study: Study) -> QuerySet[ListedRule]:
+    return study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
+
+
+def length(study: Study) -> int:
+    return frozen_rules(study).count()
+
+
+def is_over(study: Study) -> bool:
+    return Confirmation.objects.filter(study=study, ended=True).exists()
+
+
+def note_finish(study: Study) -> None:
+    now = status(study)
+    if now and not now["is_over"] and now["finished"] >= now["link"].places:
+        _end(study, "", now["finished"])
+
+
+def status(study: Study) -> dict[str, Any] | None:
+    """None until rules are frozen."""
+    if (confirmation := Confirmation.objects.filter(study=study).first()) is None:
+        return None
+    people = study.participants.filter(cohort=Cohort.CONFIRM)
+    return {
+        "confirmation": confirmation,
+        "link": study.links.get(purpose=Link.Purpose.CONFIRM),
+        "joined": people.count(),
+        "finished": people.filter(exit__in=Participant.PAYING, is_out=True).count(),
+        "left_out": people.filter(left_out=True).count(),
+        "is_over": confirmation.ended,
+    }
+
+
+def facts(study: Study) -> dict[str, str]:
+    """What the forms that steer a confirmation show of it."""
+    if (now := status(study)) is None:
+        return {"Confirmation": "none"}
+    rules = f"{counted(length(study), 'rule')}, frozen on {now['link'].created:%d %B at %H:%M:%S}"
+    return {"Confirmation": f"{rules}, with {counted(now['link'].places, 'place')}"}
+
+
+def steer(study: Study, action: str, by: str, people: int = 0) -> None:
+    """All of this is done blind: looking at the figures first would bias the verdicts."""
+    with locked(study):
+        now = status(study)
+        if now is None or now["is_over"]:
+            raise BadInput("No confirmation is under way.")
+        if action == "discard":
+            if now["joined"]:
+                raise BadInput("People have joined, so the rules stay frozen.")
+            frozen_rules(study).delete()
+            links.remove(now["link"])
+            now["confirmation"].delete()
+            log_change(study, by, "Discarded the frozen rules.")
+        elif action == "end":
+            if not now["joined"]:
+                raise BadInput("Nobody has joined yet.")
+            _end(study, by, now["finished"])
+        else:
+            places = max(people, now["joined"])
+            Link.objects.filter(pk=now["link"].pk).update(places=places)
+            log_change(study, by, f"Gave the confirmation {places:,} places.")
+            note_finish(study)
+
+
+def _end(study: Study, by: str, finished: int) -> None:
+    """For good. An answer that arrives later is stored and paid, and changes no verdict."""
+    Confirmation.objects.filter(study=study).update(
+        ended=True,
+        last_answer=Ledger.objects.get(study=study).last_seq,
+        people=people_counted(study),
+    )
+    live_leases(study).filter(participant__cohort=Cohort.CONFIRM).update(expires=timezone.now())
+    log_change(study, by, f"Ended the confirmation, with {finished:,} finished.")
+
+
+def people_counted(study: Study) -> int:
+    return len({entry.person for entry in confirming_entries(decisions(study), _entries(study))})
+
+
+def _entries(study: Study) -> Iterator[Entry]:
+    return inputs.entries(counting.logged(study, Lease.Purpose.CONFIRM))
+
+
+def verdicts(study: Study) -> list[dict[str, Any]] | None:
+    """Each frozen rule's row, with its sentence in today's wording. None until the end."""
+    if not is_over(study):
+        return None
+    decided, words = decisions(study), words_of(study)
+    rows = confirmation_rows(inputs.study_design(study), decided, _entries(study))
+    vocabulary, listed = inputs.vocabulary_of(study), []
+    for key, row in zip(decided["confirmation"]["rules"], rows, strict=True):
+        frozen = keys.decode(key)
+        sides = vocabulary.merged(frozen) if vocabulary.rule(frozen) else None
+        parts = sentences.rule_parts(words, vocabulary.texts, sides or frozen)
+        frozen_as = "".join(sentences.rule_parts(words, vocabulary.texts, frozen))
+        wording = {"parts": parts, "sentence": "".join(parts), "frozen_as": frozen_as}
+        listed.append({**row, **wording, "slug": sides and keys.to_slug(sides)})
+    return listed
+
+
+def for_outsiders(all_verdicts: Sequence[Plain], rules: RuleList) -> list[Plain]:
+    """Those on rules that may be shown, without figures that very few people's habit would set."""
+    shown: list[Plain] = []
+    for row in all_verdicts:
+        is_common = row["holders"] >= FEWEST_HOLDERS
+        if row["slug"] and (is_common or rules.rows_of([row["slug"]])):
+            shown.append({**row, "is_rare": row["holders"] and not is_common})
+    return shown

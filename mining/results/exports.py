@@ -1,0 +1,121 @@
+"""A mining study's columns in exports. See `kinds.results.Exports`."""
+
+from collections.abc import Iterator, Mapping
+
+from django.db.models import QuerySet
+
+from crowdsite.analysis import Cell, Results
+from crowdsite.studies.kinds.tables import Download, Table
+from crowdsite.studies.language.wording import words_of
+from crowdsite.studies.models import Answer, Lease, Study
+from mining.analysis import keys, table
+from mining.analysis.fold import TERM_COLUMNS
+from mining.asking import sentences
+from mining.inputs import vocabulary_of
+from mining.results.confirming import is_over, verdicts
+
+TERMS = {
+    column: f"A term of the {side}."
+    for side, columns in zip(("condition", "outcome"), TERM_COLUMNS, strict=True)
+    for column in columns
+}
+RESULTS = {
+    "rule": "The condition's terms, an arrow, and the outcome's terms.",
+    "state": "significant (probability from 0.9), not significant (up to 0.1) or undecided.",
+    "probability": "That both the support and the confidence reach their thresholds.",
+    "support": "The share of occasions with both condition and outcome, averaged over everyone.",
+    "support_low": "The lower end of its 90% interval.",
+    "support_high": "The upper end of its 90% interval.",
+    "confidence": "How often the outcome follows, averaged over those who ever meet the condition.",
+    "confidence_low": "The lower end of its 90% interval.",
+    "confidence_high": "The upper end of its 90% interval.",
+    "reach": "The share of those asked who ever meet the condition.",
+    "lift": "The confidence divided by how often the outcome holds anyway.",
+    "people": "People whose answer about this very rule counts.",
+    "mentions": "People who named it as a habit of their own.",
+    "inferred": "Whether nobody was asked about it, so that it rests on related rules.",
+    "folds_under": "A simpler rule to which this one adds nothing.",
+}
+CONFIRMATION = {
+    "sentence": "The frozen rule in the study's present wording.",
+    "rule": f"{RESULTS['rule']} As they were frozen.",
+    "verdict": "confirmed, refuted or still open, against the thresholds in decisions.json.",
+    "support": "The plain mean over the people in the confirmation.",
+    "support_low": "The lower end of its 95% interval, widened for the number of rules.",
+    "support_high": "The upper end of that interval.",
+    "confidence": "The plain mean over those of them who ever meet the condition.",
+    "confidence_low": "The lower end of its 95% interval, widened for the number of rules.",
+    "confidence_high": "The upper end of that interval.",
+    "people": "People who answered about it.",
+    "meeting": "Those of them who ever meet the condition.",
+    "holders": "Those of them who ever follow the rule.",
+}
+
+
+def answers(study: Study, answers: QuerySet[Answer]) -> Table:
+    vocabulary = vocabulary_of(study)
+    said = (
+        "rule",
+        "volunteered",
+        "frequency",
+        "frequency_option",
+        "confidence",
+        "confidence_option",
+    )
+    columns = {
+        "question": "open where the participant named the rule, and otherwise closed.",
+        **{
+            column: f"{meaning} As asked or typed, before any merge."
+            for column, meaning in TERMS.items()
+        },
+        "frequency": "How often the condition holds, or with no condition, the outcome. "
+        "This and the next three are empty in a confirmation that has not ended.",
+        "frequency_option": "The option chosen for it.",
+        "confidence": "How often the outcome follows. Empty after never.",
+        "confidence_option": "The option chosen for it.",
+        "approved": "Whether all of its terms are approved. If not, it does not count.",
+    }
+
+    def rows() -> Iterator[list[Cell]]:
+        is_blind, names = not is_over(study), (f"report__{name}" for name in said)
+        for purpose, key, volunteered, *cells in answers.values_list("purpose", *names).iterator():
+            if purpose == Lease.Purpose.CONFIRM and is_blind:
+                cells = [None] * len(cells)
+            if key is None:
+                yield [None] * len(columns)
+                continue
+            terms = _term_cells(keys.decode(key), vocabulary.texts)
+            approved = vocabulary.approved.issuperset(keys.ids(key))
+            yield ["open" if volunteered else "closed", *terms, *cells, approved]
+
+    return Table(columns, rows())
+
+
+def results(study: Study, results: Results) -> Table:
+    texts, words = vocabulary_of(study).texts, words_of(study)
+
+    def rows() -> Iterator[list[Cell]]:
+        for row, cells in enumerate(table.rows(results.columns, texts)):
+            sides = table.sides(results.columns, row)
+            sentence = "".join(sentences.rule_parts(words, texts, sides))
+            yield [sentence, *(cells[column] for column in RESULTS), *_term_cells(sides, texts)]
+
+    return Table({"sentence": "The rule in the study's wording.", **RESULTS, **TERMS}, rows())
+
+
+def confirmation(study: Study) -> Table | None:
+    if (rows := verdicts(study)) is None:
+        return None
+    return Table(CONFIRMATION, [[row[name] for name in CONFIRMATION] for row in rows])
+
+
+def downloads() -> list[Download]:
+    return []
+
+
+def _term_cells(sides: keys.Sides, texts: Mapping[int, str]) -> list[Cell]:
+    return [
+        texts[side[place]] if place < len(side) else None
+        for side in sides
+        for place in range(table.SIDE_WIDTH)
+    ]

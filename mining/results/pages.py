@@ -1,0 +1,107 @@
+"""What mining adds to the shared pages. See `kinds.results.Pages`."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.http import HttpRequest
+
+from crowdsite.analysis import Plain, Results
+from crowdsite.phrasing import counted
+from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.kinds.results import Tab
+from crowdsite.studies.language.wording import Words
+from crowdsite.studies.models import Role, Study
+from mining.analysis import keys, scales
+from mining.asking import sentences
+from mining.design import moderation
+from mining.engine.findings import MIN_RESPONDENTS, State
+from mining.models import Term
+from mining.results import confirming
+from mining.results.rule_lists import RuleList
+
+TABS: Sequence[Tab] = (
+    Tab("New terms", "mining:queue", Role.EDITOR),
+    Tab("Confirm", "mining:confirm"),
+)
+DESIGN_TABS: Sequence[Tab] = (Tab("Terms", "mining:terms"),)
+SHARED = (
+    "It shows no participant, no term that you have not approved, and no habit that fewer than "
+    "five people have."
+)
+PEOPLE_COLUMN = "Consistency"
+NEXT_RULES = 8
+WAITING_TERMS = 5
+REPORTED_RULES = 300
+
+
+def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
+    rules = RuleList(study, results.columns)
+    offers = study.offers.order_by("rank").values_list("question", "weight")[:NEXT_RULES]
+    context: dict[str, Any] = {
+        **rules.sections(request),
+        "verdicts": confirming.verdicts(study),
+        "often": scales.in_words(study.mining.support, study.mining.unit),
+        "needed": MIN_RESPONDENTS,
+        "next": [(rules.parts(keys.decode(key)), grade) for key, grade in offers],
+    }
+    if study.can_edit:
+        queue = moderation.queue(study)
+        context.update(waiting=suggested(study, queue[:WAITING_TERMS]), waiting_count=queue.count())
+    return context
+
+
+def suggested(study: Study, terms: Any) -> list[tuple[Term, list[str]]]:
+    """Waiting terms, each with the approved ones that it resembles."""
+    approved = dict(study.terms.filter(status=Term.Status.APPROVED).values_list("pk", "text"))
+    return [(term, moderation.near_duplicates(term, approved)) for term in terms]
+
+
+def headline(summary: Plain) -> str:
+    found = counted(summary["significant"], "significant rule")
+    return f"{found}, {summary['undecided']:,} undecided"
+
+
+def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]:
+    from mining.results import pictures  # Matplotlib takes half a second to load.
+
+    return pictures.of_study(study, results, public=public)
+
+
+def report(study: Study, results: Results, *, public: bool) -> Plain:
+    rules = RuleList(study, results.columns, public=public)
+    significant = rules.in_state(State.SIGNIFICANT)
+    # A rule stands by itself where the simpler one that it folds under may not be shown.
+    under = results.columns["folds_under"]
+    rows = rules.best_first(significant & ((under < 0) | ~rules.showable[under]))
+    typed = moderation.with_people(study.terms.filter(starting=False)).filter(people__gt=0)
+    statuses = Counter(term.status for term in typed)
+    facts, status = design_facts(study, rules.words), confirming.status(study) or {}
+    verdicts = confirming.verdicts(study)
+    shown = confirming.for_outsiders(verdicts, rules) if verdicts and public else verdicts
+    return {
+        **{name: facts[name] for name in ("setup", "often", "frequencies", "confidences")},
+        "headline": headline(results.summary),
+        "rules": [rules.one(row) for row in rows[:REPORTED_RULES]],
+        "longer": int(significant.sum()) - len(rows),
+        "unlisted": max(len(rows) - REPORTED_RULES, 0),
+        "withheld": results.summary["significant"] - int(significant.sum()),
+        "starting": len(rules.vocabulary.starting()),
+        "statuses": dict(statuses),
+        **{name: status.get(name) for name in ("confirmation", "joined", "left_out")},
+        "verdicts": shown,
+        "hidden_verdicts": len(verdicts or ()) - len(shown or ()),
+        "resting": None if verdicts is None else confirming.people_counted(study),
+        "frozen": confirming.length(study),
+    }
+
+
+def design_facts(study: Study, words: Words) -> Plain:
+    setup = study.mining
+    return {
+        "setup": setup,
+        "often": scales.in_words(setup.support, setup.unit),
+        "frequencies": sentences.frequency_options(words, setup),
+        "confidences": sentences.confidence_options(words, setup),
+        "terms": study.terms.filter(status=Term.Status.APPROVED).order_by("folded"),
+    }

@@ -1,0 +1,1 @@
+"""The `simulate` command and the demo's answers."""

@@ -1,0 +1,209 @@
+"""`simulate mining`: mine a crowd made from a transactions file, and score it against the truth."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+from crowdsite.engine.scores import Score
+from crowdsite.files.errors import BadInput
+from crowdsite.simulator import Outcome, Progress, share, whole_number
+from mining.engine.design import Design
+from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
+from mining.engine.simulation.population import Population, TooManyRules
+from mining.engine.simulation.trials import SITTING, Trial, run_trial
+from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
+from mining.simulation.transactions import read_population
+
+__all__ = ["DEFAULT_STRATEGY", "HELP", "STRATEGIES", "add_arguments", "run"]
+
+HELP = "Mine a simulated crowd made from a transactions file."
+MARKS = (0.05, 0.125, 0.25, 0.375, 0.5, 0.75)
+"""The shares of the budget at which a run is scored on its way."""
+MEASURES = ("f", "precision", "recall", "errors")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="CSV with the columns person, transaction, item")
+    add("--support", type=_threshold, required=True, metavar="S", help="least mean support")
+    add("--confidence", type=_threshold, required=True, metavar="C", help="least mean confidence")
+    add(
+        "--persons",
+        type=whole_number(1, 1_000_000),
+        metavar="N",
+        help="how many people share the transactions, where the file names none",
+    )
+    add(
+        "--respondents",
+        choices=("dropdown", "paper"),
+        default="dropdown",
+        help="rough answers on the site's scales (default), or the paper's exact ones",
+    )
+    add(
+        "--budget",
+        type=whole_number(1, 1_000_000),
+        default=2000,
+        metavar="N",
+        help="questions in a run (default: %(default)s)",
+    )
+    add(
+        "--sitting",
+        type=whole_number(1, 1_000_000),
+        metavar="N",
+        help=f"questions a person answers in one visit (default: {SITTING}, or 1 for paper)",
+    )
+    add("--careless", type=share, default=0.0, metavar="SHARE", help="who pick at random")
+    add("--constant", type=share, default=0.0, metavar="SHARE", help="who always pick one option")
+    add(
+        "--max-size",
+        type=whole_number(2, 4),
+        default=3,
+        metavar="N",
+        help="most items in a rule (default: %(default)s)",
+    )
+    add("--known-items", action="store_true", help="start with the file's items as known terms")
+    add("--no-screen", action="store_true", help="keep the answers of people who seem careless")
+    coin = parser.add_mutually_exclusive_group().add_argument
+    coin("--open-share", type=share, metavar="SHARE", help="a fixed chance of an open question")
+    coin(
+        "--open-decay",
+        type=whole_number(1, 1_000_000),
+        metavar="C",
+        help="ask an open question with the chance C / (C + answers so far)",
+    )
+
+
+def _threshold(text: str) -> float:
+    if not (value := share(text)):
+        raise ArgumentTypeError("a threshold must be above 0, or every rule would reach it")
+    return value
+
+
+def run(options: Namespace, progress: Progress) -> Outcome:
+    _check(options)
+    paper = options.respondents == "paper"
+    population = read_population(options.file, options.persons)
+    design = Design(
+        options.strategy,
+        options.support,
+        options.confidence,
+        options.max_size,
+        terms=tuple(population.terms) if options.known_items else (),
+        open_share=options.open_share,
+        open_decay=options.open_decay,
+        # The screen judges picks from dropdowns, which the paper's respondents do not make.
+        screen=not (options.no_screen or paper),
+    )
+    try:
+        truth = population.true_rules(design, paper=paper)
+    except TooManyRules as error:
+        raise BadInput(f"--support {options.support:g} is too low: {error}.") from error
+    done = count(1)
+    runs = [
+        _run_data(
+            run_trial(
+                replace(design, seed=seed),
+                _crowd(population, design, seed, options),
+                truth,
+                budget=options.budget,
+                sitting=options.sitting or (1 if paper else SITTING),
+                concurrency=options.concurrency,
+                marks={round(mark * options.budget) for mark in MARKS},
+                on_answer=lambda: progress(next(done), options.runs * options.budget),
+            )
+        )
+        for seed in range(options.seed, options.seed + options.runs)
+    ]
+    return _outcome(options, runs, len(population), len(truth))
+
+
+def _check(options: Namespace) -> None:
+    if options.careless + options.constant > 1:
+        raise BadInput("--careless and --constant add up to more than everyone.")
+    if options.respondents == "paper" and options.careless + options.constant:
+        raise BadInput("--careless and --constant need --respondents dropdown.")
+    if options.open_share == 0 and not options.known_items:
+        raise BadInput("With --open-share 0 no item would ever be found. Add --known-items.")
+
+
+def _crowd(population: Population, design: Design, seed: int, options: Namespace) -> PaperCrowd:
+    if options.respondents == "paper":
+        return PaperCrowd(population, design, seed)
+    return DropdownCrowd(
+        population, design, seed, careless=options.careless, constant=options.constant
+    )
+
+
+def _run_data(trial: Trial) -> dict[str, Any]:
+    return {
+        "questions": len(trial.answers),
+        "rules": [
+            {
+                "if": list(estimate.rule.condition),
+                "then": list(estimate.rule.outcome),
+                "probability": estimate.probability,
+                "answers": estimate.answers,
+                "mentions": estimate.mentions,
+                "support": estimate.support._asdict(),
+                "confidence": estimate.confidence and estimate.confidence._asdict(),
+            }
+            for estimate in trial.findings.estimates
+            if estimate.probability > 0.5
+        ],
+        "people": len({answer.person for answer in trial.answers}),
+        "left_out": len(trial.findings.doubts),
+        **_measures(trial.score),
+        "curve": [{"questions": at, **_measures(score)} for at, score in trial.scores.items()],
+    }
+
+
+def _measures(score: Score) -> dict[str, float | None]:
+    return {measure: getattr(score, measure) for measure in MEASURES}
+
+
+def _outcome(options: Namespace, runs: list[dict[str, Any]], people: int, true: int) -> Outcome:
+    # Runs that ran out of questions end at different counts, so only common marks are averaged.
+    curves = [{point["questions"]: point for point in run["curve"][:-1]} for run in runs]
+    steps = [[curve[at] for curve in curves] for at in curves[0] if all(at in c for c in curves)]
+    steps.append(runs)
+    series = {
+        measure: [
+            (fmean(point["questions"] for point in step), fmean(values))
+            for step in steps
+            if (values := _known(step, measure))
+        ]
+        for measure in MEASURES
+    }
+    spread = f"Means of {len(runs)} runs, with standard errors." if len(runs) > 1 else "One run."
+    return Outcome(
+        data={"strategy": options.strategy, "persons": people, "true_rules": true, "runs": runs},
+        title=f"{options.strategy} on {options.file}",
+        note=f"Simulated {options.respondents} respondents. People: {people:,}. "
+        f"True rules: {true:,}. {spread}",
+        columns=("Questions", "F", "Precision", "Recall", "Errors"),
+        rows=[
+            [
+                f"{fmean(point['questions'] for point in step):,.0f}",
+                *(_mean(_known(step, each), 1 if each == "errors" else 3) for each in MEASURES),
+            ]
+            for step in steps
+        ],
+        x_label="Questions",
+        y_label="Score against the true rules",
+        curves={"F": series["f"], "Precision": series["precision"], "Recall": series["recall"]},
+    )
+
+
+def _known(points: list[dict[str, Any]], measure: str) -> list[float]:
+    return [point[measure] for point in points if point[measure] is not None]
+
+
+def _mean(values: Sequence[float], digits: int) -> str:
+    if not values:
+        return "–"
+    error = f" ± {stdev(values) / len(values) ** 0.5:.{digits}f}" if len(values) > 1 else ""
+    return f"{fmean(values):.{digits}f}{error}"
