@@ -10,11 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, Field
 
 from crowdsite.engine.asking import Offer
 
@@ -30,6 +31,32 @@ Plain: TypeAlias = Mapping[str, Any]
 """Data as TOML or JSON holds it."""
 
 
+class BaseSettings(BaseModel):
+    """Each kind adds the keys of its table in the study file, in their order there."""
+
+    seed: int = Field(default=0, exclude=True)
+
+    def table(self) -> Plain:
+        values = self.model_dump(mode="json", exclude_none=True)
+        return {key: value for key, value in values.items() if value != []}
+
+
+class Attendance(BaseModel):
+    """Who can still answer, the questions that they skipped, and how many are yet to come."""
+
+    present: list[int]
+    skipped: list[tuple[int, str]]
+    expected: int
+
+
+class BaseDecisions(BaseModel):
+    """Those on people. With each kind's own they make decisions.json."""
+
+    left_out: list[int] = []
+    trusted: list[int] = []
+    attendance: Attendance | None = None
+
+
 class Reason(StrEnum):
     """Why an answer does not count."""
 
@@ -38,7 +65,7 @@ class Reason(StrEnum):
     ATTENTION = "attention check"
     CONFIRM = "confirmation"
     LEFT_OUT = "left out"
-    SCREENED = "screened out"
+    CARELESS = "screened out"
     REPLACED = "criterion replaced"
     NOT_APPROVED = "term not approved"
     NO_OUTCOME = "no outcome left"
@@ -60,7 +87,7 @@ class Results:
     """What the answers say. A refit moves every row, so rows are kept as columns, in one piece."""
 
     summary: Plain = field(default_factory=dict)
-    """A few figures for the whole study. Their history is kept."""
+    """The kind's `Summary`, as it is stored. Its history is kept."""
     columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     people: Plain = field(default_factory=dict)
     """What the engine makes of each participant, by their number."""
@@ -94,7 +121,7 @@ class Analysis(Protocol):
     def add(self, entry: Any) -> None:
         """Take in the log's next answer."""
 
-    def attend(self, attendance: Plain | None) -> None:
+    def attend(self, attendance: Attendance | None) -> None:
         """Take note of who can still answer. None if there is no limit to that."""
 
     def entry(self, row: Plain) -> Any:
@@ -112,6 +139,16 @@ class Analysis(Protocol):
 
     def confirmation(self, entries: Iterable[Any]) -> list[Row]:
         """The computed cells of confirmation.csv, from the answers given in a confirmation."""
+
+
+AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
+
+
+def fold(analysis: AnyAnalysis, entries: Iterable[Any]) -> AnyAnalysis:
+    """The same analysis, once it has taken in these answers in order."""
+    for entry in entries:
+        analysis.add(entry)
+    return analysis
 
 
 def rounded(value: float) -> float | None:

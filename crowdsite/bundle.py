@@ -9,11 +9,14 @@ from contextlib import contextmanager
 from itertools import takewhile
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated
+
+from pydantic import BaseModel
 
 from crowdsite.analysis import Cell, Plain, Row
 from crowdsite.files.errors import BadInput
 from crowdsite.files.writers import csv_rows
+from crowdsite.own_data import checked, one_of
 
 FORMAT = 2
 MANIFEST = "manifest.json"
@@ -26,17 +29,26 @@ READERS: Mapping[str, Callable[[str], Cell]] = {
 """The manifest names each column's type, so that an id such as 007 stays text."""
 
 
+class Manifest(BaseModel):
+    format: int
+    engine: int | None = None
+    kind: str
+    title: str = ""
+    simulated: bool = False
+    tables: dict[str, dict[str, Annotated[str, one_of(list(READERS))]]]
+
+
 class Bundle:
     """A bundle's zip file, or the folder that it was unpacked into."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         with self._open(MANIFEST) as file:
-            self.manifest: Plain = json.load(file)
-            if self.manifest["format"] > FORMAT:
+            stated = json.load(file)
+            if stated["format"] > FORMAT:  # First, since a later manifest may have other fields.
                 raise BadInput(f"A newer Crowdsite wrote {self.path}. Please upgrade.")
-            self.kind: str = self.manifest["kind"]
-            self.tables: Mapping[str, Mapping[str, str]] = dict(self.manifest["tables"])
+        self.manifest = checked(Manifest, stated, f"{MANIFEST} in {self.path}")
+        self.kind, self.tables = self.manifest.kind, self.manifest.tables
         with self._open("study.toml") as file:
             # The lists that follow the settings can be huge, and the tables repeat them.
             head = takewhile(lambda line: not line.startswith("[["), file)

@@ -1,47 +1,49 @@
-"""Checking the rows that a researcher hands to an engine from Python. Free of Django."""
+"""Checking data from outside the site: a bundle, or a researcher's own rows. Free of Django."""
 
-from collections.abc import Collection, Iterable, Iterator
-from numbers import Real
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 
+Model = TypeVar("Model", bound=BaseModel)
 
-class OwnRow:
-    def __init__(self, number: int, cells: Plain) -> None:
-        self.place, self._cells = f"Row {number}", cells
 
-    def get(self, column: str) -> Any:
-        """None for an empty cell, which pandas gives as NaN."""
-        value = self._cells.get(column)
-        return None if isinstance(value, str | float) and (value == "" or value != value) else value
+def checked(model: type[Model], data: object, place: str = "") -> Model:
+    """`BadInput` names the first fault. A field's description says what its value must be."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        name = ".".join(map(str, error["loc"]))
+        if error["type"] == "missing":
+            raise BadInput(f"{place} has no {name}.") from errors
+        wanted = error["msg"].removeprefix("Value error, ").removeprefix("Input should be ")
+        if error["type"] != "value_error" and name in model.model_fields:
+            wanted = model.model_fields[name].description or wanted
+        subject = ": ".join(filter(None, (place, name)))
+        raise BadInput(f"{subject} must be {wanted}, not {error['input']!r:.80}.") from errors
 
-    def need(self, column: str) -> Any:
-        if (value := self.get(column)) is None:
-            raise BadInput(f"{self.place} has no {column}.")
+
+def one_of(choices: Sequence[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
         return value
 
-    def number(self, column: str, low: float, high: float) -> float:
-        value = self.need(column)
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, Real)
-            or not low <= float(value) <= high
-        ):
-            raise BadInput(
-                f"{self.place}: {column} must be a number from {low} to {high}, not {value!r}."
-            )
-        return float(value)
+    return AfterValidator(check)
 
 
-def own_rows(rows: Iterable[Plain]) -> Iterator[OwnRow]:
+def own_rows(model: type[Model], rows: Iterable[Plain]) -> Iterator[tuple[str, Model]]:
+    """Each row with its place. An empty cell, which pandas gives as NaN, counts as missing."""
     for number, cells in enumerate(rows, 1):
-        if not hasattr(cells, "get"):
+        if not hasattr(cells, "items"):
             raise BadInput('Give each row as a dict. For a data frame, use .to_dict("records").')
-        yield OwnRow(number, cells)
+        filled = {name: value for name, value in cells.items() if not _is_empty(value)}
+        yield f"Row {number}", checked(model, filled, f"Row {number}")
 
 
-def one_of(name: str, value: object, choices: Collection[object]) -> None:
-    if value not in choices:
-        raise BadInput(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}.")
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, str | float) and (value == "" or value != value))

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from operator import itemgetter
+from operator import attrgetter
 from pkgutil import resolve_name
 from typing import Any
 
-from crowdsite.analysis import DIGITS, Analysis, Cell, Row
+from crowdsite.analysis import DIGITS, Analysis, Cell, Row, fold
 from crowdsite.bundle import Bundle
 from crowdsite.files.errors import BadInput
+from crowdsite.own_data import checked
 
 ANALYSES = {
     "mining": "mining.analysis.fold:MiningAnalysis",
@@ -23,24 +24,31 @@ def recompute(bundle: Bundle) -> dict[str, list[Row]]:
     """The computed columns of each table of results that the bundle has."""
     if bundle.kind not in ANALYSES:
         raise BadInput(f"{bundle.path} holds a kind of study that this Crowdsite does not know.")
-    place = "study.toml or decisions.json"
+    kind, place = resolve_name(ANALYSES[bundle.kind]), "study.toml or decisions.json"
+
+    def noting_place(entries: list[Any]) -> Iterator[Any]:
+        nonlocal place
+        for entry in sorted(entries, key=attrgetter("number")):
+            place = f"Answer {entry.number} in answers.csv"
+            yield entry
+        place = "decisions.json"
+
     try:
         settings = {**bundle.settings[bundle.kind], "seed": bundle.settings["seed"]}
-        analysis: Analysis = resolve_name(ANALYSES[bundle.kind])(settings, bundle.decisions)
-        log: dict[Cell, list[tuple[Any, Any]]] = {"question": []}
+        analysis: Analysis = kind(
+            checked(kind.settings_model, settings, "study.toml"),
+            checked(kind.decisions_model, bundle.decisions, "decisions.json"),
+        )
+        log: dict[Cell, list[Any]] = {"question": []}
         if "confirmation" in bundle.tables:  # Until then, its answers are hidden.
             log["confirm"] = []
         for row in bundle.stream("answers"):
             place = f"Answer {row['answer']} in answers.csv"
             if row["purpose"] in log and not row["undone"]:
-                log[row["purpose"]].append((row["answer"], analysis.entry(row)))
-        for number, entry in sorted(log["question"], key=itemgetter(0)):
-            place = f"Answer {number} in answers.csv"
-            analysis.add(entry)
-        place = "decisions.json"
-        tables = {"results": list(analysis.rows())}
-        if "confirmation" in bundle.tables:
-            tables["confirmation"] = analysis.confirmation(entry for _, entry in log["confirm"])
+                log[row["purpose"]].append(analysis.entry(row))
+        tables = {"results": list(fold(analysis, noting_place(log["question"])).rows())}
+        if "confirm" in log:
+            tables["confirmation"] = analysis.confirmation(log["confirm"])
     except BadInput:
         raise
     except (LookupError, TypeError, ValueError) as error:

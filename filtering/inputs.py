@@ -3,27 +3,31 @@
 from collections.abc import Iterator
 
 from django.db.models import QuerySet
+from django.forms import model_to_dict
 
 from crowdsite.analysis import Plain
-from crowdsite.studies.design.validation import values_of
 from crowdsite.studies.models import Answer, Participant, Study
 from crowdsite.studies.participants import attendance
-from crowdsite.studies.results import recomputing
+from crowdsite.studies.results.counting import decisions_on_people
 from filtering.analysis.fold import Entry, FilteringAnalysis, design_of
-from filtering.design.setup_form import SetupForm
+from filtering.analysis.values import Decisions, EndedAudit, Settings
 from filtering.engine.design import Design
 from filtering.models import criteria_of, items_of, known_in
 
 analysis = FilteringAnalysis
 
 
+def settings_of(study: Study) -> Settings:
+    return Settings(**model_to_dict(study.filtering), seed=study.seed)
+
+
 def settings(study: Study) -> Plain:
-    return values_of(SetupForm(study, None, study.filtering))
+    return settings_of(study).table()
 
 
-def decisions(study: Study) -> Plain:
+def decisions(study: Study) -> Decisions:
     overrides = items_of(study).exclude(override="")
-    return {
+    own = {
         "items": study.filtering.items,
         "criteria": list(criteria_of(study).values("number", "version", "text", "wanted")),
         "known": list(known_in(study).values_list("item__number", "criterion__number", "answer")),
@@ -31,17 +35,15 @@ def decisions(study: Study) -> Plain:
         "team": team_size(study),
         "audits": audits(study),
     }
+    return Decisions.model_validate(dict(decisions_on_people(study)) | own)
 
 
 def study_design(study: Study) -> Design:
-    return design_of({**settings(study), "seed": study.seed}, recomputing.decisions(study))
+    return design_of(settings_of(study), decisions(study))
 
 
-def audits(study: Study) -> list[Plain]:
-    ended = study.audits.filter(ended=True)
-    return list(
-        ended.values("kept", "rejected", "sample", "sample_kept", "judgements", "fingerprint")
-    )
+def audits(study: Study) -> list[EndedAudit]:
+    return [EndedAudit(**model_to_dict(audit)) for audit in study.audits.filter(ended=True)]
 
 
 def team_size(study: Study) -> int | None:

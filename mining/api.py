@@ -1,13 +1,37 @@
 """The mining engine on a researcher's own answers. docs/python.md has an example."""
 
 from collections.abc import Hashable, Iterable
+from typing import Annotated, Any
 
-from crowdsite.analysis import Plain, Row
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
+
+from crowdsite.analysis import Plain, Row, fold
 from crowdsite.files.errors import BadInput
-from crowdsite.own_data import OwnRow, one_of, own_rows
+from crowdsite.own_data import checked, own_rows
 from mining.analysis.fold import Entry, MiningAnalysis
-from mining.analysis.scales import DAYS
-from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
+from mining.analysis.values import Decisions, Settings
+from mining.engine.strategies import DEFAULT_STRATEGY
+
+
+def _as_terms(side: object) -> list[str]:
+    return sorted(map(str, side)) if isinstance(side, list | tuple | set) else [str(side)]
+
+
+Share = Annotated[float, Field(strict=True, ge=0, le=1, description="a number from 0 to 1")]
+
+
+class OwnAnswer(BaseModel):
+    participant: Hashable = Field(description="a number or a text")
+    condition: Annotated[list[str], BeforeValidator(_as_terms)] = Field(alias="if")
+    outcome: Annotated[list[str], BeforeValidator(_as_terms)] = Field(alias="then")
+    frequency: Share
+    confidence: Share
+    open: Any = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _never_needs_no_confidence(cls, cells: Plain) -> Plain:
+        return cells if cells.get("frequency") else {**cells, "confidence": 0}
 
 
 def mine(
@@ -23,43 +47,24 @@ def mine(
     An answer has a `participant`, `if` and `then` (a term or a list of terms), a `frequency`, and
     unless that is 0, a `confidence`. `open` is true where the person named the rule themselves.
     """
-    one_of("strategy", strategy, STRATEGIES)
-    one_of("max_size", max_size, (2, 3, 4))
-    if not (0 < support < 1 and 0 < confidence < 1):
-        raise BadInput("support and confidence must lie between 0 and 1.")
+    options = {"support": support, "confidence": confidence, "max_size": max_size}
+    # The check for careless answers knows only the site's dropdowns.
+    settings = checked(Settings, {**options, "strategy": strategy, "screen": False})
     people: dict[Hashable, int] = {}
     terms: dict[str, int] = {}
-    entries = [_entry(row, people, terms, max_size) for row in own_rows(answers)]
-    settings = {"strategy": strategy, "support": support, "confidence": confidence, "seed": 0}
-    # The screen for careless answers knows only the site's dropdowns.
-    settings |= {"max_size": max_size, "unit": DAYS, "period": "year", "screen": False}
+    entries = []
+    for place, row in own_rows(OwnAnswer, answers):
+        named = row.condition + row.outcome
+        if not (row.condition and row.outcome and len(set(named)) == len(named) <= max_size):
+            limit = f"at most {max_size} different terms"
+            raise BadInput(f"{place}: a rule has two sides, and {limit}.")
+        ids = tuple(terms.setdefault(text, len(terms) + 1) for text in named)
+        sides = ids[: len(row.condition)], ids[len(row.condition) :]
+        person = people.setdefault(row.participant, len(people) + 1)
+        follows = row.confidence if row.frequency else None
+        entries.append(Entry(person, sides, row.frequency, follows, bool(row.open)))
     listed = {"status": "approved", "merged_into": None, "role": "either", "starting": False}
     vocabulary = [{"id": id_, "text": text, **listed} for text, id_ in terms.items()]
     asked = dict.fromkeys(entry.key for entry in entries if not entry.volunteered)
-    analysis = MiningAnalysis(
-        settings, {"terms": vocabulary, "rules": list(asked), "left_out": [], "trusted": []}
-    )
-    for entry in entries:
-        analysis.add(entry)
-    return list(analysis.rows())
-
-
-def _entry(row: OwnRow, people: dict[Hashable, int], terms: dict[str, int], size: int) -> Entry:
-    named = (row.need(side) for side in ("if", "then"))
-    condition, outcome = (
-        sorted(map(str, side)) if isinstance(side, list | tuple | set) else [str(side)]
-        for side in named
-    )
-    count = len(condition) + len(outcome)
-    if not (condition and outcome and len({*condition, *outcome}) == count <= size):
-        raise BadInput(f"{row.place}: a rule has two sides, and at most {size} different terms.")
-    for text in condition + outcome:
-        terms.setdefault(text, len(terms) + 1)
-    frequency = row.number("frequency", 0, 1)
-    return Entry(
-        people.setdefault(row.need("participant"), len(people) + 1),
-        (tuple(terms[text] for text in condition), tuple(terms[text] for text in outcome)),
-        frequency,
-        row.number("confidence", 0, 1) if frequency else None,
-        bool(row.get("open")),
-    )
+    decisions = checked(Decisions, {"terms": vocabulary, "rules": list(asked)})
+    return list(fold(MiningAnalysis(settings, decisions), entries).rows())

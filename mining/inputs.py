@@ -1,53 +1,55 @@
 """A mining study's stored settings, decisions and answers. See `kinds.results.Inputs`."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from django.db.models import QuerySet
+from django.forms import model_to_dict
 
 from crowdsite.analysis import Plain
-from crowdsite.studies.design.validation import values_of
 from crowdsite.studies.models import Answer, Study
-from crowdsite.studies.results import recomputing
+from crowdsite.studies.results.counting import decisions_on_people
 from mining.analysis import keys
 from mining.analysis.fold import Entry, MiningAnalysis, design_of
-from mining.analysis.vocabulary import Vocabulary
-from mining.design.setup_form import SetupForm
+from mining.analysis.values import Decisions, FrozenRules, Settings
+from mining.analysis.vocabulary import TermRow, Vocabulary
 from mining.engine.design import Design
 from mining.models import Confirmation, ListedRule
 
 analysis = MiningAnalysis
-FROZEN = ("support", "confidence", "last_answer")
+
+
+def settings_of(study: Study) -> Settings:
+    return Settings(**model_to_dict(study.mining), seed=study.seed)
 
 
 def settings(study: Study) -> Plain:
-    return values_of(SetupForm(study, None, study.mining))
+    return settings_of(study).table()
 
 
-def decisions(study: Study) -> Plain:
+def decisions(study: Study) -> Decisions:
     # Rules first: a term is always older than a rule that names it.
     given, frozen = (
         list(study.listed_rules.filter(purpose=purpose).values_list("key", flat=True))
         for purpose in (ListedRule.Purpose.GIVEN, ListedRule.Purpose.FROZEN)
     )
-    thresholds = Confirmation.objects.filter(study=study).values(*FROZEN).first()
-    confirmation = {**thresholds, "rules": frozen} if thresholds else None
-    return {"rules": given, "confirmation": confirmation, "terms": _terms(study)}
+    row = Confirmation.objects.filter(study=study).first()
+    confirmation = FrozenRules(**model_to_dict(row), rules=frozen) if row else None
+    on_people = dict(decisions_on_people(study))
+    return Decisions(**on_people, rules=given, confirmation=confirmation, terms=_terms(study))
 
 
 def study_design(study: Study) -> Design:
-    decided = recomputing.decisions(study)
-    return design_of({**settings(study), "seed": study.seed}, decided, Vocabulary(decided["terms"]))
+    decided = decisions(study)
+    return design_of(settings_of(study), decided, Vocabulary(decided.terms))
 
 
 def vocabulary_of(study: Study) -> Vocabulary:
     return Vocabulary(_terms(study))
 
 
-def _terms(study: Study) -> list[Plain]:
-    terms = study.terms.order_by("pk")
-    return list(
-        terms.values("id", "text", "status", "merged_into", "role", "starting", "reworded_from")
-    )
+def _terms(study: Study) -> list[TermRow]:
+    return cast(list[TermRow], list(study.terms.order_by("pk").values(*TermRow.__annotations__)))
 
 
 def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsite.analysis import Plain, Reason, Results, Row, SetAside, rounded
+from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, rounded
 from crowdsite.engine.asking import Offer
 from filtering.analysis import keys
+from filtering.analysis.values import CriterionFigures, Decisions, EndedAudit, Settings, Summary
 from filtering.engine.audit import Sample, Sizes, estimate
 from filtering.engine.bayes.contradictions import agreements
-from filtering.engine.design import Design, Sureness
+from filtering.engine.design import Design
 from filtering.engine.findings import Findings, State
 from filtering.engine.stranding import Ballots
 from filtering.engine.strategies import filterer
@@ -40,52 +41,54 @@ class Entry(NamedTuple):
     """Its place in the log."""
 
 
-def design_of(settings: Plain, decisions: Plain) -> Design:
+def design_of(settings: Settings, decisions: Decisions) -> Design:
     """A draft with no criteria gets a blank one, so that its items still have rows."""
-    wanted = [criterion["wanted"] for criterion in decisions["criteria"]]
+    wanted = [criterion.wanted for criterion in decisions.criteria]
     return Design(
-        strategy=settings["strategy"],
-        items=decisions["items"],
+        strategy=settings.strategy,
+        items=decisions.items,
         criteria=max(len(wanted), 1),
-        seed=settings["seed"],
-        sureness=Sureness(settings["sureness"]),
-        rejection_is_worse=settings["rejection_is_worse"],
+        seed=settings.seed,
+        sureness=settings.sureness,
+        rejection_is_worse=settings.rejection_is_worse,
         known={
             Pair(item - 1, number - 1): answer == wanted[number - 1]
-            for item, number, answer in decisions["known"]
+            for item, number, answer in decisions.known
         },
-        settled=frozenset(item - 1 for item, *_ in decisions["overrides"]),
-        team=decisions["team"],
+        settled=frozenset(item - 1 for item, *_ in decisions.overrides),
+        team=decisions.team,
     )
 
 
 class FilteringAnalysis:
-    def __init__(self, settings: Plain, decisions: Plain) -> None:
+    settings_model, decisions_model = Settings, Decisions
+
+    def __init__(self, settings: Settings, decisions: Decisions) -> None:
         self.design = design_of(settings, decisions)
         self.filter = filterer(self.design)
-        self._criteria = decisions["criteria"]
-        self._overrides = {item - 1: State(state) for item, state, _ in decisions["overrides"]}
-        self._audits = decisions["audits"]
-        self._left_out = set(decisions["left_out"])
+        self._criteria = decisions.criteria
+        self._overrides = {item - 1: state for item, state, _ in decisions.overrides}
+        self._audits = decisions.audits
+        self._left_out = set(decisions.left_out)
         self._on_known: list[Vote] = []
         self._aside, self._ballots = SetAside(), Ballots(self.design)
-        self.attend(decisions.get("attendance"))
+        self.attend(decisions.attendance)
 
     def add(self, entry: Entry) -> None:
         criterion = self._criteria[entry.criterion - 1]
-        if entry.version != criterion["version"]:
+        if entry.version != criterion.version:
             self._aside[Reason.REPLACED].append(entry.number)
         elif entry.person in self._left_out:
             self._aside[Reason.LEFT_OUT].append(entry.number)
         else:
-            value = entry.value if criterion["wanted"] == "yes" else -entry.value
+            value = entry.value if criterion.wanted == "yes" else -entry.value
             vote = Vote(entry.person, Pair(entry.item - 1, entry.criterion - 1), value)
             self.filter.add(vote)
             self._ballots.add(vote)
             if vote.pair in self.design.known:
                 self._on_known.append(vote)
 
-    def attend(self, attendance: Plain | None) -> None:
+    def attend(self, attendance: Attendance | None) -> None:
         self._attendance = attendance
 
     def entry(self, row: Plain) -> Entry:
@@ -94,7 +97,7 @@ class FilteringAnalysis:
 
     def offers(self) -> Iterator[Offer[str]]:
         for (item, index), rank, quota, weight in self.filter.offers() if self._criteria else ():
-            key = keys.encode(item + 1, index + 1, self._criteria[index]["version"])
+            key = keys.encode(item + 1, index + 1, self._criteria[index].version)
             yield Offer(key, int(rank), int(quota), float(weight))
 
     def study_weights(self) -> Sequence[float]:
@@ -113,36 +116,38 @@ class FilteringAnalysis:
         for pair in self.design.known:
             unknown[pair] = False
         asked = (unknown & by_crowd[:, None])[:, : len(self._criteria)]
-        summary = {
+        criteria = [
+            CriterionFigures(
+                **asdict(criterion),
+                rejected=rejected,
+                flagged=bool(check.flagged),
+                compared=check.compared,
+                contradicted=check.contradicted,
+            )
+            for criterion, rejected, check in zip(
+                findings.criteria, rejections[1:], checks, strict=True
+            )
+        ]
+        summary = Summary(
             **{state.value: count for state, count in zip(STATES, counts, strict=True)},
-            "imported": self.design.items,
-            "votes": int(columns["votes"].sum()),
-            "votes_on_decided": int(columns["votes"][asked].sum()),
-            "fixed_on_decided": FIXED_VOTES * int(asked.sum()),
-            "by_known": int(columns["by_known"].sum()),
-            "stranded": int(columns["stranded"].sum()),
-            "rejected_by_hand": counts[CODES[State.REJECTED]] - sum(rejections[1:]),
-            "criteria": [
-                {
-                    **asdict(criterion),
-                    "rejected": rejected,
-                    "flagged": bool(check.flagged),
-                    "compared": int(check.compared),
-                    "contradicted": int(check.contradicted),
-                }
-                for criterion, rejected, check in zip(
-                    findings.criteria, rejections[1:], checks, strict=True
-                )
-            ][: len(self._criteria)],
-        }
+            imported=self.design.items,
+            votes=columns["votes"].sum(),
+            votes_on_decided=columns["votes"][asked].sum(),
+            fixed_on_decided=FIXED_VOTES * asked.sum(),
+            by_known=columns["by_known"].sum(),
+            stranded=columns["stranded"].sum(),
+            rejected_by_hand=counts[CODES[State.REJECTED]] - sum(rejections[1:]),
+            criteria=criteria[: len(self._criteria)],
+        )
         people = {
             str(voter.person): {"measure": round((voter.sensitivity + voter.specificity) / 2, 3)}
             for voter in findings.voters
         }
-        is_stranded = bool(summary["stranded"])
-        awaits_people = is_stranded and bool(self._attendance and self._attendance["expected"])
-        complete = self.design.items > 0 and not (summary[State.PENDING] or awaits_people)
-        return Results(summary, columns, people, self._aside.arrays(), complete, is_stranded)
+        is_stranded = bool(summary.stranded)
+        awaits_people = is_stranded and bool(self._attendance and self._attendance.expected)
+        complete = self.design.items > 0 and not (summary.pending or awaits_people)
+        aside = self._aside.arrays()
+        return Results(summary.model_dump(), columns, people, aside, complete, is_stranded)
 
     def _columns(self, findings: Findings) -> Columns:
         verdicts, shape = findings.items, (self.design.items, self.design.criteria)
@@ -161,18 +166,13 @@ class FilteringAnalysis:
             "has_no": self._ballots.has_no.copy(),
         }
         if not self._criteria:
-            columns["chances"], columns["votes"] = (
-                columns["chances"][:, :0],
-                columns["votes"][:, :0],
-            )
+            columns |= {name: columns[name][:, :0] for name in ("chances", "votes")}
             columns["probability"][:], columns["passes"][:] = np.nan, False
         columns["stranded"][self._stranded(columns["state"] == CODES[State.PENDING])] = True
         columns["state"][columns["stranded"]] = CODES[State.REVIEW]
         by_known = set(range(len(verdicts))) - {*self.design.open_items(), *self.design.settled}
         columns["by_known"][list(by_known)] = True
-        if (
-            self.design.rejection_is_worse
-        ):  # Where nobody has spoken against it, the doubt keeps it.
+        if self.design.rejection_is_worse:  # The doubt keeps what nobody has spoken against.
             columns["passes"] |= (columns["state"] == CODES[State.REVIEW]) & ~columns["has_no"]
         columns["failed"][columns["state"] != CODES[State.REJECTED]] = 0
         apply_overrides(columns, self._overrides)
@@ -184,11 +184,11 @@ class FilteringAnalysis:
             return []
         skipped = [
             (person, Pair(item - 1, number - 1))
-            for person, key in self._attendance["skipped"]
+            for person, key in self._attendance.skipped
             for item, number, version in [keys.decode(key)]
-            if version == self._criteria[number - 1]["version"]
+            if version == self._criteria[number - 1].version
         ]
-        present, offers = self._attendance["present"], self.filter.offers()
+        present, offers = self._attendance.present, self.filter.offers()
         return [item for item in self._ballots.stranded(offers, present, skipped) if pending[item]]
 
     def rows(self) -> Iterator[Row]:
@@ -218,16 +218,16 @@ def fingerprint(columns: Columns) -> str:
     return sha256(repr(decided(columns)).encode()).hexdigest()
 
 
-def audit_of(audits: Sequence[Plain], columns: Columns) -> Plain:
+def audit_of(audits: Sequence[EndedAudit], columns: Columns) -> EndedAudit:
     """The audit of these very decisions, or else the latest."""
     wanted = fingerprint(columns)
-    return [audits[-1], *(each for each in audits if each.get("fingerprint") == wanted)][-1]
+    return [audits[-1], *(each for each in audits if each.fingerprint == wanted)][-1]
 
 
-def audit_rows(audit: Plain) -> list[Row]:
-    totals = Sizes(audit["kept"], audit["rejected"])
-    sample = Sample(totals, tuple(audit["sample"]), frozenset(audit["sample_kept"]))
-    found = estimate(sample, dict(zip(sample.order, audit["judgements"], strict=False)))
+def audit_rows(audit: EndedAudit) -> list[Row]:
+    totals = Sizes(audit.kept, audit.rejected)
+    sample = Sample(totals, tuple(audit.sample), frozenset(audit.sample_kept))
+    found = estimate(sample, dict(zip(sample.order, audit.judgements, strict=False)))
     rows: list[Row] = []
     for measure in ("wrongly_rejected", "wrongly_kept", "recall", "precision"):
         interval = getattr(found, measure) or (None,) * 3

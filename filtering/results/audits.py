@@ -9,6 +9,7 @@ from crowdsite.studies.log.ledger import locked, log_change
 from crowdsite.studies.models import Study
 from filtering import inputs
 from filtering.analysis.fold import Columns, audit_of, audit_rows, decided, fingerprint
+from filtering.analysis.values import EndedAudit
 from filtering.engine.audit import Sizes, draw_sample
 from filtering.models import Audit, criteria_of
 
@@ -94,18 +95,18 @@ def outcome(study: Study, columns: Columns) -> Plain | None:
     if not (ended := inputs.audits(study)):
         return None
     audit = audit_of(ended, columns)
-    judged = zip(audit["sample"], audit["judgements"], strict=False)
+    judged = zip(audit.sample, audit.judgements, strict=False)
     row = study.audits.filter(ended=True)[[each is audit for each in ended].index(True)]
     return {
         **_figures(audit),
         "drawn": row.drawn,
         "other_criteria": not has_todays_criteria(row),
         "others": [_figures(each) for each in ended if each is not audit],
-        "changed": audit["fingerprint"] != fingerprint(columns),
-        "disputed": {n: truth for n, truth in judged if truth != (n in audit["sample_kept"])},
+        "changed": audit.fingerprint != fingerprint(columns),
+        "disputed": {n: truth for n, truth in judged if truth != (n in audit.sample_kept)},
     }
 
 
-def _figures(audit: Plain) -> Plain:
+def _figures(audit: EndedAudit) -> Plain:
     rows = audit_rows(audit)
     return {**rows[0], **{str(row["measure"]): row for row in rows}}

@@ -21,6 +21,7 @@ from crowdsite.studies.views.researcher.listing import (
     sort_of,
 )
 from filtering.analysis.fold import CODES, STATES, apply_overrides
+from filtering.analysis.values import Summary
 from filtering.engine.findings import State
 from filtering.models import Item, criteria_of, items_of
 
@@ -39,7 +40,7 @@ def searched(items: QuerySet[Item], search: str) -> QuerySet[Item]:
 
 class ItemList:
     def __init__(self, study: Study, results: Results) -> None:
-        self.study, self.columns, self.summary = study, results.columns, results.summary
+        self.study, self.columns, self.summary = study, results.columns, Summary(**results.summary)
         self.criteria = list(criteria_of(study))
         if study.ledger.is_outdated:  # An override shows at once, ahead of the recompute.
             overrides = items_of(study).exclude(override="").values_list("number", "override")
@@ -67,15 +68,12 @@ class ItemList:
         if verdict["overridden"]:
             return f"A researcher decided this: {verdict['item'].override_reason}"
         sentences = [self._by_votes(verdict)]
-        for criterion, figures in zip(self.criteria, self.summary["criteria"], strict=False):
-            if (
-                figures["flagged"]
-                and not verdict["by_known"]
-                and self.study.filtering.strategy == "bayes"
-            ):
-                sentences.append(
-                    f"Votes on “{criterion}” count for little, since they contradict known answers."
-                )
+        if self.study.filtering.strategy == "bayes" and not verdict["by_known"]:
+            sentences += [
+                f"Votes on “{criterion}” count for little, since they contradict known answers."
+                for criterion, figures in zip(self.criteria, self.summary.criteria, strict=False)
+                if figures.flagged
+            ]
         return " ".join(sentences)
 
     def _by_votes(self, verdict: dict[str, Any]) -> str:
@@ -92,7 +90,7 @@ class ItemList:
                 f"After {counted(verdict['votes'][index], 'vote')} on “{failed}”, the chance that "
                 f"the crowd’s answer is {failed.wanted} is {chance(verdict['chances'][index])}."
             )
-        odds = f"the chance that it meets every criterion is {chance(verdict['probability'])}"
+        overall = f"the chance that it meets every criterion is {chance(verdict['probability'])}"
         if verdict["state"] == State.REVIEW:
             lead = (
                 "Nobody is left to vote on it"
@@ -105,8 +103,8 @@ class ItemList:
                 )
                 return f"{lead}: {found}, so nothing speaks for or against it."
             lean = "keeping" if verdict["passes"] else "rejecting"
-            return f"{lead}: after {votes}, {odds}. It leans to {lean}."
-        return f"After {votes}, {odds}." if verdict["total"] else "It has no votes."
+            return f"{lead}: after {votes}, {overall}. It leans to {lean}."
+        return f"After {votes}, {overall}." if verdict["total"] else "It has no votes."
 
     def verdicts(self, rows: Iterable[int]) -> list[Any]:
         numbers = [int(row) + 1 for row in rows]

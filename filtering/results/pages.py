@@ -11,6 +11,7 @@ from crowdsite.studies.kinds.results import Tab
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import attendance
+from filtering.analysis.values import Summary
 from filtering.design.criteria import CLARIFIED
 from filtering.engine.findings import State
 from filtering.models import criteria_of, known_in
@@ -31,17 +32,17 @@ REPORTED_ITEMS = 500
 
 
 def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
-    summary, start, bar = results.summary, 0, []
+    items, start, bar = ItemList(study, results), 0, []
+    summary = items.summary
     for state in ("kept", "rejected", "review", "pending"):
-        bar.append((state, start, summary[state]))
-        start += summary[state]
+        bar.append((state, start, getattr(summary, state)))
+        start += getattr(summary, state)
     return {
-        **ItemList(study, results).sections(request),
+        **items.sections(request),
         "criteria": criteria_summaries(study, summary),
         "bar": bar,
         "awaited": awaited(study),
-        "saved": summary["fixed_on_decided"]
-        and summary["votes_on_decided"] / summary["fixed_on_decided"],
+        "saved": summary.fixed_on_decided and summary.votes_on_decided / summary.fixed_on_decided,
     }
 
 
@@ -52,39 +53,41 @@ def awaited(study: Study) -> Plain | None:
     return {"unused": attendance.unused_links(study).count()}
 
 
-def criteria_summaries(study: Study, summary: Plain) -> list[dict[str, Any]]:
+def criteria_summaries(study: Study, summary: Summary) -> list[dict[str, Any]]:
     return [
         {
-            **figures,
+            **dict(figures),
             "criterion": criterion,
-            "cost": figures["votes"] / figures["rejected"] if figures["rejected"] else None,
+            "cost": figures.votes / figures.rejected if figures.rejected else None,
         }
-        for criterion, figures in zip(criteria_of(study), summary["criteria"], strict=False)
+        for criterion, figures in zip(criteria_of(study), summary.criteria, strict=False)
     ]
 
 
 def headline(summary: Plain) -> str:
-    names = {"kept": "kept", "rejected": "rejected", "review": "to review", "pending": "pending"}
-    shown = (state for state in names if summary[state] or state in ("kept", "rejected"))
-    return ", ".join(f"{summary[state]:,} {names[state]}" for state in shown)
+    counts = Summary(**summary)
+    undecided = {"to review": counts.review, "pending": counts.pending}
+    others = (f", {count:,} {name}" for name, count in undecided.items() if count)
+    return f"{counts.kept:,} kept, {counts.rejected:,} rejected{''.join(others)}"
 
 
 def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]:
     from filtering.results import pictures  # Matplotlib takes half a second to load.
 
-    return pictures.of_study(study, results.summary, public=public)
+    return pictures.of_study(study, results, public=public)
 
 
 def report(study: Study, results: Results, *, public: bool) -> Plain:
-    summary, setup, items = results.summary, study.filtering, ItemList(study, results)
+    items = ItemList(study, results)
+    summary, setup = items.summary, study.filtering
     return {
         "setup": setup,
-        "headline": headline(summary),
+        "headline": headline(results.summary),
         "criteria": criteria_summaries(study, summary),
         "kept": items.verdicts(items.in_state(State.KEPT)[:REPORTED_ITEMS]),
-        "identified": summary["imported"] + setup.repeats,
-        "screened": summary["kept"] + summary["rejected"],
-        "undecided": summary["pending"] + summary["review"],
+        "identified": summary.imported + setup.repeats,
+        "screened": summary.kept + summary.rejected,
+        "undecided": summary.pending + summary.review,
         "overridden": int(results.columns["overridden"].sum()),
         "known": known_in(study).count(),
         "reworded": study.all_criteria.filter(retired=True).exclude(votes=None).count(),

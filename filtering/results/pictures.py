@@ -7,32 +7,34 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from crowdsite import figures, lettering
-from crowdsite.analysis import Plain
+from crowdsite.analysis import Results
 from crowdsite.phrasing import percent
 from crowdsite.studies.kinds.charts import Chart, history, thinned
 from crowdsite.studies.models import Study
 from filtering.analysis.fold import FIXED_VOTES
+from filtering.analysis.values import Summary
 from filtering.models import criteria_of
 
 
-def of_study(study: Study, summary: Plain, *, public: bool) -> dict[str, Chart]:
-    names = [criterion.text for criterion in criteria_of(study)]
+def of_study(study: Study, results: Results, *, public: bool) -> dict[str, Chart]:
+    summary, names = Summary(**results.summary), [each.text for each in criteria_of(study)]
     charts = {"flow": _flow(names, summary), "votes": _votes(summary)}
     if public:
         return charts
-    past = [(n, then) for n, then in history(study, summary) if len(then["criteria"]) == len(names)]
+    past = history(study, results, Summary)
+    past = [(n, then) for n, then in past if len(then.criteria) == len(names)]
     return {**charts, "tickets": _tickets(names, past), "progress": _progress(past)}
 
 
-def _flow(names: Sequence[str], summary: Plain) -> Chart:
-    failed = [(name, c["rejected"]) for name, c in zip(names, summary["criteria"], strict=False)]
+def _flow(names: Sequence[str], summary: Summary) -> Chart:
+    failed = [(name, c.rejected) for name, c in zip(names, summary.criteria, strict=False)]
     exits = [(f"Failed “{name}”", count) for name, count in failed]
     others = {
-        "Rejected by a researcher": "rejected_by_hand",
-        "To review": "review",
-        "Pending": "pending",
+        "Rejected by a researcher": summary.rejected_by_hand,
+        "To review": summary.review,
+        "Pending": summary.pending,
     }
-    exits += [(label, summary[key]) for label, key in others.items() if summary[key]]
+    exits += [(label, count) for label, count in others.items() if count]
 
     def draw() -> Figure:
         # A criterion has lines of its own, since it may run from right to left.
@@ -51,12 +53,12 @@ def _flow(names: Sequence[str], summary: Plain) -> Chart:
 
         arrow = {"arrowstyle": "-|>", "color": figures.MUTED, "shrinkA": 0}
         axes.annotate("", (0.06, bottom - 0.9), (0.06, 0), arrowprops=arrow)
-        box(0.04, 0, f"Imported (n = {summary['imported']:,})", "#eef2f6")
+        box(0.04, 0, f"Imported (n = {summary.imported:,})", "#eef2f6")
         for text, height, end in zip(texts, heights, accumulate(heights), strict=True):
             y = 1.5 + end - height / 2
             axes.annotate("", (0.135, y), (0.06, y), arrowprops=arrow)
             box(0.15, y, text, "#fbf1ea")
-        box(0.04, bottom, f"Kept (n = {summary['kept']:,})", "#e0f2ea")
+        box(0.04, bottom, f"Kept (n = {summary.kept:,})", "#e0f2ea")
         axes.set(xlim=(0, 1), ylim=(bottom + 1.3, -1.3))
         axes.set_axis_off()
         return figure
@@ -65,15 +67,15 @@ def _flow(names: Sequence[str], summary: Plain) -> Chart:
         "From imported to kept",
         "Each rejected item is counted once, under the first criterion that it was found to fail.",
         ("Step", "Items"),
-        [("Imported", summary["imported"]), *exits, ("Kept", summary["kept"])],
+        [("Imported", summary.imported), *exits, ("Kept", summary.kept)],
         draw,
     )
 
 
-def _votes(summary: Plain) -> Chart:
+def _votes(summary: Summary) -> Chart:
     bars = {
-        "This study": summary["votes_on_decided"],
-        f"{FIXED_VOTES} on every pair": summary["fixed_on_decided"],
+        "This study": summary.votes_on_decided,
+        f"{FIXED_VOTES} on every pair": summary.fixed_on_decided,
     }
 
     def draw() -> Figure:
@@ -97,11 +99,11 @@ def _votes(summary: Plain) -> Chart:
     )
 
 
-def _tickets(names: Sequence[str], past: Sequence[tuple[int, Plain]]) -> Chart:
+def _tickets(names: Sequence[str], past: Sequence[tuple[int, Summary]]) -> Chart:
     def draw() -> Figure:
         curves = {
             f"{i + 1}. {lettering.label(name, 32, 2)}": [
-                (n, then["criteria"][i]["tickets"]) for n, then in past
+                (n, then.criteria[i].tickets) for n, then in past
             ]
             for i, name in enumerate(names)
         }
@@ -114,20 +116,22 @@ def _tickets(names: Sequence[str], past: Sequence[tuple[int, Plain]]) -> Chart:
         "Tickets over time",
         "A criterion with more tickets is asked earlier, since it rejects items more cheaply.",
         ("Answers", *names),
-        [(n, *(percent(c["tickets"]) for c in then["criteria"])) for n, then in thinned(past)],
+        [(n, *(percent(c.tickets) for c in then.criteria)) for n, then in thinned(past)],
         draw,
     )
 
 
-def _progress(past: Sequence[tuple[int, Plain]]) -> Chart:
+def _progress(past: Sequence[tuple[int, Summary]]) -> Chart:
     # In the order that gives each the colour that it has on the dashboard, or one near it.
     states = ("pending", "rejected", "kept", "review")
-    curves = {state.capitalize(): [(n, then[state]) for n, then in past] for state in states}
+    curves = {
+        state.capitalize(): [(n, getattr(then, state)) for n, then in past] for state in states
+    }
 
     return Chart(
         "Progress",
         "The items in each state, as they stood after each number of answers.",
         ("Answers", *curves),
-        [(n, *(then[state] for state in states)) for n, then in thinned(past)],
+        [(n, *(getattr(then, state) for state in states)) for n, then in thinned(past)],
         lambda: figures.page_lines(curves, "Answers", "Items"),
     )

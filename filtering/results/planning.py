@@ -11,7 +11,7 @@ from crowdsite.phrasing import counted
 from crowdsite.simulator import Progress
 from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Study
-from crowdsite.studies.results.recomputing import recent_results
+from crowdsite.studies.results.recomputing import current_results
 from filtering.analysis.fold import CODES, FIXED_VOTES
 from filtering.engine.findings import State
 from filtering.engine.simulation import forecast as forecasting
@@ -85,7 +85,7 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
 
 def forecast(study: Study, progress: Progress) -> Plain:
     with snapshot():
-        design, columns = study_design(study), recent_results(study).columns
+        design, columns = study_design(study), current_results(study, allow_lag=True).columns
     pending = columns["state"] == CODES[State.PENDING]
     items = ItemProgress(
         columns["votes"].sum(axis=1), pending, columns["passes"], columns["probability"]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdsite.analysis import Plain, Reason, Results, Row, SetAside, rounded
+from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, rounded
 from crowdsite.engine.asking import Offer
 from mining.analysis import keys, scales, table
+from mining.analysis.values import Decisions, Settings, Summary
 from mining.analysis.vocabulary import Vocabulary
 from mining.engine.confirmation import confirm
 from mining.engine.design import Design
@@ -37,43 +38,43 @@ class Entry(NamedTuple):
         return keys.encode(*self.sides)
 
 
-def design_of(settings: Plain, decisions: Plain, vocabulary: Vocabulary) -> Design:
-    given = (vocabulary.rule(keys.decode(key)) for key in decisions["rules"])
-    often = scales.frequencies(
-        settings.get("frequencies", ()), settings["unit"], settings["period"]
-    )
+def design_of(settings: Settings, decisions: Decisions, vocabulary: Vocabulary) -> Design:
+    given = (vocabulary.rule(keys.decode(key)) for key in decisions.rules)
+    often = scales.frequencies(settings.frequencies, settings.unit, settings.period)
     return Design(
-        strategy=settings["strategy"],
-        support=settings["support"],
-        confidence=settings["confidence"],
-        max_size=settings["max_size"],
-        seed=settings["seed"],
+        strategy=settings.strategy,
+        support=settings.support,
+        confidence=settings.confidence,
+        max_size=settings.max_size,
+        seed=settings.seed,
         terms=vocabulary.starting(),
         rules=tuple(dict.fromkeys(filter(None, given))),
         only_conditions=vocabulary.with_role("condition"),
         only_outcomes=vocabulary.with_role("outcome"),
-        open_share=settings.get("open_share"),
-        open_decay=settings.get("open_decay"),
+        open_share=settings.open_share,
+        open_decay=settings.open_decay,
         frequencies=tuple(option.value for option in often),
-        confidences=tuple(o.value for o in scales.confidences(settings.get("confidences", ()))),
-        screen=settings["screen"],
-        trusted=frozenset(decisions["trusted"]),
+        confidences=tuple(o.value for o in scales.confidences(settings.confidences)),
+        screen=settings.screen,
+        trusted=frozenset(decisions.trusted),
     )
 
 
 class MiningAnalysis:
-    def __init__(self, settings: Plain, decisions: Plain) -> None:
-        self.vocabulary = Vocabulary(decisions["terms"])
+    settings_model, decisions_model = Settings, Decisions
+
+    def __init__(self, settings: Settings, decisions: Decisions) -> None:
+        self.vocabulary = Vocabulary(decisions.terms)
         self.design = design_of(settings, decisions, self.vocabulary)
         self.miner = miner(self.design)
-        self._left_out = set(decisions["left_out"])
+        self._left_out = set(decisions.left_out)
         self._decisions = decisions
         self._aside = SetAside()
-        # Each person's answers that count unless the screen objects, and what they are about.
+        # Each person's answers that count unless they are careless, and what they are about.
         self._numbers: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
         self._said: set[tuple[int, Rule, bool]] = set()
         # By a set of terms: who answered about a rule that has them all, and who follows one.
-        self._witnesses: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
+        self._answered: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
         self._holders: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
         self._first_steps: dict[tuple[int, tuple[str, ...]], int] = {}
         self._repeats: Counter[int] = Counter()
@@ -93,7 +94,7 @@ class MiningAnalysis:
             self._aside[why].append(entry.number)
         else:
             self.miner.add(report)
-            self._note_witness(report)
+            self._note_terms(report)
             # As a merge can bring about. Every miner goes by a person's first answer.
             said = (entry.person, rule, entry.volunteered)
             numbers = (
@@ -102,26 +103,26 @@ class MiningAnalysis:
             numbers.append(entry.number)
             self._said.add(said)
 
-    def attend(self, attendance: Plain | None) -> None:
+    def attend(self, attendance: Attendance | None) -> None:
         """There is always another rule to ask about, so this changes no result."""
 
-    def _note_witness(self, report: RuleAnswer) -> None:
+    def _note_terms(self, report: RuleAnswer) -> None:
         terms = report.rule.terms
         for size in range(2, len(terms) + 1):
             for some in combinations(terms, size):
-                self._witnesses[some].add(report.person)
+                self._answered[some].add(report.person)
                 if report.support:
                     self._holders[some].add(report.person)
 
     def _compare(self, report: RuleAnswer) -> None:
         """Someone who is asked about a condition again should be at most one option away."""
         step = sum(option < report.frequency for option in self.design.frequencies)
-        about = (report.person, report.rule.condition or report.rule.outcome)
-        if about in self._first_steps:
+        asked = (report.person, report.rule.condition or report.rule.outcome)
+        if asked in self._first_steps:
             self._repeats[report.person] += 1
-            self._agreements[report.person] += abs(step - self._first_steps[about]) <= 1
+            self._agreements[report.person] += abs(step - self._first_steps[asked]) <= 1
         else:
-            self._first_steps[about] = step
+            self._first_steps[asked] = step
 
     def entry(self, row: Plain) -> Entry:
         condition, outcome = (
@@ -141,23 +142,23 @@ class MiningAnalysis:
 
     def results(self) -> Results:
         findings = self.miner.findings()
-        screened = {doubt.person for doubt in findings.doubts} - self.design.trusted
+        careless = {doubt.person for doubt in findings.doubts} - self.design.trusted
         columns = dict(table.columns(findings, self.vocabulary))
         itemsets = [estimate.rule.terms for estimate in findings.estimates]
-        for name, people in (("witnesses", self._witnesses), ("holders", self._holders)):
-            counts = [len(people[each] - screened) if each in people else 0 for each in itemsets]
+        for name, people in (("witnesses", self._answered), ("holders", self._holders)):
+            counts = [len(people[each] - careless) if each in people else 0 for each in itemsets]
             columns[name] = np.array(counts, np.int32)
         aside = self._aside.arrays()
-        if theirs := [n for person in sorted(screened) for n in self._numbers.get(person, ())]:
-            aside[Reason.SCREENED] = np.array(theirs, np.int64)
-        summary = {
+        if theirs := [n for person in sorted(careless) for n in self._numbers.get(person, ())]:
+            aside[Reason.CARELESS] = np.array(theirs, np.int64)
+        summary = Summary(
             **table.summary(columns),
-            "respondents": findings.respondents,
-            "screened": len(screened),
-            "counted": sum(map(len, self._numbers.values())) - len(theirs),
-            "held_back": len(aside.get(Reason.NOT_APPROVED, ())),
-        }
-        return Results(summary, columns, self._people(findings), aside)
+            respondents=findings.respondents,
+            screened=len(careless),
+            counted=sum(map(len, self._numbers.values())) - len(theirs),
+            held_back=len(aside.get(Reason.NOT_APPROVED, ())),
+        )
+        return Results(summary.model_dump(), columns, self._people(findings), aside)
 
     def _people(self, findings: Findings) -> Plain:
         notes: dict[str, dict[str, object]] = {
@@ -175,25 +176,22 @@ class MiningAnalysis:
         return confirmation_rows(self.design, self._decisions, entries)
 
 
-def confirming_entries(decisions: Plain, entries: Iterable[Entry]) -> list[Entry]:
+def confirming_entries(decisions: Decisions, entries: Iterable[Entry]) -> list[Entry]:
     """Those of a confirmation's answers on which its verdicts rest."""
-    frozen, left_out = decisions["confirmation"], set(decisions["left_out"])
-    last = frozen.get("last_answer")
-    return [
-        entry
-        for entry in entries
-        if entry.key in frozen["rules"]
-        and entry.person not in left_out
-        and (last is None or entry.number <= last)
-    ]
+    if (frozen := decisions.confirmation) is None:
+        return []
+    left_out, last = set(decisions.left_out), frozen.last_answer
+    kept = (each for each in entries if each.key in frozen.rules and each.person not in left_out)
+    return [each for each in kept if last is None or each.number <= last]
 
 
-def confirmation_rows(design: Design, decisions: Plain, entries: Iterable[Entry]) -> list[Row]:
+def confirmation_rows(design: Design, decisions: Decisions, entries: Iterable[Entry]) -> list[Row]:
     """Frozen rules stay apart, whatever is merged later."""
-    frozen = decisions["confirmation"]
-    texts = Vocabulary(decisions["terms"]).texts
+    if (frozen := decisions.confirmation) is None:
+        return []
+    texts = Vocabulary(decisions.terms).texts
     sides = {
-        key: [[texts[id_] for id_ in side] for side in keys.decode(key)] for key in frozen["rules"]
+        key: [[texts[id_] for id_ in side] for side in keys.decode(key)] for key in frozen.rules
     }
     rules = {key: Rule.of(*terms) for key, terms in sides.items()}
     reports = [
@@ -201,7 +199,7 @@ def confirmation_rows(design: Design, decisions: Plain, entries: Iterable[Entry]
         for entry in confirming_entries(decisions, entries)
     ]
     holders = Counter(report.rule for report in reports if report.support)
-    design = replace(design, support=frozen["support"], confidence=frozen["confidence"])
+    design = replace(design, support=frozen.support, confidence=frozen.confidence)
     rows: list[Row] = []
     for key, result in zip(rules, confirm(design, list(rules.values()), reports), strict=True):
         row: Row = {"rule": table.name(*sides[key]), "verdict": result.verdict.value}

@@ -94,7 +94,7 @@ def _parts(side: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     return (part for size in range(1, len(side)) for part in combinations(side, size))
 
 
-def summary(table: Columns) -> dict[str, float]:
+def summary(table: Columns) -> dict[str, Any]:
     counts = np.bincount(table["state"], minlength=len(STATES)).tolist()
     return {
         **{state.name.lower(): count for state, count in zip(STATES, counts, strict=True)},

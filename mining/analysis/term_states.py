@@ -3,7 +3,7 @@
 A decision is a list of steps. A step names its action in "do", and its term's id in "term".
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -24,6 +24,13 @@ class TermState:
 
 def named_in(step: Plain) -> set[int]:
     return {step["term"], step.get("into") or step["term"]}
+
+
+def root_of(term: int, merged_into: Callable[[int], int | None]) -> int:
+    """The term that this one counts as, after every merge."""
+    while (target := merged_into(term)) is not None:
+        term = target
+    return term
 
 
 class TermStates(dict[int, TermState]):
@@ -113,7 +120,7 @@ class TermStates(dict[int, TermState]):
             term = self[term].merged_into
 
     def _root(self, term: int) -> int:
-        return list(self._chain(term))[-1]
+        return root_of(term, lambda each: self[each].merged_into)
 
     def _change(self, term: int, **values: object) -> None:
         self[term] = replace(self[term], **values)  # type: ignore[arg-type]

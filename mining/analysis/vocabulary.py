@@ -2,40 +2,52 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NotRequired
 
-from crowdsite.analysis import Plain
+from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
+
 from mining.analysis import keys
+from mining.analysis.term_states import APPROVED, root_of
 from mining.engine.rules import Rule
 
 CACHED_RULES = 2**16
 """Each recompute lists much the same rules as the last."""
 
 
+class TermRow(TypedDict):
+    """Not a model: a request may read thousands of these, straight from the database."""
+
+    id: int
+    text: str
+    status: str
+    merged_into: int | None
+    role: str
+    starting: bool
+    reworded_from: NotRequired[int | None]
+
+
 class Vocabulary:
-    def __init__(self, terms: Iterable[Plain]) -> None:
-        """Each term has an id, text, status, merged_into, role and starting."""
+    def __init__(self, terms: Iterable[TermRow]) -> None:
         self.terms = {term["id"]: term for term in terms}
-        self.texts: dict[int, str] = {id_: term["text"] for id_, term in self.terms.items()}
+        self.texts = {id_: term["text"] for id_, term in self.terms.items()}
         self.ids = {text: id_ for id_, text in self.texts.items()}
-        self.roots = {id_: self._root(id_) for id_ in self.terms}
+        self.roots = {id_: root_of(id_, self._merged_into) for id_ in self.terms}
         self.sides = lru_cache(CACHED_RULES)(self._sides)
         self.approved = {
-            id_ for id_, root in self.roots.items() if self.terms[root]["status"] == "approved"
+            id_ for id_, root in self.roots.items() if self.terms[root]["status"] == APPROVED
         }
         # The wordings that may be shown. The other approved ones count as one of these.
         self.shown = {self.roots[id_] for id_ in self.approved}
 
-    def _root(self, id_: int) -> int:
-        while (target := self.terms[id_]["merged_into"]) is not None:
-            id_ = target
-        return id_
+    def _merged_into(self, id_: int) -> int | None:
+        return self.terms[id_]["merged_into"]
 
     def current_texts(self) -> dict[int, str]:
         return {id_: self.texts[root] for id_, root in self.roots.items()}
 
     def reworded(self, id_: int) -> int:
         """The same term in its latest wording. A merge into another term is not followed."""
-        while (target := self.terms[id_]["merged_into"]) is not None and (
+        while (target := self._merged_into(id_)) is not None and (
             self.terms[target].get("reworded_from") == id_
             or self.terms[id_].get("reworded_from") == target
         ):

@@ -15,10 +15,10 @@ from crowdsite.studies.log.ledger import locked, log_change
 from crowdsite.studies.models import Lease, Ledger, Link, Participant, Study
 from crowdsite.studies.participants import links
 from crowdsite.studies.results import counting
-from crowdsite.studies.results.recomputing import decisions
 from mining import inputs
 from mining.analysis import keys, table
 from mining.analysis.fold import Entry, confirmation_rows, confirming_entries
+from mining.analysis.vocabulary import Vocabulary
 from mining.asking import sentences
 from mining.engine.confirmation import PriorEstimate, Suggestion, suggest
 from mining.engine.findings import Mean
@@ -35,12 +35,12 @@ def suggestion(results: Results, rules: RuleList, rows: Sequence[int]) -> Sugges
     def mean(rule: Plain, name: str) -> Mean:
         return Mean(*(rule[name + end] for end in ("", "_low", "_high")))
 
-    hopes, asked = [], []
+    expected, asked = [], []
     for row in rows:
         sides, found = table.sides(rules.columns, row), rules.one(row)
         if rule := rules.vocabulary.rule(sides):
             confidence = None if found["confidence"] is None else mean(found, "confidence")
-            hopes.append(PriorEstimate(rule, mean(found, "support"), confidence, found["reach"]))
+            expected.append(PriorEstimate(rule, mean(found, "support"), confidence, found["reach"]))
             asked.append(keys.encode(*sides))
     answers = counting.logged(rules.study).filter(lease__merged_question__in=asked)
     counts = counting.Counting(results)
@@ -49,7 +49,7 @@ def suggestion(results: Results, rules: RuleList, rows: Sequence[int]) -> Sugges
         for entry in inputs.entries(answers)
         if not counts.why_not(entry.number) and (rule := rules.vocabulary.rule(entry.sides))
     )
-    return suggest(inputs.study_design(rules.study), hopes, reports)
+    return suggest(inputs.study_design(rules.study), expected, reports)
 
 
 def freeze(study: Study, rules: Sequence[keys.Sides], people: int, by: str) -> None:
@@ -147,7 +147,8 @@ def _end(study: Study, by: str, finished: int) -> None:
 
 
 def people_counted(study: Study) -> int:
-    return len({entry.person for entry in confirming_entries(decisions(study), _entries(study))})
+    counted_entries = confirming_entries(inputs.decisions(study), _entries(study))
+    return len({entry.person for entry in counted_entries})
 
 
 def _entries(study: Study) -> Iterator[Entry]:
@@ -156,12 +157,11 @@ def _entries(study: Study) -> Iterator[Entry]:
 
 def verdicts(study: Study) -> list[dict[str, Any]] | None:
     """Each frozen rule's row, with its sentence in today's wording. None until the end."""
-    if not is_over(study):
+    if not (is_over(study) and (decided := inputs.decisions(study)).confirmation):
         return None
-    decided, words = decisions(study), words_of(study)
     rows = confirmation_rows(inputs.study_design(study), decided, _entries(study))
-    vocabulary, listed = inputs.vocabulary_of(study), []
-    for key, row in zip(decided["confirmation"]["rules"], rows, strict=True):
+    vocabulary, words, listed = Vocabulary(decided.terms), words_of(study), []
+    for key, row in zip(decided.confirmation.rules, rows, strict=True):
         frozen = keys.decode(key)
         sides = vocabulary.merged(frozen) if vocabulary.rule(frozen) else None
         parts = sentences.rule_parts(words, vocabulary.texts, sides or frozen)

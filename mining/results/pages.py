@@ -13,6 +13,7 @@ from crowdsite.studies.kinds.results import Tab
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Role, Study
 from mining.analysis import keys, scales
+from mining.analysis.values import Summary
 from mining.asking import sentences
 from mining.design import moderation
 from mining.engine.findings import MIN_RESPONDENTS, State
@@ -58,8 +59,8 @@ def suggested(study: Study, terms: Any) -> list[tuple[Term, list[str]]]:
 
 
 def headline(summary: Plain) -> str:
-    found = counted(summary["significant"], "significant rule")
-    return f"{found}, {summary['undecided']:,} undecided"
+    counts = Summary(**summary)
+    return f"{counted(counts.significant, 'significant rule')}, {counts.undecided:,} undecided"
 
 
 def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]:
@@ -85,7 +86,7 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
         "rules": [rules.one(row) for row in rows[:REPORTED_RULES]],
         "longer": int(significant.sum()) - len(rows),
         "unlisted": max(len(rows) - REPORTED_RULES, 0),
-        "withheld": results.summary["significant"] - int(significant.sum()),
+        "withheld": Summary(**results.summary).significant - int(significant.sum()),
         "starting": len(rules.vocabulary.starting()),
         "statuses": dict(statuses),
         **{name: status.get(name) for name in ("confirmation", "joined", "left_out")},

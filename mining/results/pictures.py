@@ -17,6 +17,7 @@ from crowdsite.phrasing import counted, percent
 from crowdsite.studies.kinds.charts import Chart, history, thinned
 from crowdsite.studies.models import Study
 from mining.analysis import table
+from mining.analysis.values import Summary
 from mining.engine.findings import State
 from mining.engine.forecast import CALIBRATED, MIN_ANSWERS
 from mining.models import Setup
@@ -152,15 +153,15 @@ def _network(rules: RuleList) -> Chart:
 
 
 def _progress(study: Study, results: Results) -> Chart:
-    past = history(study, results.summary)
+    past = history(study, results, Summary)
     # Earlier, and under the paper's strategies, the expectation is too far from the truth to show.
     errors = {
-        n: round(then["expected_errors"])
+        n: round(then.expected_errors)
         for n, then in past
-        if study.mining.strategy in CALIBRATED and then["counted"] >= MIN_ANSWERS
+        if study.mining.strategy in CALIBRATED and then.counted >= MIN_ANSWERS
     }
     curves = {
-        "Significant rules": [(n, then["significant"]) for n, then in past],
+        "Significant rules": [(n, then.significant) for n, then in past],
         "Expected errors": list(errors.items()),
     }
     return Chart(
@@ -170,7 +171,7 @@ def _progress(study: Study, results: Results) -> Chart:
         f"usually between half and twice that. They are shown from {MIN_ANSWERS} answers on, "
         "under the default strategy.",
         ("Answers", *curves),
-        [(n, then["significant"], errors.get(n, "–")) for n, then in thinned(past)],
+        [(n, then.significant, errors.get(n, "–")) for n, then in thinned(past)],
         lambda: figures.page_lines(curves, "Answers", "Rules"),
     )
 

@@ -8,7 +8,8 @@ from django.http import QueryDict
 from crowdsite.analysis import Plain
 from crowdsite.simulator import Progress
 from crowdsite.studies.models import Study
-from crowdsite.studies.results.recomputing import recent_results
+from crowdsite.studies.results.recomputing import current_results
+from mining.analysis.values import Summary
 from mining.engine import forecast as forecasting
 from mining.engine.simulation import rehearsal
 from mining.engine.simulation.rehearsal import LIMITS, Assumptions
@@ -76,8 +77,8 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
 
 
 def forecast(study: Study, progress: Progress) -> Plain:
-    strategy, results = study.mining.strategy, recent_results(study)
-    answers = results.summary["counted"]
+    strategy, results = study.mining.strategy, current_results(study, allow_lag=True)
+    answers = Summary(**results.summary).counted
     found = forecasting.forecast(strategy, results.columns["probability"], answers)
     if found is None:
         possible = strategy in forecasting.CALIBRATED

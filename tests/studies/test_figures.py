@@ -25,7 +25,7 @@ SUMMARY = {"imported": 9, "kept": 4, "rejected_by_hand": 1, "review": 0, "pendin
 
 
 def flow(*names):
-    summary = {**SUMMARY, "criteria": [{"rejected": 2}] * len(names)}
+    summary = SimpleNamespace(**SUMMARY, criteria=[SimpleNamespace(rejected=2)] * len(names))
     return filtering_pictures._flow(names, summary).draw()
 
 

@@ -9,6 +9,8 @@ import tempfile
 from pathlib import Path
 from unittest import TestCase
 
+import numpy as np
+
 from crowdsite.files.errors import BadInput
 from filtering.api import screen
 from mining.api import mine
@@ -47,6 +49,12 @@ class OwnData(TestCase):
         rules = mine([{**ANSWER, "frequency": 0, "confidence": math.nan}], 0.1, 0.5)
         self.assertEqual([row["people"] for row in rules if row["rule"] == "a → b"], [1])
 
+    def test_numpys_numbers_are_numbers(self):
+        vote = {**VOTE, "participant": np.int64(1), "vote": np.int64(3)}
+        self.assertEqual(screen([vote]), screen([VOTE]))
+        answer = {**ANSWER, "frequency": np.float32(0.5), "open": np.False_}
+        self.assertEqual(mine([answer], 0.1, 0.5, max_size=np.int64(3)), mine([ANSWER], 0.1, 0.5))
+
     def test_a_wrong_row_is_named(self):
         for message, call in {
             "Row 2: this participant has voted": lambda: screen([VOTE, VOTE]),
@@ -59,6 +67,11 @@ class OwnData(TestCase):
             "Row 1 has no confidence": lambda: mine([{**ANSWER, "confidence": None}], 0.1, 0.5),
             "Row 1: a rule has two sides": lambda: mine([{**ANSWER, "then": ["a"]}], 0.1, 0.5),
             "between 0 and 1": lambda: mine([ANSWER], 5, 0.5),
+            "^max_size must be 2, 3 or 4, not 9": lambda: mine([], 0.1, 0.5, max_size=9),
+            "^strategy must be one of .*bayes": lambda: screen([], strategy="guess"),
+            "from -3 to 3, not True": lambda: screen([{**VOTE, "vote": True}]),
+            "item must be a number or a text": lambda: screen([{**VOTE, "item": ["a"]}]),
+            "Row 1 has no if": lambda: mine([{**ANSWER, "if": ""}], 0.1, 0.5),
         }.items():
             with self.subTest(message), self.assertRaisesRegex(BadInput, message):
                 call()

@@ -94,12 +94,25 @@ class Replay(SiteTest):
     def test_a_damaged_bundle_gets_a_message_with_the_place(self):
         members = self.screening()
         answers, manifest = members["answers.csv"], json.loads(members["manifest.json"])
+        decisions = json.loads(members["decisions.json"])
         for name, content, message in (
             ("answers.csv", answers.replace(b",vote,", b",choice,"), "has no column vote"),
             ("answers.csv", answers.replace(b',2,"Yes', b',two,"Yes'), "vote cannot be 'two'"),
             ("answers.csv", answers.replace(b',2,"Yes', b',9,"Yes'), "in answers.csv does not fit"),
             ("answers.csv", b"\xff\xfe", "answers.csv in"),
-            ("decisions.json", "{}", "decisions.json does not fit"),
+            ("decisions.json", "{}", "decisions.json has no items."),
+            ("decisions.json", json.dumps({**decisions, "criteria": []}), "does not fit"),
+            (
+                "decisions.json",
+                json.dumps({**decisions, "known": [[1, 1, "maybe"]]}),
+                "decisions.json: known.0.2 must be 'yes' or 'no', not 'maybe'.",
+            ),
+            (
+                "study.toml",
+                members["study.toml"].replace(b'"bayes"', b'"guess"'),
+                "study.toml: strategy must be one of",
+            ),
+            ("manifest.json", json.dumps({**manifest, "tables": 3}), "zip: tables must be"),
             ("study.toml", "kind = ", "study.toml in"),
             ("manifest.json", json.dumps({**manifest, "format": 99}), "A newer Crowdsite"),
             ("manifest.json", json.dumps({**manifest, "kind": "os"}), "does not know"),

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from crowdsite.analysis import Results
+from crowdsite.own_data import Model
 from crowdsite.studies.models import Study
 
 if TYPE_CHECKING:
@@ -24,11 +26,12 @@ class Chart:
     draw: Callable[[], Figure]
 
 
-def history(study: Study, summary: Any) -> list[tuple[int, Any]]:
+def history(study: Study, results: Results, summary: type[Model]) -> list[tuple[int, Model]]:
     """The results' summary by the number of answers, as it stood then, ending with today's."""
     spent = study.ledger.spent
     past = study.milestones.filter(answers__lt=spent).order_by("answers")
-    return [*past.values_list("answers", "summary"), (spent, summary)]
+    stored = [*past.values_list("answers", "summary"), (spent, results.summary)]
+    return [(answers, summary.model_validate(then)) for answers, then in stored]
 
 
 def thinned(rows: Sequence[Any]) -> Sequence[Any]:

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.forms import Form
 from django.http import HttpRequest, QueryDict
 
-from crowdsite.analysis import Analysis, Plain, Results
+from crowdsite.analysis import Analysis, BaseDecisions, BaseSettings, Plain, Results
 from crowdsite.simulator import Progress
 from crowdsite.studies.kinds.charts import Chart
 from crowdsite.studies.kinds.tables import Download, Table
@@ -18,13 +18,16 @@ from crowdsite.studies.models import Answer, Role, Study
 class Inputs(Protocol):
     """What the analysis is made from."""
 
+    def settings_of(self, study: Study) -> BaseSettings: ...
+
     def settings(self, study: Study) -> Plain:
         """The kind's table in the study file."""
 
-    def decisions(self, study: Study) -> Plain: ...
+    def decisions(self, study: Study) -> BaseDecisions:
+        """All that the researchers have decided and that bears on the results."""
 
-    def analysis(self, settings: Plain, decisions: Plain) -> Analysis:
-        """Uses no database."""
+    def analysis(self, settings: Any, decisions: Any) -> Analysis:
+        """From the kind's own settings and decisions. It uses no database."""
 
     def entries(self, answers: QuerySet[Answer]) -> Iterator[Any]: ...
 

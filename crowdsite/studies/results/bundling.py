@@ -1,11 +1,10 @@
 """The files that a study can be downloaded as, and the zip bundle that holds them all."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from crowdsite import analysis
 from crowdsite.analysis import Cell
-from crowdsite.bundle import FORMAT, MANIFEST
+from crowdsite.bundle import FORMAT, MANIFEST, Manifest
 from crowdsite.files.writers import ESCAPE_NOTE, zip_chunks
 from crowdsite.studies import kinds
 from crowdsite.studies.design import studyfile
@@ -13,11 +12,11 @@ from crowdsite.studies.kinds.tables import Download, Table
 from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import exports, report
-from crowdsite.studies.results.recomputing import current_results, decisions
+from crowdsite.studies.results.recomputing import current_results
 
 
 def bundle(study: Study) -> Iterator[bytes]:
-    found = current_results(study)
+    found, decisions = current_results(study), kinds.of(study).inputs.decisions(study)
     sheets = {
         "results.csv": exports.results(study, found),
         "answers.csv": exports.answers(study, found),
@@ -32,7 +31,7 @@ def bundle(study: Study) -> Iterator[bytes]:
         [
             ("codebook.md", [_codebook(study, sheets).encode()]),
             ("study.toml", studyfile.chunks(study)),
-            ("decisions.json", [_json(decisions(study))]),
+            ("decisions.json", [decisions.model_dump_json(indent=1).encode()]),
             *((name, _noting_types(sheet, types[name]).csv()) for name, sheet in sheets.items()),
             (MANIFEST, _manifest(study, types)),
         ]
@@ -50,18 +49,17 @@ def _noting_types(sheet: Table, types: dict[str, str]) -> Table:
     return Table(sheet.columns, rows())
 
 
-def _manifest(study: Study, types: Mapping[str, Mapping[str, str]]) -> Iterator[bytes]:
+def _manifest(study: Study, types: Mapping[str, dict[str, str]]) -> Iterator[bytes]:
     """Written last, when the tables have shown what their columns hold."""
-    yield _json(
-        {
-            "format": FORMAT,
-            "engine": analysis.ENGINE_VERSION,
-            "kind": study.kind,
-            "title": study.title,
-            "simulated": study.simulated,
-            "tables": {name.removesuffix(".csv"): columns for name, columns in types.items()},
-        }
+    manifest = Manifest(
+        format=FORMAT,
+        engine=analysis.ENGINE_VERSION,
+        kind=study.kind,
+        title=study.title,
+        simulated=study.simulated,
+        tables={name.removesuffix(".csv"): columns for name, columns in types.items()},
     )
+    yield manifest.model_dump_json(indent=1).encode()
 
 
 BUNDLE = Download(
@@ -140,10 +138,6 @@ def stream(study: Study, download: Download) -> Iterator[bytes]:
     """All of one file is from one moment, however many answers arrive while it is written."""
     with snapshot():
         yield from download.chunks(Study.objects.get(pk=study.pk))
-
-
-def _json(data: object) -> bytes:
-    return json.dumps(data, ensure_ascii=False, indent=1).encode()
 
 
 def _codebook(study: Study, sheets: Mapping[str, Table]) -> str:

@@ -4,8 +4,9 @@ from collections import Counter
 
 from django.db.models import QuerySet
 
-from crowdsite.analysis import Reason, Results
+from crowdsite.analysis import BaseDecisions, Reason, Results
 from crowdsite.studies.models import Answer, Lease, Study
+from crowdsite.studies.participants import attendance
 
 Purpose = Lease.Purpose
 OUTSIDE_THE_LOG = {
@@ -18,6 +19,12 @@ OUTSIDE_THE_LOG = {
 def logged(study: Study, purpose: Purpose = Purpose.QUESTION) -> QuerySet[Answer]:
     """What the analysis is given, in order."""
     return Answer.objects.filter(study=study, purpose=purpose, undone=False).order_by("seq")
+
+
+def decisions_on_people(study: Study) -> BaseDecisions:
+    people = study.participants.order_by("number").values_list("number", flat=True)
+    marked = {mark: list(people.filter(**{mark: True})) for mark in ("left_out", "trusted")}
+    return BaseDecisions.model_validate({**marked, "attendance": attendance.of(study)})
 
 
 class Counting:

@@ -18,13 +18,13 @@ from django.db.models import Max
 from django.utils import timezone
 
 from crowdsite import analysis as analyses
-from crowdsite.analysis import Analysis, Plain, Results
+from crowdsite.analysis import Analysis, Results, fold
+from crowdsite.celery import app
 from crowdsite.engine.asking import Offer
 from crowdsite.server.logs import describe
 from crowdsite.studies import kinds
 from crowdsite.studies.log.ledger import follow, locked, task_of, wake
 from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
-from crowdsite.studies.participants import attendance
 from crowdsite.studies.results import counting
 from crowdsite.studies.workers import dispatch, long_logs
 
@@ -40,7 +40,7 @@ SQL_BATCH = 500
 
 
 @dataclass
-class _Fold:
+class _Cached:
     analysis: Analysis
     epoch: int
     attendance: int
@@ -50,12 +50,16 @@ class _Fold:
         return self.epoch == ledger.epoch and self.cursor <= ledger.last_seq
 
 
-_folds: dict[str, _Fold] = {}
+_folds: dict[str, _Cached] = {}
 _folds_lock = threading.Lock()
 
 
+def register_task(kind: str) -> None:
+    """The Celery task that follows each answer, under the name that `task_of` gives."""
+    app.task(name=f"{kind}.recompute")(run_task)
+
+
 def run_task(study_id: int) -> None:
-    """The body of each kind's Celery task."""
     study = Study.objects.filter(pk=study_id).first()
     if study is None:
         return
@@ -80,8 +84,8 @@ def run_task(study_id: int) -> None:
 
 def _unread(study: Study) -> int:
     """How many answers this process would have to read."""
-    ledger, fold = Ledger.objects.get(study=study), _folds.get(study.key)
-    return ledger.last_seq - (fold.cursor if fold and fold.leads_to(ledger) else 0)
+    ledger, cached = Ledger.objects.get(study=study), _folds.get(study.key)
+    return ledger.last_seq - (cached.cursor if cached and cached.leads_to(ledger) else 0)
 
 
 @contextmanager
@@ -112,47 +116,36 @@ def recompute(study: Study) -> None:
     seen = Ledger.objects.get(study=study)
     if not seen.is_behind:
         return
-    # While a thread works on a fold it is out of the cache, so a failed one is never used again.
+    # An analysis is out of the cache while a thread works on it, so a failed one is never reused.
     with _folds_lock:
-        fold = _folds.pop(study.key, None)
+        cached = _folds.pop(study.key, None)
         while _folds and (
             len(_folds) >= CACHED_STUDIES
             or seen.last_seq + sum(other.cursor for other in _folds.values()) > CACHED_ANSWERS
         ):
             del _folds[next(iter(_folds))]  # The one that was used longest ago.
-    if fold is None or not fold.leads_to(seen):
-        del fold  # Free its memory first.
+    if cached is None or not cached.leads_to(seen):
+        del cached  # Free its memory first.
         # Read afresh, after the ledger: settings must be at least as new as the epoch.
-        fold = _Fold(_recipe(Study.objects.get(pk=study.pk))(), seen.epoch, seen.attendance)
-    elif fold.attendance != seen.attendance:
-        fold.analysis.attend(attendance.of(Study.objects.get(pk=study.pk)))
-        fold.attendance = seen.attendance
-    for entry in _entries(study, after=fold.cursor, up_to=seen.last_seq):
-        fold.analysis.add(entry)
-    fold.cursor = seen.last_seq
+        cached = _Cached(_recipe(Study.objects.get(pk=study.pk))(), seen.epoch, seen.attendance)
+    elif cached.attendance != seen.attendance:
+        on_people = counting.decisions_on_people(Study.objects.get(pk=study.pk))
+        cached.analysis.attend(on_people.attendance)
+        cached.attendance = seen.attendance
+    analysis = fold(cached.analysis, _entries(study, after=cached.cursor, up_to=seen.last_seq))
+    cached.cursor = seen.last_seq
     busiest = study.participants.aggregate(turns=Max("turns"))["turns"] or 0
-    offers = list(islice(fold.analysis.offers(), SPARE_OFFERS + busiest))
-    _store(study, seen, began, offers, fold.analysis.study_weights(), fold.analysis.results())
+    offers = list(islice(analysis.offers(), SPARE_OFFERS + busiest))
+    _store(study, seen, began, offers, analysis.study_weights(), analysis.results())
     with _folds_lock:
-        _folds[study.key] = fold
+        _folds[study.key] = cached
 
 
 def _recipe(study: Study, **other_settings: object) -> Callable[[], Analysis]:
     """It makes an empty analysis, and needs no database for that."""
-    log = kinds.of(study).inputs
-    settings = {**log.settings(study), "seed": study.seed, **other_settings}
-    return partial(log.analysis, settings, decisions(study))
-
-
-def decisions(study: Study) -> Plain:
-    """All that the researcher has decided and that bears on the results."""
-    people = study.participants.order_by("number").values_list("number", flat=True)
-    return {
-        "left_out": list(people.filter(left_out=True)),
-        "trusted": list(people.filter(trusted=True)),
-        "attendance": attendance.of(study),
-        **kinds.of(study).inputs.decisions(study),
-    }
+    inputs = kinds.of(study).inputs
+    settings = inputs.settings_of(study).model_copy(update=other_settings)
+    return partial(inputs.analysis, settings, inputs.decisions(study))
 
 
 def _entries(study: Study, *, after: int = 0, up_to: int) -> Iterator[Any]:
@@ -163,9 +156,7 @@ def _entries(study: Study, *, after: int = 0, up_to: int) -> Iterator[Any]:
 def from_scratch(study: Study, **other_settings: object) -> Analysis:
     """An analysis of the whole log, with nothing cached or stored."""
     analysis = _recipe(study, **other_settings)()
-    for entry in _entries(study, up_to=Ledger.objects.get(study=study).last_seq):
-        analysis.add(entry)
-    return analysis
+    return fold(analysis, _entries(study, up_to=Ledger.objects.get(study=study).last_seq))
 
 
 def fresh_results(study: Study, **other_settings: object) -> Results:
@@ -182,16 +173,14 @@ def stored_results(study: Study) -> Results | None:
     return Results.unpack(stored.summary, stored.people, bytes(stored.columns)) if stored else None
 
 
-def current_results(study: Study) -> Results:
-    """The results of the whole log. Call it within a snapshot."""
-    stored = None if Ledger.objects.get(study=study).is_behind else stored_results(study)
-    return stored or fresh_results(study)
+def current_results(study: Study, *, allow_lag: bool = False) -> Results:
+    """Results that follow every decision and answer. Call it within a snapshot.
 
-
-def recent_results(study: Study) -> Results:
-    """Results that follow every decision, and may lack the last few answers."""
-    stored = None if Ledger.objects.get(study=study).is_outdated else stored_results(study)
-    return stored or fresh_results(study)
+    With `allow_lag` they may lack the last few answers, which spares a busy study a rebuild.
+    """
+    ledger = Ledger.objects.get(study=study)
+    is_stale = ledger.is_outdated if allow_lag else ledger.is_behind
+    return (None if is_stale else stored_results(study)) or fresh_results(study)
 
 
 def _store(

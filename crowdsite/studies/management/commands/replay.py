@@ -28,11 +28,10 @@ class Command(BaseCommand):
             found = differences(bundle)
         except BadInput as error:
             raise CommandError(error) from error
-        engine = bundle.manifest.get("engine")
-        simulated = "simulated " if bundle.manifest.get("simulated") else ""
+        manifest, engine = bundle.manifest, bundle.manifest.engine
+        kind = "simulated " * manifest.simulated + manifest.kind
         self.stdout.write(
-            f"{path}: a {simulated}{bundle.kind} study, "
-            f"in format {bundle.manifest['format']}, from engine {engine!r}."
+            f"{path}: a {kind} study, in format {manifest.format}, from engine {engine}."
         )
         for difference in found[:SHOWN]:
             self.stdout.write(difference)

@@ -1,0 +1,53 @@
+"""A mining study's settings, decisions and summary, as typed values. Free of Django."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from crowdsite.analysis import BaseDecisions, BaseSettings
+from crowdsite.own_data import one_of
+from mining.analysis.scales import DAYS, RAREST
+from mining.analysis.vocabulary import TermRow
+from mining.engine.strategies import STRATEGIES
+
+Threshold = Annotated[float, Field(gt=0, lt=1, description="between 0 and 1")]
+
+
+class Settings(BaseSettings):
+    support: Threshold
+    confidence: Threshold
+    unit: str = DAYS
+    period: Annotated[str, one_of(list(RAREST))] = "year"
+    max_size: Literal[2, 3, 4]
+    screen: bool
+    approve_after: int | None = None
+    frequencies: list[str] = []
+    confidences: list[str] = []
+    strategy: Annotated[str, one_of(STRATEGIES)]
+    open_share: float | None = None
+    open_decay: float | None = None
+
+
+class FrozenRules(BaseModel):
+    support: float
+    confidence: float
+    last_answer: int | None = None
+    rules: list[str]
+
+
+class Decisions(BaseDecisions):
+    rules: list[str]
+    confirmation: FrozenRules | None = None
+    terms: list[TermRow]
+
+
+class Summary(BaseModel):
+    significant: int
+    undecided: int
+    not_significant: int
+    expected_errors: float
+    respondents: int
+    screened: int
+    """The people who are left out as careless."""
+    counted: int
+    held_back: int
