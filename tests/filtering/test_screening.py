@@ -58,7 +58,7 @@ class Voting(SiteTest):
         visitor = Visitor(address=link_of(study, Link.Purpose.PERSONAL)).answer(vote="-3")
         researcher.open("filtering:reword", 1).press("Replace it", text="Tasty?")
         self.assertEqual(self.summary(study)["votes"], 0)
-        self.assertEqual(visitor.submit("more", more="1").pair, ("Item 1", "Tasty?"))
+        self.assertEqual(visitor.refresh().submit("more", more="1").pair, ("Item 1", "Tasty?"))
         visitor.answer(vote="2")
         rows = researcher.table("answers.csv")
         self.assertEqual(

@@ -16,7 +16,7 @@ from filtering.engine.simulation import rehearsal
 from mining.analysis import keys, table
 from mining.models import Term
 from mining.results import confirming
-from tests.browser import BrowserTest, press
+from tests.browser import READING_MS, BrowserTest, press
 from tests.needs import need_package
 from tests.site import Researcher, Visitor, filtering_study, link_of, make_study, mining_study
 from tests.studies.test_access import OUTSIDE_STUDIES, routes
@@ -73,8 +73,10 @@ class Accessibility(BrowserTest):
             page.wait_for_url("**/take/**")
             while not page.locator("[data-finished]").count():
                 self.check(page)
+                page.wait_for_timeout(READING_MS)
                 if page.locator("[data-feedback]").count():
                     page.locator("[data-go-on]").press("Enter")
+                    page.wait_for_timeout(READING_MS)
                 for field in page.locator("select").all():
                     field.select_option(index=2)
                 for number, field in enumerate(page.locator("input[type=text]:visible").all()):

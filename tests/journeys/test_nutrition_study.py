@@ -44,7 +44,7 @@ class NutritionStudy(BrowserTest):
         report = self.open_report(page)
         self.expect(report.locator("[data-verdicts]")).to_contain_text("confirmed")
         self.expect(report.locator("[data-methods]")).to_contain_text("1 merged or reworded")
-        self.expect(report.locator("[data-methods]")).to_contain_text("to 60 people")
+        self.expect(report.locator("[data-methods]")).to_contain_text("the answers of 60 people")
         self.assert_replays(self.download(page, "Everything, as a bundle: ZIP"))
 
     def design(self, page):
