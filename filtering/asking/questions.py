@@ -2,28 +2,19 @@
 
 from functools import lru_cache
 
-from django.db.models import CharField, QuerySet, Value
-from django.db.models.functions import Concat
-
 from crowdsite.engine.asking import Chooser
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies.answers.asking import had
 from crowdsite.studies.kinds.prompts import Data, Prompt
 from crowdsite.studies.language.wording import Words
-from crowdsite.studies.log.statements import Slot, prepared
+from crowdsite.studies.log import sql
 from crowdsite.studies.models import Lease, Participant, Study
 from filtering.analysis import keys
-from filtering.asking.forms import VoteForm, criterion_version
+from filtering.asking.forms import VoteForm
 from filtering.asking.phrases import POINTS
 from filtering.engine import strategies
 from filtering.engine.votes import Pair
-from filtering.models import Criterion, Known, criteria_of, known_in
-
-KEY = Concat(
-    *("item__number", Value(":"), "criterion__number", Value(":"), "criterion__version"),
-    output_field=CharField(),
-)
-"""A known answer's question, as `keys.encode` writes it."""
+from filtering.models import Criterion, criteria_of, known_in
 
 
 @lru_cache(maxsize=2**15)
@@ -41,20 +32,27 @@ def fixed_question(participant: Participant, words: Words) -> Prompt | None:
     study, seed = participant.study, (participant.study.seed, participant.number, participant.turns)
     is_new = not participant.answered and not participant.sitting_began
     is_due = 100 * uniform(*seed, "known") < study.filtering.known_percent
-    if not ((is_new or is_due) and _any_known(study.pk)):
+    if not (is_new or is_due) or not (known := _known_questions(study)):
         return None
-    known = known_in(study).annotate(key=KEY).exclude(key__in=had(participant))
-    left = known.values_list("key", flat=True)
-    if is_new and (key := left.filter(practice=True).first()):
-        return prompt(study, key, words)._replace(purpose=Lease.Purpose.PRACTICE)
-    if is_due and (hidden := list(left.filter(practice=False))):
+    theirs = set(had(participant).values_list("merged_question", flat=True))
+    practice = [key for key, is_practice in known if is_practice and key not in theirs]
+    hidden = [key for key, is_practice in known if not is_practice and key not in theirs]
+    if is_new and practice:
+        return prompt(study, practice[0], words)._replace(purpose=Lease.Purpose.PRACTICE)
+    if is_due and hidden:
         return prompt(study, hidden[int(uniform(*seed, "which") * len(hidden))], words)
     return None
 
 
-@prepared
-def _any_known(study: Slot) -> QuerySet[Known, tuple[int]]:
-    return Known.objects.filter(criterion__study=study).values_list("pk")[:1]
+def _known_questions(study: Study) -> list[tuple[str, bool]]:
+    """Each with whether it is for practice."""
+    known = sql.run(
+        """SELECT i.number, c.number, c.version, k.practice FROM filtering_criterion c
+        JOIN filtering_known k ON k.criterion_id = c.id JOIN filtering_item i ON i.id = k.item_id
+        WHERE c.study_id = %s AND NOT c.retired ORDER BY k.id""",
+        study.pk,
+    )
+    return [(keys.encode(*numbers), practice) for *numbers, practice in known]
 
 
 def practice_length(study: Study) -> int:
@@ -68,13 +66,21 @@ def again(lease: Lease, words: Words) -> Prompt | None:
 
 
 def prompt(study: Study, key: str, words: Words) -> Prompt:
-    item, number, version = keys.decode(key)
-    return about(item, criterion_version(study.pk, number, version)[0])
+    (texts,) = sql.run(
+        "SELECT text, guidance FROM filtering_criterion "
+        "WHERE study_id = %s AND number = %s AND version = %s",
+        *(study.pk, *keys.decode(key)[1:]),
+    )
+    return _worded(key, *texts)
 
 
 def about(item: int, criterion: Criterion) -> Prompt:
-    lines = [[line] for line in (criterion.text, criterion.guidance) if line]
-    return Prompt(keys.encode(item, criterion.number, criterion.version), {"lines": lines})
+    key = keys.encode(item, criterion.number, criterion.version)
+    return _worded(key, criterion.text, criterion.guidance)
+
+
+def _worded(key: str, *texts: str) -> Prompt:
+    return Prompt(key, {"lines": [[text] for text in texts if text]})
 
 
 def form(lease: Lease, words: Words, data: Data) -> VoteForm:

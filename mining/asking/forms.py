@@ -1,27 +1,29 @@
 """The forms of the closed and the open question."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils.html import format_html_join
 
 from crowdsite.files.lists import MAX_TERM, folded
-from crowdsite.studies.kinds.prompts import Data, QuestionForm
+from crowdsite.studies.kinds.prompts import Data, QuestionForm, Reply
 from crowdsite.studies.language.phrases import PLACEHOLDER
 from crowdsite.studies.language.wording import Words
-from crowdsite.studies.log.statements import Slot, insert, prepared, update
-from crowdsite.studies.models import Answer, Lease
+from crowdsite.studies.log import sql
+from crowdsite.studies.models import Lease
 from mining.analysis import keys
+from mining.analysis.scales import Option
 from mining.asking import sentences
-from mining.design import moderation
+from mining.asking.reports import ClosedReply, OpenReply
 from mining.design.fields import TermField
-from mining.models import Report, Term
+from mining.models import Term
 
 SIDES = ("condition", "outcome")
 MAX_SUGGESTIONS = 300
 """They travel with the page, which has to stay small."""
+APPROVED = """SELECT text, role FROM mining_term WHERE study_id = %s AND status = 'approved'
+    ORDER BY id LIMIT %s"""
 PUNCTUATION = " ,.:;"
 """It joins a rule's parts in a sentence, and would stand alone beside a blank."""
 
@@ -38,23 +40,17 @@ class ReportForm(QuestionForm):
     def summary(self) -> str:
         if not self.is_valid():
             return self.subject()
-        chosen = [self.frequencies[self.cleaned_data["frequency"]]]
-        if chosen[0].value and "confidence" in self.fields:
-            chosen.append(self.confidences[self.cleaned_data["confidence"]])
-        return f"{self.subject()} – {', '.join(option.label for option in chosen)}"
+        return f"{self.subject()} – {', '.join(each.label for each in self.chosen() if each)}"
 
     def subject(self) -> str:
         return "".join(self.lease.wording["lines"][-1])
 
-    def store_report(self, answer: Answer, key: str, *, volunteered: bool) -> None:
+    def chosen(self) -> tuple[Option, Option | None]:
+        """The frequency, and the confidence where there is one to ask about."""
         frequency = self.frequencies[self.cleaned_data["frequency"]]
-        report = Report(answer=answer, rule=key, volunteered=volunteered)
-        report.frequency_option, report.frequency = frequency
         if frequency.value and "confidence" in self.fields:
-            chosen = self.confidences[self.cleaned_data["confidence"]]
-            report.confidence_option, report.confidence = chosen
-        insert(report)
-        insert(*(Report.terms.through(report=report, term_id=id_) for id_ in set(keys.ids(key))))
+            return frequency, self.confidences[self.cleaned_data["confidence"]]
+        return frequency, None
 
 
 class ClosedForm(ReportForm):
@@ -62,13 +58,13 @@ class ClosedForm(ReportForm):
 
     def __init__(self, lease: Lease, words: Words, data: Data) -> None:
         super().__init__(lease, words, data)
-        if lease.question.startswith(">"):
+        if not keys.decode(lease.question)[0]:
             del self.fields["confidence"]
         elif data and data.get("frequency") == "0":
             self.fields["confidence"].required = False
 
-    def store(self, answer: Answer) -> None:
-        self.store_report(answer, self.lease.question, volunteered=False)
+    def reply(self) -> Reply:
+        return ClosedReply(self.lease, self.sent(), *self.chosen())
 
 
 class OpenForm(ReportForm):
@@ -104,7 +100,7 @@ class OpenForm(ReportForm):
         return list({folded(text): text for text in texts}.values())
 
     def get_context(self) -> dict[str, Any]:
-        offered = tuple(_approved(self.lease.study_id))
+        offered = tuple(sql.run(APPROVED, self.lease.study_id, MAX_SUGGESTIONS))
         *pieces, ending = PLACEHOLDER.split(self.words["rule"])
         blanks = [
             {
@@ -127,29 +123,11 @@ class OpenForm(ReportForm):
 
     def _meanings(self, texts: Sequence[str]) -> set[str]:
         typed = set(map(folded, texts))
-        known = (term for each in typed for term in _merged(self.lease.study_id, each))
+        known = self.lease.study.terms.filter(folded__in=typed, status=Term.Status.MERGED)
         return typed | {term.root().folded for term in known}
 
-    def store(self, answer: Answer) -> None:
-        study = self.lease.study
-        condition, outcome = (
-            [moderation.term_for(study, text) for text in self._typed(side)] for side in SIDES
-        )
-        self.store_report(answer, _key(condition, outcome), volunteered=True)
-        self.lease.merged_question = _key(map(Term.root, condition), map(Term.root, outcome))
-        update(self.lease, ["merged_question"])
-        moderation.approve_if_common(study, (term.pk for term in condition + outcome))
-
-
-@prepared
-def _merged(study: Slot, wording: Slot) -> QuerySet[Term]:
-    return Term.objects.filter(study=study, folded=wording, status=Term.Status.MERGED)
-
-
-@prepared
-def _approved(study: Slot) -> QuerySet[Term, tuple[str, str]]:
-    terms = Term.objects.filter(study=study, status=Term.Status.APPROVED)
-    return terms.order_by("pk").values_list("text", "role")[:MAX_SUGGESTIONS]
+    def reply(self) -> Reply:
+        return OpenReply(self.lease, self.sent(), *self.chosen(), *map(self._typed, SIDES))
 
 
 @lru_cache(maxsize=64)
@@ -157,7 +135,3 @@ def _suggestions(offered: tuple[tuple[str, str], ...], side: str) -> str:
     """A template takes longer over these than over all the rest of a request."""
     texts = sorted(text for text, role in offered if role in (side, "either"))
     return format_html_join("", '<option value="{}">', zip(texts))
-
-
-def _key(condition: Iterable[Term], outcome: Iterable[Term]) -> str:
-    return keys.encode((term.pk for term in condition), (term.pk for term in outcome))

@@ -1,17 +1,14 @@
 """How a mining study asks. See `kinds.asking.Questions`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
-
-from django.db.models import QuerySet
 
 from crowdsite.engine.asking import Chooser
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies.answers.asking import had
 from crowdsite.studies.kinds.prompts import Data, Prompt, QuestionForm
 from crowdsite.studies.language.wording import Words
-from crowdsite.studies.log.statements import prepared
+from crowdsite.studies.log import sql
 from crowdsite.studies.models import Lease, Participant, Study
 from mining.analysis import keys
 from mining.analysis.vocabulary import Vocabulary
@@ -82,7 +79,7 @@ def practice_length(study: Study) -> int:
 
 def prompt(study: Study, key: str, words: Words) -> Prompt:
     if key:
-        return closed(study, key, dict(_texts(*keys.ids(key))), words)
+        return closed(study, key, _texts(keys.ids(key)), words)
     lines = [
         sentences.recall(words, study.mining),
         [words["ask_open"]],
@@ -93,9 +90,9 @@ def prompt(study: Study, key: str, words: Words) -> Prompt:
     return Prompt("", {"lines": lines})
 
 
-@prepared
-def _texts(*ids: Any) -> QuerySet[Term, tuple[int, str]]:
-    return Term.objects.filter(pk__in=ids).values_list("pk", "text")
+def _texts(ids: Sequence[int]) -> dict[int, str]:
+    places = ", ".join(["%s"] * len(ids))
+    return dict(sql.run(f"SELECT id, text FROM mining_term WHERE id IN ({places})", *ids))
 
 
 def closed(study: Study, key: str, texts: Mapping[int, str], words: Words) -> Prompt:

@@ -146,7 +146,7 @@ class Answers(SiteTest):
             self.assertIn("Please choose", visitor.answer(vote=vote).page.text)
         self.assertEqual((visitor.lease, study.answers.count()), (lease, 0))
 
-    def test_the_budget_is_never_passed_and_closes_the_study(self):
+    def test_live_leases_count_against_the_budget_which_closes_the_study(self):
         study = filtering_study(budget=3)
         visitors = [Visitor(study) for _ in range(4)]
         self.assertTrue(visitors[3].page.is_waiting)
@@ -156,6 +156,19 @@ class Answers(SiteTest):
         self.assertEqual(
             (study.answers.count(), study.state, study.ending), (3, "closed", "budget")
         )
+
+    def test_only_answers_to_expired_leases_pass_the_budget_and_they_are_kept_and_paid(self):
+        study = filtering_study(budget=3)
+        late = [Visitor(study) for _ in range(2)]
+        expire_leases(study)
+        Visitor(study).finish()
+        self.assertEqual((study.answers.count(), Study.objects.get().ending), (3, "budget"))
+        for visitor in late:
+            self.assertTrue(visitor.answer().page.is_finished)
+        self.assertEqual(
+            list(study.participants.order_by("pk").values_list("paid", flat=True)), [1, 1, 3]
+        )
+        self.assertEqual((self.summary(study)["votes"], study.leases.count()), (5, 5))
 
     def test_progress_counts_answers_up_to_the_set_number(self):
         visitor = Visitor(filtering_study(questions=3))
@@ -254,7 +267,9 @@ class WithTheScript(SiteTest):
         study = filtering_study()
         visitor = ScriptedVisitor(study)
         with (
-            mock.patch("crowdsite.studies.answers.asking.insert", side_effect=OperationalError),
+            mock.patch(
+                "crowdsite.studies.answers.queries.insert_lease", side_effect=OperationalError
+            ),
             self.assertLogs(level="ERROR"),
         ):
             visitor.answer(vote="-2")
@@ -272,7 +287,7 @@ class NotSavedYet(SiteTest):
         study = filtering_study()
         visitor = Visitor(study)
         with (
-            mock.patch("filtering.asking.forms.insert", side_effect=OperationalError),
+            mock.patch("filtering.asking.votes.VoteReply.store", side_effect=OperationalError),
             self.assertLogs(level="ERROR"),
         ):
             visitor.answer(vote="-2")

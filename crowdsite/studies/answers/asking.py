@@ -8,19 +8,19 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowdsite.analysis import Plain
-from crowdsite.engine.asking import RECENT, Offer, Pause, Turn
+from crowdsite.engine.asking import Offer, Pause, Turn
 from crowdsite.studies import kinds
-from crowdsite.studies.answers import sittings
+from crowdsite.studies.answers import queries, sittings
 from crowdsite.studies.answers.questions import attention_check
 from crowdsite.studies.kinds.prompts import Prompt
 from crowdsite.studies.language.wording import Words
+from crowdsite.studies.log import sql
 from crowdsite.studies.log.ledger import locked
-from crowdsite.studies.log.statements import Lines, Slot, insert, prepared, update
-from crowdsite.studies.models import Answer, Lease, Ledger, Participant, StoredOffer, Study
+from crowdsite.studies.models import Lease, Ledger, Participant, Study
 
 LEASE = timedelta(minutes=3)
 """After this long a question is offered to others. A later answer is still kept."""
@@ -28,11 +28,8 @@ LONGEST_WAIT = LEASE
 """By then, every lease that stood in a waiting person's way has ended or expired."""
 LATE = timedelta(seconds=5)
 """Scores that trail by less are the normal state of a busy study."""
-HAD = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED)
 OFFERS_A_PAGE = 200
 CACHED_PAGES = 64
-NOT_THE_ENGINES = "-"
-"""Stands for a question, such as a check, that holds a place in the budget but in no quota."""
 
 
 class Halt(Enum):
@@ -49,7 +46,7 @@ class Halt(Enum):
 def next_question(participant: Participant, words: Words) -> Lease | Halt:
     """After the longest wait a person has earned an exit. Only a lack of work sends them to it."""
     with locked(participant.study) as ledger:
-        refresh_progress(participant)
+        queries.refresh_progress(participant)
         sittings.note_return(participant)
         if participant.is_out:
             return Halt.DONE
@@ -66,7 +63,7 @@ def next_question(participant: Participant, words: Words) -> Lease | Halt:
             sittings.grant_exit(participant, cut_short=True)
         if has_waited or since is None:
             participant.waiting_since = now
-            update(participant, Participant.PROGRESS)
+            queries.save_progress(participant)
         return choice
 
 
@@ -75,14 +72,14 @@ def may_go_on(participant: Participant, words: Words) -> bool:
     ledger = Ledger.objects.get(study=participant.study)
     if sittings.may_begin_another(participant):
         return _choose(sittings.afresh(copy(participant)), ledger, words) is not Halt.DONE
-    if participant.exit == Participant.Exit.FAILED or participant.answered >= participant.target:
+    if participant.exit == Participant.Exit.FAILED or participant.has_answered_all:
         return False
     return isinstance(_choose(participant, ledger, words), Prompt)
 
 
 def go_on(participant: Participant, words: Words) -> None:
     with locked(participant.study):
-        refresh_progress(participant)
+        queries.refresh_progress(participant)
         if not (participant.is_out and may_go_on(participant, words)):
             return
         if sittings.may_begin_another(participant):
@@ -93,16 +90,15 @@ def go_on(participant: Participant, words: Words) -> None:
 
 def lease_for(participant: Participant, ledger: Ledger, words: Words) -> Lease | Halt:
     """Their live lease, or a new one. Call it with the ledger locked and their progress fresh."""
-    unanswered = _unanswered(participant.pk)
+    unanswered = queries.open_leases(participant)
     if unanswered and unanswered[0].expires > timezone.now():
-        unanswered[0].study, unanswered[0].participant = participant.study, participant
         return unanswered[0]
     choice = _choose(participant, ledger, words)
     if isinstance(choice, Halt):
         return choice
     if participant.waiting_since:
         participant.waiting_since = None
-        update(participant, ["waiting_since"])
+        queries.save_progress(participant)
     # One lease for a question, so that a tab left open cannot answer it a second time.
     earlier = next((each for each in unanswered if each.question == choice.key), None)
     return issue(participant, choice, earlier)
@@ -124,15 +120,8 @@ def issue(
     if earlier:
         lease.save()
     else:
-        insert(lease)
+        queries.insert_lease(lease)
     return lease
-
-
-def refresh_progress(participant: Participant) -> None:
-    """Call it once the ledger is locked."""
-    if (values := _progress.first(participant.pk)) is None:
-        raise Participant.DoesNotExist
-    vars(participant).update(zip(Participant.PROGRESS, values, strict=True))
 
 
 def live_leases(study: Study) -> QuerySet[Lease]:
@@ -141,19 +130,18 @@ def live_leases(study: Study) -> QuerySet[Lease]:
 
 def had(participant: Participant) -> QuerySet[Lease, Any]:
     """The keys of the questions that this person is not to get again."""
-    return participant.leases.filter(outcome__in=HAD).values("merged_question")
+    return participant.leases.filter(outcome__in=queries.HAD).values("merged_question")
 
 
 def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Halt:
     study, kind = participant.study, kinds.of(participant.study)
-    held, unseen, theirs = map(
-        str.splitlines,
-        _taken(study.pk, participant.pk, timezone.now(), ledger.cursor, ledger.last_seq)[0],
-    )
+    taken = queries.taken(participant, ledger)
     is_confirming = participant.cohort == Participant.Cohort.CONFIRM
     if is_confirming and kind.confirmation.is_over(study):
         return Halt.DONE
-    if participant.cohort == Participant.Cohort.MAIN and (halt := _halt(study, ledger, len(held))):
+    if participant.cohort == Participant.Cohort.MAIN and (
+        halt := _halt(study, ledger, len(taken.held))
+    ):
         return halt
     questions = kind.questions
     if prompt := attention_check(participant, words) or questions.fixed_question(
@@ -164,16 +152,15 @@ def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | 
     keys: dict[Hashable, str] = {}
     choice: Hashable = Pause.DONE
     if not is_confirming:
-        in_flight = filter(NOT_THE_ENGINES.__ne__, held + unseen)
-        recent = _recent(participant.pk, participant.sitting_began)
+        in_flight = filter(queries.NOT_THE_ENGINES.__ne__, taken.held + taken.unseen)
         choice = questions.chooser(study)(
             Turn(
-                offers=_offers_for(study, ledger, set(theirs), keys),
+                offers=_offers_for(study, ledger, set(taken.had), keys),
                 in_flight=Counter(map(questions.decode, in_flight)),
                 study_weights=ledger.study_weights,
-                recent=[questions.decode(key) for (key,) in reversed(recent)],
+                recent=list(map(questions.decode, taken.recent)),
                 seed=(study.seed, participant.number, participant.turns),
-                may_skip=sittings.may_skip(participant),
+                may_skip=participant.may_skip,
             )
         )
         if not isinstance(choice, Pause):
@@ -234,46 +221,9 @@ def _page_of_offers(
 ) -> list[tuple[str, Offer[Hashable]]]:
     """Offers change only along with the ledger's state, so a process reads each page once."""
     decode = kinds.KINDS[kind].questions.decode
-    return [(key, Offer(decode(key), *rest)) for key, *rest in _offers(study_id, after)]
-
-
-@prepared
-def _progress(participant: Slot) -> QuerySet[Participant, tuple[Any, ...]]:
-    return Participant.objects.filter(pk=participant).values_list(*Participant.PROGRESS)
-
-
-@prepared
-def _unanswered(participant: Slot) -> QuerySet[Lease]:
-    return Lease.objects.filter(participant=participant, turn=None).order_by("-expires")
-
-
-@prepared
-def _taken(
-    study: Slot, participant: Slot, now: Slot, cursor: Slot, last_seq: Slot
-) -> QuerySet[Ledger, tuple[str, str, str]]:
-    """The questions that hold a place, those of unseen answers, and those that this person had."""
-    asked = Lease.Purpose.QUESTION
-    live = Lease.objects.filter(study=study, outcome="", expires__gt=now, holds_place=True)
-    held = Case(When(purpose=asked, then="question"), default=Value(NOT_THE_ENGINES))
-    # Both bounds, and no join: otherwise PostgreSQL expects many rows, and reads every lease.
-    unseen = Answer.objects.filter(study=study, seq__gt=cursor, seq__lte=last_seq, undone=False)
-    answered = Subquery(Lease.objects.filter(pk=OuterRef("lease")).values("question"))
-    theirs = Lease.objects.filter(participant=participant, outcome__in=HAD)
-    return Ledger.objects.filter(study=study).values_list(
-        Subquery(live.values_list(Lines(held))),
-        Subquery(unseen.filter(purpose=asked).values_list(Lines(answered))),
-        Subquery(theirs.values_list(Lines("merged_question"))),
+    offers = sql.run(
+        "SELECT question, rank, quota, weight FROM studies_storedoffer "
+        "WHERE study_id = %s AND rank > %s ORDER BY rank LIMIT %s",
+        *(study_id, after, OFFERS_A_PAGE),
     )
-
-
-@prepared
-def _recent(participant: Slot, sitting_began: Slot) -> QuerySet[Lease, tuple[str]]:
-    theirs = Lease.objects.filter(participant=participant, turn__gt=sitting_began, outcome__in=HAD)
-    latest = theirs.filter(purpose=Lease.Purpose.QUESTION).order_by("-turn")
-    return latest.values_list("question")[:RECENT]
-
-
-@prepared
-def _offers(study: Slot, after: Slot) -> QuerySet[StoredOffer, tuple[Any, ...]]:
-    offers = StoredOffer.objects.filter(study=study, rank__gt=after).order_by("rank")
-    return offers.values_list(*Offer._fields)[:OFFERS_A_PAGE]
+    return [(key, Offer(decode(key), *rest)) for key, *rest in offers]

@@ -1,12 +1,22 @@
 """What every question has in common, and the attention checks."""
 
+from dataclasses import dataclass
+
 from django.utils import timezone
 
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies import kinds
-from crowdsite.studies.kinds.prompts import Data, Prompt, QuestionForm
+from crowdsite.studies.kinds.prompts import Data, Prompt, QuestionForm, Reply
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Lease, Participant
+
+
+@dataclass(frozen=True)
+class CheckReply(Reply):
+    option: int
+
+    def is_correct(self) -> bool:
+        return bool(self.option == self.lease.wording["wanted"])
 
 
 class AttentionForm(QuestionForm):
@@ -16,8 +26,8 @@ class AttentionForm(QuestionForm):
         super().__init__(lease, words, data)
         self.fields["option"] = self.choice(enumerate(lease.wording["options"]))
 
-    def is_correct(self) -> bool:
-        return bool(self.cleaned_data["option"] == self.lease.wording["wanted"])
+    def reply(self) -> Reply:
+        return CheckReply(self.lease, self.sent(), self.cleaned_data["option"])
 
 
 def form_for(lease: Lease, words: Words, data: Data = None) -> QuestionForm:
@@ -47,11 +57,10 @@ def may_show(lease: Lease, words: Words, *, was_open: bool) -> bool:
 
 
 def attention_check(participant: Participant, words: Words, early: bool = False) -> Prompt | None:
-    """The checks are spread evenly through a sitting. A skip brings the next one nearer too."""
-    study, checks = participant.study, participant.study.attention_checks
-    place = participant.target * (participant.checks_given + 1) // (checks + 1)
-    is_due = early or participant.answered + participant.skips >= place
-    if participant.checks_given >= checks or not is_due:
+    """The next check, if it is due. With `early`, if any is left."""
+    study, sitting, given = participant.study, participant.sitting, participant.checks_given
+    is_due = sitting.is_check_due(participant.answered, participant.skips, given)
+    if not (is_due or (early and given < sitting.checks)):
         return None
     key = f"check {participant.sitting_began}.{participant.checks_given}"
     options = list(kinds.of(study).questions.options(study, words))

@@ -1,18 +1,12 @@
 """How a sitting ends, and how it goes on again. Call these with the ledger locked."""
 
 from crowdsite.studies import kinds
+from crowdsite.studies.answers import queries
 from crowdsite.studies.log.ledger import locked
-from crowdsite.studies.log.statements import update
 from crowdsite.studies.models import Lease, Participant, Study
 from crowdsite.studies.participants import attendance
 
 Exit = Participant.Exit
-FEWEST_SKIPS = 10
-"""A sitting allows as many skips as it has questions, and a short one this many."""
-
-
-def may_skip(participant: Participant) -> bool:
-    return participant.skips < max(participant.target, FEWEST_SKIPS)
 
 
 def grant_exit(participant: Participant, *, cut_short: bool) -> None:
@@ -22,7 +16,7 @@ def grant_exit(participant: Participant, *, cut_short: bool) -> None:
     """
     if participant.exit in (Exit.FAILED, Exit.FINISHED):
         return
-    if participant.answered >= participant.target:
+    if participant.has_answered_all:
         participant.exit = Exit.FINISHED
     elif participant.skips and participant.answered <= participant.checks_given and not cut_short:
         participant.exit = participant.exit or Exit.SKIPPED
@@ -33,7 +27,7 @@ def grant_exit(participant: Participant, *, cut_short: bool) -> None:
 def end(participant: Participant, *, cut_short: bool = False) -> None:
     grant_exit(participant, cut_short=cut_short)
     participant.is_out, participant.waiting_since = True, None
-    update(participant, Participant.PROGRESS)
+    queries.save_progress(participant)
     attendance.note_change(participant)
     if participant.cohort == Participant.Cohort.CONFIRM:
         kinds.of(participant.study).confirmation.note_finish(participant.study)
@@ -41,7 +35,7 @@ def end(participant: Participant, *, cut_short: bool = False) -> None:
 
 def resume(participant: Participant) -> None:
     was_out, participant.is_out, participant.waiting_since = participant.is_out, False, None
-    update(participant, Participant.PROGRESS)
+    queries.save_progress(participant)
     if was_out:
         attendance.note_change(participant)
 

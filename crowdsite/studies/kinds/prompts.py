@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import copy
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -23,6 +24,26 @@ class Prompt(NamedTuple):
     purpose: Lease.Purpose = Lease.Purpose.QUESTION
 
 
+@dataclass(frozen=True)
+class Reply:
+    """What a participant says to one question. Its methods run with the ledger locked."""
+
+    lease: Lease
+    sent: Mapping[str, str]
+    """As it was entered, to tell a retry from another answer, and to refill after an undo."""
+
+    def is_correct(self) -> bool | None:
+        """Where the right answer is known, whether this is it."""
+        return None
+
+    def feedback(self, words: Words) -> Plain | None:
+        """What to tell the participant about it: "correct" and "lines"."""
+        return None
+
+    def store(self, answer: Answer) -> None:
+        """Save what was said, in the kind's own table."""
+
+
 class QuestionForm(forms.Form):
     """The fields of one question."""
 
@@ -36,16 +57,9 @@ class QuestionForm(forms.Form):
     def choice(self, options: Iterable[tuple[int, str]], *, required: bool = True) -> forms.Field:
         return copy(_choice_field(tuple(options), required, self.words["choose_error"]))
 
-    def is_correct(self) -> bool | None:
-        """Where the right answer is known, whether this is it."""
-        return None
-
-    def feedback(self) -> Plain | None:
-        """What to tell the participant about this answer: "correct" and "lines"."""
-        return None
-
-    def store(self, answer: Answer) -> None:
-        """Save what was said."""
+    def reply(self) -> Reply:
+        """What a valid form says."""
+        raise NotImplementedError
 
     def sent(self) -> dict[str, str]:
         """The fields of a bound form that hold anything."""

@@ -6,14 +6,12 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import OperationalError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
-from crowdsite.studies.log.statements import Slot, prepared, update
+from crowdsite.studies.log import sql
 from crowdsite.studies.models import Change, Ledger, Study
 from crowdsite.studies.workers import dispatch
-
-COUNTERS = [field.name for field in Ledger._meta.fields if not field.primary_key]
 
 _sqlite_writer = threading.RLock()
 
@@ -22,14 +20,10 @@ _sqlite_writer = threading.RLock()
 def locked(study: Study) -> Iterator[Ledger]:
     """A transaction in which nobody else writes to this study."""
     with writing():
-        if (ledger := _lock_ledger.first(study.pk)) is None:
+        lock = "FOR UPDATE" if connection.features.has_select_for_update else ""
+        if (ledger := sql.first(Ledger, f"study_id = %s {lock}", study.pk)) is None:
             raise Ledger.DoesNotExist
         yield ledger
-
-
-@prepared
-def _lock_ledger(study: Slot) -> QuerySet[Ledger]:
-    return Ledger.objects.select_for_update().filter(study=study)
 
 
 @contextmanager
@@ -69,7 +63,7 @@ def changing_design(study: Study) -> Iterator[None]:
 
 def save_and_wake(study: Study, ledger: Ledger) -> None:
     ledger.behind_since = ledger.behind_since or timezone.now()
-    update(ledger, COUNTERS)
+    ledger.save()
     wake(study)
 
 

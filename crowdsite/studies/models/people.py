@@ -3,6 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
+from crowdsite.engine.sitting import Sitting
 from crowdsite.studies.models.study import Link, Study
 
 
@@ -73,7 +74,7 @@ class Participant(models.Model):
     exit = models.CharField(max_length=10, choices=Exit, blank=True)
 
     left_out = models.BooleanField(default=False)
-    # Whether the researcher has overruled the engine's screen.
+    # Whether the researcher has overruled the engine's filter for careless answers.
     trusted = models.BooleanField(default=False)
 
     class Meta:
@@ -94,6 +95,18 @@ class Participant(models.Model):
     @property
     def is_test(self) -> bool:
         return self.cohort == self.Cohort.TEST
+
+    @property
+    def sitting(self) -> Sitting:
+        return Sitting(self.target, self.study.attention_checks)
+
+    @property
+    def may_skip(self) -> bool:
+        return self.sitting.may_skip(self.skips)
+
+    @property
+    def has_answered_all(self) -> bool:
+        return self.sitting.is_over(self.answered)
 
     @property
     def scope(self) -> str:

@@ -32,7 +32,6 @@ from crowdsite.files.durable import make_folder
 from crowdsite.files.errors import BadInput
 from crowdsite.files.whole import replacing, written_whole
 from crowdsite.studies.log.ledger import snapshot
-from crowdsite.studies.log.statements import insert_sql
 
 Migration: TypeAlias = tuple[str, str]
 Tables: TypeAlias = dict[str, type[Model]]
@@ -203,7 +202,9 @@ def _read_table(archive: ZipFile, name: str, table: type[Model]) -> int:
     with archive.open(f"tables/{name}.jsonl") as file, database.cursor() as cursor:
         fields = [by_column[column] for column in json.loads(file.readline())]
         encoded = [(at, each) for at, each in enumerate(fields) if not _is_plain(each)]
-        sql = insert_sql(table, fields)
+        names = ", ".join(f'"{field.column}"' for field in fields)
+        places = ", ".join(["%s"] * len(fields))
+        sql = f'INSERT INTO "{table._meta.db_table}" ({names}) VALUES ({places})'
         while rows := [json.loads(line) for line in islice(file, BATCH)]:
             if any(len(row) != len(fields) for row in rows):
                 raise BadZipFile

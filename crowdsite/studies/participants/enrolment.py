@@ -4,13 +4,14 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import cast
 
-from django.db.models import QuerySet
+from django.db.models import Model
 
 from crowdsite.studies import kinds
 from crowdsite.studies.language.wording import words_of
+from crowdsite.studies.log import sql
 from crowdsite.studies.log.ledger import locked
-from crowdsite.studies.log.statements import Slot, prepared
 from crowdsite.studies.models import Browser, Consent, Ledger, Link, Participant, Receipt, Study
 from crowdsite.studies.participants import attendance
 from crowdsite.studies.participants.platforms import Identity
@@ -188,25 +189,21 @@ def current_consent(study: Study) -> Consent:
 
 
 def find_entrance(token: str) -> Link | None:
-    return _entrance.first(token)
-
-
-@prepared
-def _entrance(token: Slot) -> QuerySet[Link]:
     links = Link.objects.filter(purpose__in=Link.ENTRANCES, revoked=False, token=token)
-    return links.select_related("study")
+    return links.select_related("study").first()
 
 
 def find_browser(token: str) -> Browser | None:
-    return _browser.first(digest(token)) if token else None
-
-
-@prepared
-def _browser(token_hash: Slot) -> QuerySet[Browser]:
-    """With its study, and the kind's settings where they are named after the kind."""
-    setups = [each.name for each in Study._meta.get_fields() if each.name in kinds.KINDS]
-    related = ["participant__study", *(f"participant__study__{name}" for name in setups)]
-    return Browser.objects.select_related(*related).filter(token_hash=token_hash)
+    """With its participant, their study, and the settings that are named after its kind."""
+    browser = sql.first(Browser, "token_hash = %s", digest(token))
+    participant = browser and sql.first(Participant, "id = %s", browser.participant_id)
+    study = participant and sql.first(Study, "id = %s", participant.study_id)
+    if not (browser and participant and study):
+        return None
+    setup = cast(type[Model], Study._meta.get_field(study.kind).related_model)
+    setattr(study, study.kind, sql.first(setup, "study_id = %s", study.pk))
+    browser.participant, participant.study = participant, study
+    return browser
 
 
 def find_by_code(study: Study, typed: str) -> Browser | Receipt | None:

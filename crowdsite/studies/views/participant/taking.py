@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods
 from django.views.decorators.vary import vary_on_headers
 
 from crowdsite.server import rates
-from crowdsite.studies.answers import answering, asking, sittings
+from crowdsite.studies.answers import answering, asking, queries, undoing
 from crowdsite.studies.answers.asking import Halt
 from crowdsite.studies.answers.questions import form_for, may_show
 from crowdsite.studies.kinds.prompts import QuestionForm
@@ -88,7 +88,7 @@ def _act(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
     """Act on a POST. It gives the step to show, where it knows that already."""
     participant, data = browser.participant, request.POST
     if "undo" in data:
-        if not answering.undo(browser, data["undo"], words):
+        if not undoing.undo(browser, data["undo"], words):
             raise NotDone("not_undone")
     elif "more" in data:
         asking.go_on(participant, words)
@@ -105,7 +105,7 @@ def _act(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
 
 def _answer(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
     participant, data = browser.participant, request.POST
-    lease = answering.find_lease(participant, data["lease"])
+    lease = queries.find_lease(participant, data["lease"])
     if lease is None or lease.outcome:
         _check_repeat(lease, words, data)
         return None
@@ -117,11 +117,13 @@ def _answer(request: HttpRequest, browser: Browser, words: Words) -> Step | None
             if not may_show(lease, words, was_open=True):
                 raise NotDone("not_asked")
             return _question(participant, form)
-        elif following := answering.record_answer(browser, form, ask_next=wants_fragment(request)):
+        elif following := answering.record_answer(
+            browser, form.reply(), words, ask_next=wants_fragment(request)
+        ):
             name, context = _question(participant, form_for(following, words))
             return name, context | _about_last(form, was_open=True)
     except answering.Ended:
-        _check_repeat(answering.find_lease(participant, lease.token), words, data)
+        _check_repeat(queries.find_lease(participant, lease.token), words, data)
     return None
 
 
@@ -149,7 +151,7 @@ def _next(request: HttpRequest, browser: Browser, words: Words) -> Step:
         name, context = _end(request, browser, words)
     else:
         name, context = _wait(participant, lease, words)
-    if last := answering.last_answered(browser):
+    if last := undoing.last_answered(browser):
         context |= _about_last(form_for(last, words, last.sent or None), was_open=False)
         context["asks_again"] = isinstance(lease, Lease) and lease.question == last.question
     return name, context
@@ -160,7 +162,7 @@ def _about_last(form: QuestionForm, *, was_open: bool) -> dict[str, Any]:
     last, context = form.lease, {}
     if last.turn == last.participant.turns:
         context = {"feedback": last.wording.get("feedback"), "last_outcome": last.outcome}
-    if answering.can_undo(last):
+    if undoing.can_undo(last):
         is_asked = may_show(last, form.words, was_open=was_open)
         context.update(undo=last.token, undoes=form.summary() if is_asked else "")
     return context
@@ -172,7 +174,7 @@ def _question(participant: Participant, form: QuestionForm) -> Step:
         "form": form,
         "lease": form.lease,
         "participant": participant,
-        "may_skip": sittings.may_skip(participant),
+        "may_skip": participant.may_skip,
         "progress": form.words.fill("progress", number=number, count=participant.target),
     }
 
@@ -192,7 +194,7 @@ def _wait(participant: Participant, halt: Halt, words: Words) -> Step:
 def _end(request: HttpRequest, browser: Browser, words: Words) -> Step:
     participant = browser.participant
     how = participant.exit
-    if how == Exit.FINISHED and participant.answered < participant.target:
+    if how == Exit.FINISHED and not participant.has_answered_all:
         how = Exit.NO_WORK
     context: dict[str, Any] = {
         "text": words[f"end_{how}"],

@@ -1,0 +1,136 @@
+"""The statements that every answer runs, in its order. `log/sql.py` says why they are plain SQL."""
+
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.utils import timezone
+
+from crowdsite.engine.asking import RECENT
+from crowdsite.studies.log import sql
+from crowdsite.studies.models import Answer, Lease, Ledger, Participant
+
+HAD = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED)
+"""The outcomes after which a person is not asked that question again."""
+_SET_PROGRESS = ", ".join(f"{name} = %s" for name in Participant.PROGRESS)
+
+
+def find_lease(participant: Participant, token: str) -> Lease | None:
+    """The lease with this token, if it is this person's."""
+    is_token = token.isascii() and token.isalnum()
+    return next(iter(_leases(participant, "token = %s", token)), None) if is_token else None
+
+
+def refresh_progress(participant: Participant) -> None:
+    """Call it once the ledger is locked."""
+    if (stored := sql.first(Participant, "id = %s", participant.pk)) is None:
+        raise Participant.DoesNotExist
+    vars(participant).update({name: getattr(stored, name) for name in Participant.PROGRESS})
+
+
+def end_lease(lease: Lease) -> bool:
+    """Says whether it was still open."""
+    return bool(
+        sql.run(
+            """UPDATE studies_lease
+            SET outcome = %s, turn = %s, browser_id = %s, wording = %s, sent = %s
+            WHERE id = %s AND outcome = '' RETURNING id""",
+            *(lease.outcome, lease.turn, lease.browser_id, lease.wording, lease.sent, lease.pk),
+        )
+    )
+
+
+def append_answer(ledger: Ledger, answer: Answer) -> None:
+    sql.run(
+        "UPDATE studies_ledger SET head = %s, spent = %s, behind_since = %s WHERE study_id = %s",
+        *(ledger.last_seq, ledger.spent, ledger.behind_since, ledger.pk),
+    )
+    ((answer.pk,),) = sql.run(
+        """INSERT INTO studies_answer
+        (study_id, seq, lease_id, participant_id, purpose, at, seconds, correct, undone)
+        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE) RETURNING id""",
+        *(answer.study_id, answer.seq, answer.lease_id, answer.participant_id),
+        *(answer.purpose, answer.at, answer.seconds, answer.correct),
+    )
+
+
+def save_progress(participant: Participant) -> None:
+    values = (getattr(participant, name) for name in Participant.PROGRESS)
+    sql.run(
+        f"UPDATE studies_participant SET {_SET_PROGRESS} WHERE id = %s", *values, participant.pk
+    )
+
+
+class Taken(NamedTuple):
+    """The keys of the questions that bear on a person's next one."""
+
+    held: list[str]
+    """Of the live leases that hold a place. A check's is `NOT_THE_ENGINES`."""
+    unseen: list[str]
+    """Of the answers that the engine has not seen."""
+    had: list[str]
+    """Of what this person has had, after any merges."""
+    recent: list[str]
+    """Of what they answered or skipped lately in this sitting, oldest first."""
+
+
+NOT_THE_ENGINES = "-"
+"""Stands for a question, such as a check, that holds a place in the budget but in no quota."""
+
+
+def open_leases(participant: Participant) -> list[Lease]:
+    """Live or expired, the latest first."""
+    return _leases(participant, "turn IS NULL ORDER BY expires DESC")
+
+
+def taken(participant: Participant, ledger: Ledger) -> Taken:
+    """Each list comes as one text, which is far quicker to fetch than hundreds of rows.
+
+    The unseen answers have both bounds and no join: otherwise PostgreSQL reads every lease.
+    """
+    joined = "STRING_AGG" if connection.vendor == "postgresql" else "GROUP_CONCAT"
+    (texts,) = sql.run(
+        f"""SELECT
+        (SELECT {joined}(CASE purpose WHEN 'question' THEN question ELSE %s END || '\n', '')
+            FROM studies_lease
+            WHERE study_id = %s AND outcome = '' AND expires > %s AND holds_place),
+        (SELECT {joined}((SELECT question FROM studies_lease WHERE id = lease_id) || '\n', '')
+            FROM studies_answer
+            WHERE study_id = %s AND seq > %s AND seq <= %s AND purpose = 'question' AND NOT undone),
+        (SELECT {joined}(about || '\n', '') FROM studies_lease
+            WHERE participant_id = %s AND outcome IN (%s, %s))""",
+        *(NOT_THE_ENGINES, ledger.pk, timezone.now()),
+        *(ledger.pk, ledger.cursor, ledger.last_seq),
+        *(participant.pk, *HAD),
+    )
+    recent = sql.run(
+        """SELECT question FROM studies_lease
+        WHERE participant_id = %s AND turn > %s AND outcome IN (%s, %s) AND purpose = 'question'
+        ORDER BY turn DESC LIMIT %s""",
+        *(participant.pk, participant.sitting_began, *HAD, RECENT),
+    )
+    held, unseen, had = ((text or "").splitlines() for text in texts)
+    return Taken(held, unseen, had, [key for (key,) in reversed(recent)])
+
+
+def insert_lease(lease: Lease) -> None:
+    ((lease.pk,),) = sql.run(
+        """INSERT INTO studies_lease (token, study_id, participant_id, purpose, question, about,
+        wording, sent, holds_place, issued, expires, outcome)
+        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, '') RETURNING id""",
+        *(lease.token, lease.study_id, lease.participant_id, lease.purpose, lease.question),
+        *(lease.merged_question, lease.wording, lease.sent, lease.holds_place),
+        *(lease.issued, lease.expires),
+    )
+
+
+def last_not_skipped(participant: Participant) -> Lease | None:
+    """Of this sitting."""
+    latest = "turn > %s AND outcome != 'skipped' ORDER BY turn DESC LIMIT 1"
+    return next(iter(_leases(participant, latest, participant.sitting_began)), None)
+
+
+def _leases(participant: Participant, condition: str, *values: Any) -> list[Lease]:
+    found = sql.instances(Lease, f"participant_id = %s AND {condition}", participant.pk, *values)
+    for lease in found:
+        lease.study, lease.participant = participant.study, participant
+    return found
