@@ -97,19 +97,19 @@ def taken(participant: Participant, ledger: Ledger) -> Taken:
             FROM studies_answer
             WHERE study_id = %s AND seq > %s AND seq <= %s AND purpose = 'question' AND NOT undone),
         (SELECT {joined}(about || '\n', '') FROM studies_lease
-            WHERE participant_id = %s AND outcome IN (%s, %s))""",
+            WHERE participant_id = %s AND outcome IN (%s, %s)),
+        (SELECT {joined}(turn || ' ' || question || '\n', '') FROM (
+            SELECT turn, question FROM studies_lease
+            WHERE participant_id = %s AND outcome IN (%s, %s) AND turn > %s AND purpose = 'question'
+            ORDER BY turn DESC LIMIT %s) AS latest)""",
         *(NOT_THE_ENGINES, ledger.pk, timezone.now()),
         *(ledger.pk, ledger.cursor, ledger.last_seq),
         *(participant.pk, *HAD),
+        *(participant.pk, *HAD, participant.sitting_began, RECENT),
     )
-    recent = sql.run(
-        """SELECT question FROM studies_lease
-        WHERE participant_id = %s AND turn > %s AND outcome IN (%s, %s) AND purpose = 'question'
-        ORDER BY turn DESC LIMIT %s""",
-        *(participant.pk, participant.sitting_began, *HAD, RECENT),
-    )
-    held, unseen, had = ((text or "").splitlines() for text in texts)
-    return Taken(held, unseen, had, [key for (key,) in reversed(recent)])
+    held, unseen, had, latest = ((text or "").splitlines() for text in texts)
+    recent = sorted((int(turn), key) for turn, key in (line.split(" ", 1) for line in latest))
+    return Taken(held, unseen, had, [key for _, key in recent])
 
 
 def insert_lease(lease: Lease) -> None:
