@@ -5,10 +5,13 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.text import Truncator
 
-from crowdsite.files import lists
+from crowdsite.files.items import MAX_ID, MAX_LINK, MAX_TEXT, MAX_TITLE
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.models.study import between
 from filtering.engine.strategies import DEFAULT_STRATEGY
+
+MAX_REASON = 500
+MAX_DESCRIPTION = 300
 
 
 def default_strategy() -> str:
@@ -81,15 +84,15 @@ class Item(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="all_items", db_index=False)
     # From 1, with no gaps.
     number = models.PositiveIntegerField()
-    own_id = models.CharField(max_length=lists.MAX_ID, blank=True)
-    title = models.CharField(max_length=lists.MAX_TITLE, blank=True)
+    own_id = models.CharField(max_length=MAX_ID, blank=True)
+    title = models.CharField(max_length=MAX_TITLE, blank=True)
     fingerprint = models.CharField(max_length=64)
     override = models.CharField(max_length=10, choices=Override, blank=True)
-    override_reason = models.CharField(max_length=500, blank=True)
+    override_reason = models.CharField(max_length=MAX_REASON, blank=True)
     image = models.CharField(max_length=32, blank=True)
-    image_description = models.CharField(max_length=300, blank=True)
-    link = models.CharField(max_length=lists.MAX_LINK, blank=True)
-    text = models.TextField(max_length=lists.MAX_TEXT, blank=True)
+    image_description = models.CharField(max_length=MAX_DESCRIPTION, blank=True)
+    link = models.CharField(max_length=MAX_LINK, blank=True)
+    text = models.TextField(max_length=MAX_TEXT, blank=True)
     # What else participants see, as pairs of name and value.
     fields = models.JSONField(default=list, blank=True)
     # The row or the RIS record as it was imported, for exports.

@@ -2,26 +2,24 @@
 
 from django.urls import include, path
 
-from filtering.views import audit, screening
+from filtering.views import audit, criteria, images, items
 
 app_name = "filtering"
 
 study_patterns = [
-    path("design/criteria/", screening.criteria_page, name="criteria"),
-    path("design/criteria/<number:number>/", screening.reword, name="reword"),
-    path("design/items/", screening.items_page, name="items"),
-    path("design/items/new/", screening.edit_item, name="new-item"),
-    path("items/<number:number>/", screening.item_page, name="item"),
-    path("items/<number:number>/edit/", screening.edit_item, name="edit-item"),
-    path("items/<number:number>/override/", screening.override, name="override"),
-    path("review/", screening.review, name="review"),
+    path("design/criteria/", criteria.criteria_page, name="criteria"),
+    path("design/criteria/<number:number>/", criteria.reword, name="reword"),
+    path("design/items/", items.items_page, name="items"),
+    path("design/items/new/", items.edit_item, name="new-item"),
+    path("items/<number:number>/", items.item_page, name="item"),
+    path("items/<number:number>/edit/", items.edit_item, name="edit-item"),
+    path("items/<number:number>/override/", items.override, name="override"),
+    path("review/", items.review, name="review"),
     path("audit/", audit.confirm, name="confirm"),
     path("audit/judge/", audit.judge, name="judge"),
-    path("images/<token:name>.jpg", screening.image, name="image"),
+    path("images/<token:name>.jpg", images.image, name="image"),
 ]
 urlpatterns = [
     path("studies/<slug:slug>/", include(study_patterns)),
-    path(
-        "take/<slug:scope>/<token:name>.jpg", screening.participant_image, name="participant-image"
-    ),
+    path("take/<slug:scope>/<token:name>.jpg", images.participant_image, name="participant-image"),
 ]

@@ -84,6 +84,9 @@ class Term(models.Model):
         """The term that this one counts as."""
         return self.merged_into.root() if self.merged_into else self
 
+    def listed_rules(self) -> list["ListedRule"]:
+        return [rule for rule in self.study.listed_rules.all() if self.pk in keys.ids(rule.key)]
+
     def facts(self) -> dict[str, str]:
         status = f"counts as “{self.root()}”" if self.merged_into_id else self.status
         return {"Term": f"“{self.text}”: {status}", "Its role": self.role}

@@ -3,3 +3,11 @@
 
 class BadInput(Exception):
     """Its message is for the researcher, and names the cause and the place."""
+
+
+class BadField(BadInput):
+    """One named value is at fault, so a form can show the message beside it."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field

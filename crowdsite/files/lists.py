@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from crowdsite.files import ris, tables, workbooks
 from crowdsite.files.errors import BadInput
+from crowdsite.files.items import LINK, MAX_TITLE, ItemContent, too_long
 from crowdsite.files.layouts import (
     ITEM_ROLES,
     TERM_ROLES,
@@ -31,44 +32,14 @@ from crowdsite.files.sheets import (
 )
 from crowdsite.files.text import check_size, clean, decode
 
-__all__ = [
-    "ITEM_ROLES",
-    "LINK",
-    "MAX_ID",
-    "MAX_ITEMS",
-    "MAX_LINK",
-    "MAX_TERM",
-    "MAX_TEXT",
-    "MAX_TITLE",
-    "TERM_ROLES",
-    "Duplicate",
-    "ItemRow",
-    "Layout",
-    "Problem",
-    "Reading",
-    "Row",
-    "Sheet",
-    "TermRow",
-    "fingerprint",
-    "folded",
-    "guess_layout",
-    "pasted_sheet",
-    "read_items",
-    "read_sheet",
-    "read_terms",
-    "spaced",
-]
+__all__ = ["ITEM_ROLES", "MAX_ITEMS", "TERM_ROLES", "Layout", "Row", "Sheet", "guess_layout"]
 
-MAX_ID = 200
-MAX_TITLE = 1_000
-MAX_TEXT = 50_000
-MAX_LINK = 2_000
 MAX_TERM = 80
 MAX_LINES = 3_000_000
 """Empty lines are no items, but take time. A spreadsheet can save a million of them."""
 
+ITEM_KEYS = tuple(ItemContent.model_fields)
 ONE_COLUMN_EACH = ("id", "title", "link", "term", "role")
-LINK = re.compile(r"https?://[^\s/\\?#\x00-\x1f][^\s\x00-\x1f]*", re.IGNORECASE | re.ASCII)
 FRAME = re.compile(r"```\w*|(?:grand )?totals?:?\t[-\d\t.,% ]+", re.IGNORECASE)
 DOI = re.compile(r"(?:doi: *)?(10\.\d{4,9}/\S+)", re.IGNORECASE)
 OTHER_FORMATS = {
@@ -170,13 +141,13 @@ def read_items(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
         record = sheet.records[row.line - 1] if sheet.records and row.line else None
         item, bad_link = _item(row, layout.roles, reading.columns, record)
         content = fingerprint(item)
-        fault = _item_fault(item)
-        if item.id and not fault:
+        try:
+            ItemContent.of({name: getattr(item, name) for name in ITEM_KEYS})
             first_content, first_line = contents_by_id.setdefault(item.id, (content, row.line))
-            if first_content != content:
-                fault = f"The id “{item.id}” belongs to another item, in row {first_line}."
-        if fault:
-            reading.problems.append(Problem(row.line, fault, blocking=True))
+            if item.id and first_content != content:
+                raise BadInput(f"The id “{item.id}” belongs to another item, in row {first_line}.")
+        except BadInput as error:
+            reading.problems.append(Problem(row.line, str(error), blocking=True))
             continue
         if bad_link:
             message = "The link is not an http or https address, so participants get no link."
@@ -208,19 +179,7 @@ def _item(
     return item, bad_link
 
 
-def _item_fault(item: ItemRow) -> str:
-    if not item.title and not item.text:
-        return "It has no title or text."
-    return _too_long(
-        ("id", item.id, MAX_ID),
-        ("title", item.title, MAX_TITLE),
-        ("text", item.text, MAX_TEXT),
-        ("link", item.link, MAX_LINK),
-        *((f"field “{name}”", value, MAX_TEXT) for name, value in item.fields.items()),
-    )
-
-
-def fingerprint(item: ItemRow) -> bytes:
+def fingerprint(item: ItemRow | ItemContent) -> bytes:
     """A digest of what participants judge. Two databases give one abstract different links."""
     parts = (item.title, item.text or item.link, *item.fields.values())
     return hashlib.sha256("\0".join(map(folded, parts)).encode()).digest()
@@ -256,8 +215,8 @@ def _term_fault(term: TermRow, owners: Mapping[str, TermRow]) -> str:
         owner = owners.get(folded(wording))
         if owner and folded(owner.text) != folded(term.text):
             return f"“{wording}” already stands for “{owner.text}”, in row {owner.line}."
-    synonyms = (("synonym", synonym, MAX_TERM) for synonym in term.synonyms)
-    return _too_long(("term", term.text, MAX_TERM), *synonyms)
+    long = next((each for each in (term.text, *term.synonyms) if len(each) > MAX_TERM), "")
+    return long and too_long("term" if long == term.text else "synonym", long, MAX_TERM)
 
 
 def _heading(sheet: Sheet, layout: Layout, roles: Mapping[str, str]) -> tuple[list[str], list[Row]]:
@@ -312,13 +271,6 @@ def _add(reading: Reading[Entry], entry: Entry, first_line: int) -> None:
     reading.entries.append(entry)
     if first_line != entry.line:
         reading.duplicates.append(Duplicate(entry.line, first_line))
-
-
-def _too_long(*values: tuple[str, str, int]) -> str:
-    for what, value, limit in values:
-        if len(value) > limit:
-            return f"The {what} has {len(value):,} characters, and the limit is {limit:,}."
-    return ""
 
 
 def spaced(text: str) -> str:

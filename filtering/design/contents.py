@@ -5,47 +5,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from django import forms
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
-from crowdsite.studies.design.fields import ParagraphsField
+from crowdsite.files.items import ItemContent
 from crowdsite.studies.design.validation import as_table, at, entries, validated
 from crowdsite.studies.models import Answer, Link, Study
 from crowdsite.studies.participants import attendance
 from filtering.analysis.fold import FIXED_VOTES
 from filtering.design import criteria, items, known
+from filtering.design.forms import CriterionForm, ListedKnownForm
 from filtering.design.setup_form import SetupForm
 from filtering.engine.design import MAX_CRITERIA
 from filtering.inputs import team_size
-from filtering.models import Item, Setup, YesNo, criteria_of, items_of, known_in
+from filtering.models import Item, Setup, criteria_of, items_of, known_in
 
 LISTS: Sequence[str] = ("criteria", "items", "known")
 MAX_KNOWN = 10_000
-ITEM_TEXTS = {
-    "id": lists.MAX_ID,
-    "title": lists.MAX_TITLE,
-    "text": lists.MAX_TEXT,
-    "link": lists.MAX_LINK,
-}
-
-
-class KnownForm(forms.Form):
-    heading = ""
-
-    answer = forms.ChoiceField(choices=[("", "Not known"), *YesNo.choices], required=False)
-    practice = forms.BooleanField(label="Use it as practice", required=False, initial=False)
-    explanation = ParagraphsField(
-        label="Explanation, for practice", max_length=1000, required=False
-    )
-
-
-class ListedKnownForm(KnownForm):
-    item = forms.IntegerField(min_value=1, max_value=lists.MAX_ITEMS)
-    criterion = forms.IntegerField(min_value=1, max_value=MAX_CRITERIA)
-    answer = forms.ChoiceField(choices=YesNo.choices)
 
 
 def setup_form(study: Study, data: Mapping[str, Any] | None = None) -> SetupForm:
@@ -55,46 +33,25 @@ def setup_form(study: Study, data: Mapping[str, Any] | None = None) -> SetupForm
 def read(study: Study, document: Plain) -> None:
     for place, entry in entries(document, "criteria", MAX_CRITERIA):
         table = {"text": entry} if isinstance(entry, str) else entry
-        criterion = validated(criteria.CriterionForm, table, place).instance
+        criterion = validated(CriterionForm, table, place).instance
         with at(place):
-            criteria.add(study, criterion)
-    rows = [_item_row(entry, place) for place, entry in entries(document, "items", lists.MAX_ITEMS)]
-    Item.objects.bulk_create(items.from_row(study, n, row) for n, row in enumerate(rows, 1))
+            criteria.append(study, criterion)
+    rows: list[Item] = []
+    for place, entry in entries(document, "items", lists.MAX_ITEMS):
+        table = {"title": entry} if isinstance(entry, str) else entry
+        as_table(table, lists.ITEM_KEYS, place)
+        with at(place):
+            rows.append(items.build(study, len(rows) + 1, ItemContent.of(table)))
+    Item.objects.bulk_create(rows)
     items.publish(study, len(rows))
     for place, entry in entries(document, "known", MAX_KNOWN):
         values = validated(ListedKnownForm, entry, place).cleaned_data
         item = study.all_items.filter(number=values.pop("item")).first()
-        about = criteria_of(study).filter(number=values.pop("criterion")).first()
+        criterion = criteria_of(study).filter(number=values.pop("criterion")).first()
         with at(place):
-            if item is None or about is None:
+            if item is None or criterion is None:
                 raise BadInput("The file has no item or no criterion with that number.")
-            known.decide(item, about, values)
-
-
-def _item_row(entry: object, place: str) -> lists.ItemRow:
-    """A form for each of 200,000 items would take minutes."""
-    table = as_table(
-        {"title": entry} if isinstance(entry, str) else entry, [*ITEM_TEXTS, "fields"], place
-    )
-    fields = table.get("fields", {})
-    if not isinstance(fields, dict):
-        raise BadInput(f'{place}: fields must be a table, such as {{ year = "2020" }}.')
-    texts = [(key, table.get(key, ""), limit) for key, limit in ITEM_TEXTS.items()]
-    for name, value in fields.items():
-        texts += [("a field's name", name, lists.MAX_TITLE), (name[:80], value, lists.MAX_TEXT)]
-    for name, value, limit in texts:
-        if not isinstance(value, str) or "\0" in value:
-            raise BadInput(f"{place}: {name} must be text in quotation marks.")
-        if len(value) > limit:
-            raise BadInput(
-                f"{place}: {name} has {len(value):,} characters; the limit is {limit:,}."
-            )
-    own_id, title, text, link = (table.get(key, "").strip() for key in ITEM_TEXTS)
-    if not (title or text):
-        raise BadInput(f"{place}: give a title or a text.")
-    if link and not lists.LINK.fullmatch(link):
-        raise BadInput(f"{place}: link must start with https:// or http://.")
-    return lists.ItemRow(0, own_id, title, text, link, fields, {}, None)
+            known.decide(item, criterion, values)
 
 
 def write(study: Study) -> Iterator[tuple[str, Plain]]:
@@ -103,8 +60,8 @@ def write(study: Study) -> Iterator[tuple[str, Plain]]:
     for *texts, fields in (
         items_of(study).values_list("own_id", "title", "text", "link", "fields").iterator()
     ):
-        item = {**dict(zip(ITEM_TEXTS, texts, strict=True)), "fields": dict(fields)}
-        yield "items", {key: value for key, value in item.items() if value}
+        item = zip(lists.ITEM_KEYS, (*texts, dict(fields)), strict=True)
+        yield "items", {key: value for key, value in item if value}
     names = ("item", "criterion", "answer", "practice", "explanation")
     for row in known_in(study).values_list("item__number", "criterion__number", *names[2:]):
         yield "known", dict(zip(names, row, strict=True))

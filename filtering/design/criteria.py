@@ -1,85 +1,35 @@
-"""Adding, rewording and removing criteria, and noting the answers that are known."""
+"""Adding, rewording and removing criteria."""
 
 from collections import Counter
 
-from django import forms
-from django.db.models import F, Max
-from django.http import QueryDict
+from django.db.models import Max
 from django.utils import timezone
 
 from crowdsite.analysis import Plain
-from crowdsite.files.errors import BadInput
+from crowdsite.files.errors import BadField, BadInput
 from crowdsite.studies.answers.asking import live_leases
-from crowdsite.studies.design.fields import ParagraphsField
 from crowdsite.studies.design.lifecycle import redrafting
+from crowdsite.studies.design.selecting import with_key
+from crowdsite.studies.design.validation import validated
 from crowdsite.studies.log.decision_log import LastWord
-from crowdsite.studies.log.ledger import changing_design, log_change
+from crowdsite.studies.log.ledger import changing_design, locked, log_change
 from crowdsite.studies.models import Decision, Study
+from filtering.analysis import keys
 from filtering.design import known
+from filtering.design.forms import CriterionForm
 from filtering.engine.design import MAX_CRITERIA
 from filtering.models import Criterion, criteria_of, sharing
 
 WORDING = {"text": "question", "guidance": "guidance", "wanted": "wanted answer"}
 
 
-class CriterionForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta:
-        model = Criterion
-        fields = ["text", "guidance", "wanted"]
-        field_classes = {"guidance": ParagraphsField}
-        widgets = {"guidance": forms.Textarea({"rows": 2})}
-        labels = {"text": "Question", "wanted": "Keep items for which the answer is"}
-        help_texts = {
-            "text": "One yes-or-no question, such as “Is this dish vegetarian?”",
-            "guidance": "Optional: what counts, and what does not.",
-        }
+def add(study: Study, wording: Plain) -> None:
+    with redrafting(study):
+        append(study, validated(CriterionForm, wording, "The criterion").instance)
 
 
-class RewordForm(CriterionForm):
-    """It asks what a change means, wherever a guess could turn votes or known answers round."""
-
-    meaning = forms.ChoiceField(
-        label="If you change both the question and the wanted answer",
-        choices=[
-            ("same", "A yes means what it meant before"),
-            ("turned", "The question is turned round: a yes means what a no meant"),
-        ],
-        widget=forms.RadioSelect,
-        required=False,
-    )
-    drop_known = forms.BooleanField(
-        label="If I replace it, my known answers no longer hold", required=False
-    )
-
-    def __init__(self, old: Criterion, data: QueryDict | None) -> None:
-        super().__init__(data, initial={name: getattr(old, name) for name in WORDING})
-        self.old = old
-        if old.study.is_draft or not old.known.exists():
-            del self.fields["drop_known"]
-        if old.study.is_draft and not old.known.exists():
-            del self.fields["meaning"]
-
-    def clean(self) -> None:
-        meaning = self.cleaned_data.get("meaning")
-        if "replace" in self.data and WORDING.keys().isdisjoint(self.changed_data):
-            self.add_error(None, "Nothing is changed, so there is nothing to replace it with.")
-        elif meaning == "" and {"text", "wanted"} <= set(self.changed_data):
-            self.add_error("meaning", "You changed both. Please say which of these holds.")
-        elif meaning == "turned" and not ("replace" in self.data or self.old.study.is_draft):
-            self.add_error("meaning", "Its votes would say the opposite. Replace it instead.")
-
-    def store(self, by: str) -> None:
-        data = self.cleaned_data
-        is_turned = data.get("meaning") == "turned"
-        if is_turned or "replace" in self.data:
-            known_answers = "drop" if data.get("drop_known") else "turn" if is_turned else "keep"
-            replace(self.old, data, by, known_answers)
-        else:
-            clarify(self.old, data, by)
-
-
-def add(study: Study, criterion: Criterion) -> None:
-    """Call it while redrafting."""
+def append(study: Study, criterion: Criterion) -> None:
+    """Call it within `redrafting`, or for a study that is being made."""
     criterion.study, criterion.number = study, criteria_of(study).count() + 1
     if criterion.number > MAX_CRITERIA:
         raise BadInput(f"A study can have at most {MAX_CRITERIA} criteria.")
@@ -91,9 +41,40 @@ def add(study: Study, criterion: Criterion) -> None:
 def remove(criterion: Criterion) -> None:
     study = criterion.study
     with redrafting(study):
-        criterion.delete()
-        for later in criteria_of(study).filter(number__gt=criterion.number):
-            Criterion.objects.filter(pk=later.pk).update(number=F("number") - 1)
+        study.all_criteria.filter(pk=criterion.pk).delete()
+        for number, each in enumerate(criteria_of(study), 1):
+            Criterion.objects.filter(pk=each.pk).update(number=number)
+
+
+def reword(
+    old: Criterion,
+    wording: Plain,
+    by: str,
+    *,
+    replacing: bool = False,
+    meaning: str = "",
+    drop_known: bool = False,
+) -> None:
+    """Clarify it or replace it. `meaning` says whether a yes is the "same" or "turned" round."""
+    wording = validated(CriterionForm, wording, "The criterion").cleaned_data
+    with locked(old.study):
+        old, is_turned = Criterion.objects.get(pk=old.pk), meaning == "turned"
+        changed = {name for name in WORDING if wording[name] != getattr(old, name)}
+        if replacing and not changed:
+            raise BadInput("Nothing is changed, so there is nothing to replace it with.")
+        if {"text", "wanted"} <= changed and not meaning and has_answers_to_turn(old):
+            raise BadField("meaning", "You changed both. Please say which of these holds.")
+        if is_turned and not (replacing or old.study.is_draft):
+            raise BadField("meaning", "Its votes would say the opposite. Replace it instead.")
+        if is_turned or replacing:
+            replace(old, wording, by, "drop" if drop_known else "turn" if is_turned else "keep")
+        else:
+            clarify(old, wording, by)
+
+
+def has_answers_to_turn(criterion: Criterion) -> bool:
+    """Whether a wrong guess at what a change means could turn votes or known answers round."""
+    return not criterion.study.is_draft or criterion.known.exists()
 
 
 def clarify(criterion: Criterion, wording: Plain, by: str) -> None:
@@ -163,9 +144,14 @@ def _write_version(study: Study, number: str, pk: int) -> None:
         return
     versions.update(retired=True)
     versions.filter(pk=pk).update(retired=False)
-    ending = f":{old.number}:{old.version}"
-    study.offers.filter(question__endswith=ending).delete()
-    live_leases(study).filter(question__endswith=ending).update(expires=timezone.now())
+
+    def asks_old(key: str) -> bool:
+        return keys.decode(key)[1:] == (old.number, old.version)
+
+    for offers in with_key(study.offers.all(), asks_old):
+        offers.delete()
+    for leases in with_key(live_leases(study), asks_old):
+        leases.update(expires=timezone.now())
     for criterion in versions.filter(pk__in=(old.pk, pk)):
         known.regrade(criterion)
     _check_distinct(study)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import io
 from pathlib import Path
+from typing import NewType
 
 import numpy as np
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files import File
 from PIL import Image, ImageFile, ImageOps
 
 from crowdsite.files.durable import make_folder
@@ -20,8 +21,10 @@ MAX_MEGABYTES = 20
 MAX_MEGAPIXELS = 50
 LONGEST_SIDE = 1400
 
+Jpeg = NewType("Jpeg", bytes)
 
-def checked(file: UploadedFile[bytes]) -> bytes:
+
+def checked(file: File[bytes]) -> Jpeg:
     """The upload as a JPEG that suits a phone."""
     if (file.size or 0) > MAX_MEGABYTES * 2**20:
         raise BadInput(f"The image is larger than the limit of {MAX_MEGABYTES} MB.")
@@ -41,7 +44,7 @@ def checked(file: UploadedFile[bytes]) -> bytes:
     on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     buffer = io.BytesIO()
     on_white.convert("RGB").save(buffer, "JPEG", quality=85)
-    return buffer.getvalue()
+    return Jpeg(buffer.getvalue())
 
 
 def _in_colour(opened: ImageFile.ImageFile) -> Image.Image:
@@ -61,7 +64,7 @@ def _in_colour(opened: ImageFile.ImageFile) -> Image.Image:
     return image
 
 
-def store(study: Study, content: bytes) -> str:
+def store(study: Study, content: Jpeg) -> str:
     target = path(study, name := new_token())
     make_folder(target.parent)
     with replacing(target) as file:

@@ -50,7 +50,7 @@ def store(
         if connection.vendor == "sqlite" and not disk.has_room(BYTES_A_CHARACTER * len(str(batch))):
             raise BadInput(jobs.DISK_FULL)
         rows = enumerate(batch, before + start + 1)
-        Item.objects.bulk_create([items.from_row(study, number, row) for number, row in rows])
+        Item.objects.bulk_create([items.build(study, number, row) for number, row in rows])
         progress(start, len(entries))
     with changing_design(study):
         kept = [name for name in reading.columns if entries and name in entries[0].columns]

@@ -1,71 +1,42 @@
 """Adding, changing and overriding items."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
-from django import forms
 from django.db.models import F, Q
+from pydantic import Field
 
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
+from crowdsite.files.items import ItemContent, Text
 from crowdsite.files.ris import ris_with
-from crowdsite.studies.design.fields import ParagraphsField, check_web_address
 from crowdsite.studies.design.lifecycle import redrafting
 from crowdsite.studies.log.decision_log import LastWord
 from crowdsite.studies.log.ledger import changing_design, log_change, rebuild_after
 from crowdsite.studies.models import Study
+from filtering.analysis import keys
 from filtering.design import images
-from filtering.models import Item, Setup
+from filtering.models import MAX_DESCRIPTION, MAX_REASON, Item, Setup
 
 EDITABLE = {"own_id": "id", "title": "title", "text": "abstract", "link": "link"}
 """The fields that an edit changes, each with its column in a RIS file."""
 
 
-class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
-    picture = forms.FileField(
-        label="Image",
-        required=False,
-        help_text=f"JPEG, PNG, WebP or GIF, up to {images.MAX_MEGABYTES} MB.",
-        widget=forms.FileInput({"accept": "image/*", "data-max-megabytes": images.MAX_MEGABYTES}),
-    )
-    no_picture = forms.BooleanField(label="Remove the image", required=False)
+class Edit(ItemContent, frozen=True):
+    """An item as a researcher gives it by hand."""
 
-    class Meta:
-        model = Item
-        fields = ["title", "text", "link", "own_id", "picture", "image_description"]
-        field_classes = {"text": ParagraphsField}
-        widgets = {"text": forms.Textarea({"rows": 5})}
-        labels = {"own_id": "Your id for it"}
-        help_texts = {"image_description": "For people who cannot see the image."}
-
-    def clean_link(self) -> str:
-        if link := str(self.cleaned_data["link"]):
-            check_web_address(link)
-        return link
-
-    def clean_picture(self) -> bytes | None:
-        try:
-            return images.checked(file) if (file := self.cleaned_data["picture"]) else None
-        except BadInput as error:
-            raise forms.ValidationError(str(error)) from error
-
-    def clean(self) -> None:
-        if not (self.errors or self.cleaned_data["title"] or self.cleaned_data["text"]):
-            self.add_error("title", "Give a title or a text.")
+    image: images.Jpeg | None = None
+    no_image: bool = False
+    image_description: Annotated[Text, Field(max_length=MAX_DESCRIPTION)] = ""
 
 
-def from_row(study: Study, number: int, row: lists.ItemRow) -> Item:
-    return Item(
-        study=study,
-        number=number,
-        own_id=row.id,
-        title=row.title,
-        text=row.text,
-        link=row.link,
-        fields=list(row.fields.items()),
-        columns=row.columns,
-        ris=row.ris,
-        fingerprint=lists.fingerprint(row).hex(),
-    )
+def build(study: Study, number: int, content: ItemContent | lists.ItemRow) -> Item:
+    item = Item(study=study, number=number, fields=list(content.fields.items()))
+    item.own_id, item.title, item.text = content.id, content.title, content.text
+    item.link, item.fingerprint = content.link, lists.fingerprint(content).hex()
+    if isinstance(content, lists.ItemRow):
+        item.columns, item.ris = content.columns, content.ris
+    return item
 
 
 def publish(study: Study, count: int, columns: Iterable[str] = ()) -> None:
@@ -89,29 +60,24 @@ def check_no_import(study: Study, but: int = 0) -> int:
 
 def is_editable(item: Item) -> bool:
     """Once a participant has seen it, changing it would change what their vote means."""
-    seen = item.study.leases.filter(
-        question__startswith=f"{item.number}:", participant__number__gt=0
-    )
-    return not seen.exists()
+    versions = item.study.all_criteria.values_list("number", "version")
+    questions = [keys.encode(item.number, *each) for each in versions]
+    return not item.study.leases.filter(question__in=questions, participant__number__gt=0).exists()
 
 
-def save(study: Study, form: ItemForm, by: str) -> Item:
-    item: Item = form.instance
-    old_image = item.image
+def save(study: Study, item: Item | None, edit: Edit, by: str) -> Item:
+    """Change an item, which keeps its further fields. None adds one."""
     with changing_design(study):
-        if item.pk is None:
-            item.study, item.number = study, check_no_import(study) + 1
+        if item is None:
+            item = build(study, check_no_import(study) + 1, edit)
             publish(study, item.number)
-        elif not is_editable(item):
-            raise BadInput("Participants have seen this item, so it can no longer be changed.")
+        elif is_editable(item := study.all_items.get(pk=item.pk)):
+            _rewrite(item, edit.model_copy(update={"fields": dict(item.fields)}))
         else:
-            _follow_edit(item, Item.objects.get(pk=item.pk))
-        if form.cleaned_data["picture"]:
-            item.image = images.store(study, form.cleaned_data["picture"])
-        elif form.cleaned_data["no_picture"]:
-            item.image = ""
-        shown = lists.ItemRow(0, "", item.title, item.text, item.link, dict(item.fields), {}, None)
-        item.fingerprint = lists.fingerprint(shown).hex()
+            raise BadInput("Participants have seen this item, so it can no longer be changed.")
+        old_image, item.image_description = item.image, edit.image_description
+        if edit.image or edit.no_image:
+            item.image = images.store(study, edit.image) if edit.image else ""
         item.save()
         log_change(study, by, f"Saved item {item.number}.")
     if old_image and old_image != item.image:
@@ -119,14 +85,15 @@ def save(study: Study, form: ItemForm, by: str) -> Item:
     return item
 
 
-def _follow_edit(item: Item, stored: Item) -> None:
+def _rewrite(item: Item, content: ItemContent) -> None:
     """Exports give the imported row and record, so those take the edit too."""
-    item.number, item.override = stored.number, stored.override
-    item.override_reason = stored.override_reason
+    edited = build(item.study, item.number, content)
+    item.fingerprint = edited.fingerprint
     for field, column in EDITABLE.items():
-        old, new = getattr(stored, field), getattr(item, field)
+        old, new = getattr(item, field), getattr(edited, field)
         if old == new:
             continue
+        setattr(item, field, new)
         if item.ris:
             item.ris = ris_with(item.ris, column, new)
         if item.columns:
@@ -162,6 +129,10 @@ def remove(study: Study, item: Item | None) -> None:
 
 def override(item: Item, decision: str, reason: str, by: str) -> None:
     """An empty decision hands the item back to the crowd."""
+    if decision not in ("", *Item.Override.values):
+        raise BadInput("An item is either kept or rejected.")
+    if len(reason := reason.strip()) > MAX_REASON or "\0" in reason:
+        raise BadInput(f"Give a reason of at most {MAX_REASON} characters.")
     if decision and not reason:
         raise BadInput("Give a reason for the override. It goes into the export.")
     with rebuild_after(item.study):

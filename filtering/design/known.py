@@ -4,13 +4,22 @@ from collections.abc import Mapping
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
+from crowdsite.studies.design.validation import validated
 from crowdsite.studies.log.decision_log import LastWord
+from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Answer, Study
+from filtering.design.forms import KnownForm
 from filtering.models import Criterion, Item, Known, YesNo, known_in, sharing
 
 MAX_PRACTICE = 10
 FIELDS = ("answer", "practice", "explanation")
 OPPOSITE: Mapping[str, str] = {YesNo.YES: YesNo.NO, YesNo.NO: YesNo.YES}
+
+
+def decide_all(item: Item, answers: Mapping[Criterion, Plain], by: str) -> None:
+    with changing_design(item.study):
+        for criterion, values in answers.items():
+            decide(item, criterion, validated(KnownForm, values, "The answer").cleaned_data, by)
 
 
 def decide(item: Item, criterion: Criterion, values: Plain, by: str = "") -> None:
@@ -43,9 +52,9 @@ def regrade(criterion: Criterion, item: int | None = None) -> None:
     votes = criterion.votes.all() if item is None else criterion.votes.filter(item=item)
     Answer.objects.filter(vote__in=votes, correct__isnull=False).update(correct=None)
     for answer in () if criterion.retired else YesNo.values:
-        about = votes.filter(item__in=criterion.known.filter(answer=answer).values("item"))
-        Answer.objects.filter(vote__in=about.filter(value__gt=0)).update(correct=answer == "yes")
-        Answer.objects.filter(vote__in=about.filter(value__lt=0)).update(correct=answer == "no")
+        graded = votes.filter(item__in=criterion.known.filter(answer=answer).values("item"))
+        Answer.objects.filter(vote__in=graded.filter(value__gt=0)).update(correct=answer == "yes")
+        Answer.objects.filter(vote__in=graded.filter(value__lt=0)).update(correct=answer == "no")
 
 
 def _write(study: Study, subject: str, values: Plain | None) -> None:

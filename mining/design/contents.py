@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from django import forms
-
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
-from crowdsite.files.lists import MAX_TERM, folded
+from crowdsite.files.lists import folded
 from crowdsite.phrasing import counted
-from crowdsite.studies.design.fields import LinesField
+from crowdsite.studies.design.lifecycle import redrafting
 from crowdsite.studies.design.validation import at, entries, validated
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.log.decision_log import LastWord
@@ -17,7 +15,7 @@ from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Study
 from mining.analysis import keys, table
 from mining.design import term_log
-from mining.design.fields import TermField
+from mining.design.fields import RuleForm, TermForm
 from mining.design.forgetting import forgetting as forgetting
 from mining.design.setup_form import SetupForm
 from mining.inputs import vocabulary_of
@@ -26,20 +24,6 @@ from mining.models import ListedRule, Setup, Term
 LISTS: Sequence[str] = ("terms", "rules")
 MAX_TERMS = MAX_RULES = 5000
 Status = Term.Status
-
-
-class TermForm(forms.Form):
-    text = TermField(max_length=MAX_TERM, label="Term")
-    synonyms = LinesField(max_lines=500, max_line=MAX_TERM)
-    role = forms.ChoiceField(choices=Term.Role.choices, initial="either")
-
-
-class RuleForm(forms.Form):
-    def __init__(self, data: Mapping[str, Any] | None) -> None:
-        super().__init__(data)
-        for name, label in (("if", "When I…"), ("then", "I…")):
-            self.fields[name] = LinesField(max_lines=3, max_line=MAX_TERM, label=label)
-            self.fields[name].widget.attrs["rows"] = 2
 
 
 def setup_form(study: Study, data: Mapping[str, Any] | None = None) -> SetupForm:
@@ -69,19 +53,20 @@ def add_terms(study: Study, listings: Sequence[Listing], by: str = "") -> int:
         term = ids[folded(text)]
         steps.append({"do": "list", "term": term, "text": text, "role": role})
         steps += [{"do": "synonym", "term": ids[folded(each)], "into": term} for each in synonyms]
-    line, about = f"Listed {counted(len(listings), 'starting term')}.", ""
+    line, mentions = f"Listed {counted(len(listings), 'starting term')}.", ""
     if len(listings) == 1:
         also = "".join(f", or “{each}”" for each in listings[0].synonyms)
         line = f"Listed “{listings[0].text}”{also}."
-        about = "".join(map(keys.tag, term_log.ids_in(steps)))
-    term_log.decide(study, steps, by, line, about)
+        mentions = "".join(map(keys.tag, term_log.ids_in(steps)))
+    term_log.decide(study, steps, by, line, mentions)
     if (count := listed.count()) > MAX_TERMS:
         raise BadInput(f"A study can have at most {MAX_TERMS:,} starting terms.")
     return count - before
 
 
-def add_term(study: Study, listing: Listing, by: str) -> None:
-    """From the page, which must not seem to change a term that it leaves as it is."""
+def add_term(study: Study, values: Plain, by: str) -> None:
+    """As in the study file. It must not seem to change a term that it leaves as it is."""
+    listing = Listing(**validated(TermForm, values, "The term").cleaned_data)
     with changing_design(study):
         listed = study.terms.filter(starting=True, status=Status.APPROVED)
         term = listed.filter(folded=folded(listing.text)).first()
@@ -90,9 +75,13 @@ def add_term(study: Study, listing: Listing, by: str) -> None:
         add_terms(study, [listing], by)
 
 
-def add_rule(study: Study, condition: Sequence[str], outcome: Sequence[str], by: str = "") -> None:
-    """Call it within `changing_design`."""
-    sides = [[_listed(study, text, by) for text in side] for side in (condition, outcome)]
+def add_rule(study: Study, values: Plain, by: str) -> None:
+    with changing_design(study):
+        _add_rule(study, validated(RuleForm, values, "The rule").cleaned_data, by)
+
+
+def _add_rule(study: Study, texts: Plain, by: str = "") -> None:
+    sides = [[_listed(study, text, by) for text in texts[side]] for side in ("if", "then")]
     if not all(sides) or set(sides[0]) & set(sides[1]):
         raise BadInput("A rule needs a term on each side, and no term on both.")
     if len({*sides[0], *sides[1]}) > study.mining.max_size:
@@ -139,10 +128,16 @@ def _listed(study: Study, text: str, by: str) -> Term:
 
 
 def remove_term(term: Term) -> None:
-    """Only for drafts, where no answer refers to it."""
+    """Only from a draft, where no answer refers to it. Its synonyms and rules go with it."""
+    with redrafting(term.study):
+        _remove(term)
+
+
+def _remove(term: Term) -> None:
     for synonym in term.synonyms.all():
-        remove_term(synonym)
-    term.study.listed_rules.filter(key__contains=term.tag).delete()
+        _remove(synonym)
+    for rule in term.listed_rules():
+        rule.delete()
     term.delete()
 
 
@@ -160,7 +155,7 @@ def read(study: Study, document: Plain) -> None:
     for place, entry in entries(document, "rules", MAX_RULES):
         sides = validated(RuleForm, entry, place).cleaned_data
         with at(place):
-            add_rule(study, sides["if"], sides["then"])
+            _add_rule(study, sides)
 
 
 def write(study: Study) -> Iterator[tuple[str, Plain]]:

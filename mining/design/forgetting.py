@@ -48,10 +48,11 @@ def erase_orphans(study: Study, terms: QuerySet[Term]) -> None:
 
 def _erase(term: Term) -> None:
     study = term.study
-    for rule in study.listed_rules.filter(key__contains=term.tag):
+    for rule in term.listed_rules():
         _move_or_drop(rule, term)
-    study.offers.filter(question__contains=term.tag).delete()
-    study.leases.filter(question__contains=term.tag).delete()
+    for rows in (study.offers.all(), study.leases.all()):
+        for some in term_log.asking_about(rows, {term.pk}):
+            some.delete()
     study.changes.filter(mentions__contains=term.tag).delete()
     study.decisions.filter(mentions__contains=term.tag).exclude(topic=term_log.TOPIC).delete()
     _rewrite_decisions(term)

@@ -8,16 +8,18 @@ from django.db.models import Count, Q, QuerySet
 from rapidfuzz import fuzz, process
 
 from crowdsite.analysis import Plain
-from crowdsite.files.lists import folded
+from crowdsite.files.errors import BadInput
+from crowdsite.files.lists import MAX_TERM, folded
 from crowdsite.studies.log import decision_log
 from crowdsite.studies.log.ledger import changing_design
-from crowdsite.studies.models import Decision, Study
+from crowdsite.studies.models import Decision, Lease, Study
 from mining.analysis import keys
 from mining.design import forgetting, term_log
+from mining.design.fields import TermField
 from mining.models import Term
 
 Status = Term.Status
-NEAR = 70
+MIN_SIMILARITY = 70
 """How alike two terms must be, out of 100, for a merge to be suggested."""
 
 
@@ -43,7 +45,11 @@ def queue(study: Study) -> QuerySet[Any]:
 
 def near_duplicates(term: Term, approved: dict[int, str]) -> list[str]:
     found = process.extract(
-        term.text, approved, scorer=fuzz.token_set_ratio, processor=folded, score_cutoff=NEAR
+        term.text,
+        approved,
+        scorer=fuzz.token_set_ratio,
+        processor=folded,
+        score_cutoff=MIN_SIMILARITY,
     )
     return [text for text, _, pk in found if pk != term.pk][:3]
 
@@ -68,11 +74,15 @@ def reject(term: Term, by: str) -> None:
 
 
 def set_role(term: Term, role: str, by: str) -> None:
+    if role not in Term.Role.values:
+        raise BadInput("The role must be condition, outcome or either.")
     _decide(term, {"do": "role", "role": role}, by, f"Set the role of “{term}” to {role}.")
 
 
 def count_as(term: Term, text: str, by: str) -> None:
     """Merge it into the term with this wording. If there is none yet, that rewords it."""
+    if not 0 < len(text := TermField().to_python(text)) <= MAX_TERM:
+        raise BadInput(f"Give a wording of 1 to {MAX_TERM} characters.")
     if folded(text) == term.folded:
         _decide(term, {"do": "approve", "text": text}, by, f"Approved “{term}” as “{text}”.")
         return
@@ -91,8 +101,8 @@ def count_as(term: Term, text: str, by: str) -> None:
 
 def _decide(term: Term, step: Plain, by: str, text: str, others: Sequence[Term] = ()) -> None:
     with changing_design(term.study):
-        about = "".join(each.tag for each in (term, *others))
-        term_log.decide(term.study, [{**step, "term": term.pk}], by, text, about)
+        mentions = "".join(each.tag for each in (term, *others))
+        term_log.decide(term.study, [{**step, "term": term.pk}], by, text, mentions)
 
 
 def _take_back(decision: Decision) -> None:
@@ -113,12 +123,13 @@ def _drop_unused(study: Study, named: set[int]) -> None:
     forgetting.erase_orphans(study, unused.filter(pk__in=named - listed, reworded_from=None))
 
     in_use = term_log.ids_in(step for each in decisions if not each.undone for step in each.value)
+    asked = study.leases.exclude(purpose=Lease.Purpose.ATTENTION)
     for key in chain(
-        study.leases.values_list("question", flat=True).distinct(),
+        asked.values_list("question", flat=True).distinct(),
         study.listed_rules.values_list("key", flat=True),
         study.decisions.filter(topic="rules").values_list("subject", flat=True),
     ):
-        in_use.update(keys.ids(key) if ">" in key else ())
+        in_use.update(keys.ids(key))
     spare = unused.filter(rewordings=None).exclude(status=Status.APPROVED)
     while doomed := [
         term

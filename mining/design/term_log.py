@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowdsite.analysis import Plain
 from crowdsite.studies.answers.asking import live_leases
+from crowdsite.studies.design.selecting import with_key
 from crowdsite.studies.log import decision_log
 from crowdsite.studies.models import Decision, Lease, Study
 from mining.analysis import keys
@@ -22,8 +24,8 @@ FIELDS = [field.name for field in fields(TermState)]
 BATCH = 200
 
 
-def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: str = "") -> bool:
-    """Take all of these steps or raise `BadInput`. Says whether they changed anything.
+def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: str = "") -> None:
+    """Take all of these steps or raise `BadInput`. Steps that change nothing are not logged.
 
     Call it within `rebuild_after`. `text` is the line in the history, and `mentions` the
     tags of its terms.
@@ -33,7 +35,7 @@ def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: s
         for step in steps:
             states.take(step)
         if not (changed := _store(study, terms, states)):
-            return False
+            return
     if not study.is_draft:
         for start in range(0, len(changed), BATCH):
             some = study.terms.filter(pk__in=changed[start : start + BATCH])
@@ -42,7 +44,6 @@ def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: s
     entry = Decision(study=study, topic=TOPIC, subject=subject, value=list(steps))
     entry.text, entry.mentions = text, mentions
     decision_log.record(entry, by)
-    return True
 
 
 def replay(study: Study) -> None:
@@ -70,19 +71,17 @@ def following(study: Study) -> Iterator[None]:
     before = vocabulary_of(study)
     yield
     after = vocabulary_of(study)
-    for id_ in before.shown - after.shown:
-        study.offers.filter(question__contains=keys.tag(id_)).delete()
-    reworded = {id_ for id_ in before.approved & after.approved if _moved(id_, before, after)}
-    withdrawn = (before.approved - after.approved) | reworded
-    held = live_leases(study).values_list("pk", "question") if withdrawn else ()
-    ending = [pk for pk, key in held if withdrawn.intersection(keys.ids(key))]
-    Lease.objects.filter(pk__in=ending).update(expires=timezone.now())
     moved = {id_ for id_, root in after.roots.items() if before.roots.get(id_, root) != root}
+    for offers in asking_about(study.offers.all(), before.shown - after.shown):
+        offers.delete()
+    for leases in asking_about(live_leases(study), before.approved - (after.approved - moved)):
+        leases.update(expires=timezone.now())
     _rekey(study, moved, after)
 
 
-def _moved(id_: int, before: Vocabulary, after: Vocabulary) -> bool:
-    return before.roots[id_] != after.roots[id_]
+def asking_about(rows: QuerySet[Any], terms: set[int]) -> Iterable[QuerySet[Any]]:
+    """The leases or offers whose rule has any of these terms, in batches."""
+    return with_key(rows, lambda key: not terms.isdisjoint(keys.ids(key))) if terms else ()
 
 
 def _load(study: Study) -> tuple[dict[int, Term], TermStates]:
@@ -113,7 +112,8 @@ def _rekey(study: Study, moved: set[int], vocabulary: Vocabulary) -> None:
     typed = Report.objects.filter(volunteered=True)
     for id_ in moved:
         said.update(typed.filter(terms=id_).values_list("answer__lease", "rule"))
-        said.update(asked.filter(question__contains=keys.tag(id_)).values_list("pk", "question"))
+    for some in asking_about(asked, moved):
+        said.update(some.values_list("pk", "question"))
     leases = [
         Lease(pk=pk, merged_question=keys.encode(*vocabulary.merged(keys.decode(key))))
         for pk, key in said.items()

@@ -152,7 +152,7 @@ class Changing(SiteTest):
         for fields, message in (
             ({"picture": SimpleUploadedFile("a.png", b"<svg onload='x'/>")}, "not a whole JPEG"),
             ({"picture": SimpleUploadedFile("a.png", png().read()[:-40])}, "not a whole JPEG"),
-            ({"link": "javascript:alert(1)"}, "starts with https://"),
+            ({"link": "javascript:alert(1)"}, "must start with https://"),
         ):
             self.assertIn(
                 message,

@@ -90,7 +90,10 @@ class StudyFile(SiteTest):
                 {**filtering, "criteria": [{"text": "A?", "wanted": "maybe"}]},
                 "wanted: Choose from yes, no",
             ),
-            ({**filtering, "items": ["a", {"id": 7, "title": "b"}]}, "number 2: id must be text"),
+            (
+                {**filtering, "items": ["a", {"id": 7, "title": "b"}]},
+                "number 2: The id must be text",
+            ),
             (
                 {**filtering, "items": [{"title": "a", "link": "javascript:x"}]},
                 "link must start with",

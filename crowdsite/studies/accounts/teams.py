@@ -1,10 +1,17 @@
 """Who works on a study."""
 
-from django.contrib.auth.models import User
+from collections.abc import Iterable
+from datetime import timedelta
 
-from crowdsite.files.errors import BadInput
-from crowdsite.studies.log.ledger import locked, log_change
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from crowdsite.files.errors import BadField, BadInput
+from crowdsite.files.lists import folded
+from crowdsite.studies.log.ledger import locked, log_change, rebuild_after
 from crowdsite.studies.models import Link, Membership, Role, Study
+
+INVITATION_LASTS = timedelta(days=14)
 
 
 def add_owner(study: Study, user: User) -> None:
@@ -17,12 +24,19 @@ def invite(study: Study, inviter: User, role: Role, name: str) -> Link:
     return study.links.create(purpose=Link.Purpose.INVITE, role=role, name=name)
 
 
+def invitation(token: str) -> Link | None:
+    fresh = Link.objects.filter(created__gt=timezone.now() - INVITATION_LASTS)
+    return fresh.filter(purpose=Link.Purpose.INVITE, token=token).first()
+
+
 def accept(link: Link, user: User) -> bool:
-    """False if the invitation has been used meanwhile. It never lowers a role."""
+    """False if it has been used meanwhile. It stores a new user, and never lowers a role."""
     study, role = link.study, Role(link.role or Role.VIEWER)
     with locked(study):
         if not Link.objects.filter(pk=link.pk).delete()[0]:
             return False
+        if user.pk is None:
+            user.save()
         member, new = study.memberships.get_or_create(user=user, defaults={"role": role})
         if new or member.role < role:
             member.role = role
@@ -48,3 +62,14 @@ def change_role(member: Membership, role: Role | None, by: str) -> None:
             member.role = role
             member.save()
             log_change(study, by, f"Made {member.user} {role.label.lower()}.")
+
+
+def add_personal_links(study: Study, names: Iterable[str]) -> None:
+    with rebuild_after(study):  # A team's size tells the engine when to stop waiting for votes.
+        personal = study.links.filter(purpose=Link.Purpose.PERSONAL)
+        taken = set(map(folded, personal.values_list("name", flat=True)))
+        for name in names:
+            if folded(name) in taken:  # A second link would make a second voter of one person.
+                raise BadField("names", f"{name} has a link already, or is listed twice.")
+            taken.add(folded(name))
+            study.links.create(purpose=Link.Purpose.PERSONAL, name=name)

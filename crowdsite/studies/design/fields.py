@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from crowdsite.files.lists import LINK
+from crowdsite.files.items import LINK
 
 
 class LinesField(forms.CharField):

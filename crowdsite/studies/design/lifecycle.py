@@ -1,33 +1,39 @@
 """A study's life: cloning, changing, launching, pausing and closing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
+from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.studies import kinds
 from crowdsite.studies.design import studyfile
 from crowdsite.studies.design.forms import EXITS, WordingForm
+from crowdsite.studies.design.validation import validated
 from crowdsite.studies.kinds.settings_form import SettingsForm
 from crowdsite.studies.log.ledger import changing_design, follow, locked, log_change, set_state
 from crowdsite.studies.models import Ledger, Participant, Study
 from crowdsite.studies.participants import platforms
 
 State = Study.State
+Section = Callable[[Study, Plain | None], SettingsForm | WordingForm]
 LONGEST_QUOTED = 60
+LOCKED = "This is locked since the launch, as stored answers depend on it."
 
 
 @transaction.atomic
-def clone(study: Study) -> Study:
-    materials = kinds.of(study).contents
+def clone(study: Study, owner: User | None = None) -> Study:
+    contents = kinds.of(study).contents
     lists: dict[str, list[object]] = {}
-    for name, entry in materials.write(study):
+    for name, entry in contents.write(study):
         lists.setdefault(name, []).append(entry)
     document = {**studyfile.settings_of(study), **lists, "title": f"{study.title[:140]} (copy)"}
     del document["seed"]
-    copy = studyfile.create(document)
-    materials.copy_extras(study, copy)
+    copy = studyfile.create(document, owner)
+    contents.copy_extras(study, copy)
     return copy
 
 
@@ -62,16 +68,20 @@ def move(study: Study, state: State, by: str) -> None:
         follow(study, ledger)
 
 
-def save_settings(study: Study, form: SettingsForm | WordingForm, by: str) -> None:
-    was_draft = study.is_draft
-    with changing_design(study):
-        if was_draft and not study.is_draft:
-            raise BadInput("The study was launched meanwhile, so this was not saved.")
-        form.store()
-        for name in form.changed_data:
-            log_change(study, by, _describe(form, name))
-        if study.is_draft:
-            _end_test_runs(study)
+def save_settings(study: Study, section: Section, values: Plain, by: str) -> None:
+    """Change some of a section's settings. Its form checks them, as it does in a study file."""
+    with locked(study):
+        study = Study.objects.get(pk=study.pk)
+        form = validated(partial(section, study), values, "The settings")
+        if any(form.fields[n].disabled and form.cleaned_data[n] != values[n] for n in values):
+            raise BadInput(LOCKED)
+        if form.has_changed():
+            with changing_design(study):
+                form.store()
+                for name in form.changed_data:
+                    log_change(study, by, _describe(form, name))
+                if study.is_draft:
+                    _end_test_runs(study)
 
 
 @contextmanager
@@ -79,7 +89,7 @@ def redrafting(study: Study) -> Iterator[None]:
     """Make a change that only a draft allows."""
     with changing_design(study):
         if not study.is_draft:
-            raise BadInput("This is locked since the launch, as stored answers depend on it.")
+            raise BadInput(LOCKED)
         _end_test_runs(study)
         study.offers.all().delete()
         yield

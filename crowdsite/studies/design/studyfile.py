@@ -8,6 +8,7 @@ from functools import partial
 
 import tomli_w
 from django import forms
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.text import slugify
 
@@ -24,7 +25,7 @@ from crowdsite.studies.design.forms import (
 )
 from crowdsite.studies.design.validation import as_table, validated, values_of
 from crowdsite.studies.log.ledger import wake
-from crowdsite.studies.models import Ledger, Link, Study
+from crowdsite.studies.models import Ledger, Link, Role, Study
 from crowdsite.studies.models.study import MAX_SEED
 
 FORMAT = 1
@@ -70,7 +71,7 @@ def _hint(text: str, error: str) -> str:
 
 
 @transaction.atomic
-def create(document: Plain) -> Study:
+def create(document: Plain, owner: User | None = None) -> Study:
     """A new draft from a study file's contents: all of it, or `BadInput` and nothing."""
     place = "The study file"
     identity = validated(IdentityForm, _part(document, IdentityForm), place).cleaned_data
@@ -86,6 +87,8 @@ def create(document: Plain) -> Study:
     study.seed = study.seed if identity["seed"] is None else identity["seed"]
     study.save()
     Ledger.objects.create(study=study)
+    if owner:
+        study.memberships.create(user=owner, role=Role.OWNER)
     for purpose in (Link.Purpose.OPEN, Link.Purpose.TEST):
         study.links.create(purpose=purpose)
     setup_form = partial(kind.contents.setup_form, study)

@@ -1,4 +1,4 @@
-"""Checking the tables of a study file with the forms that check the pages."""
+"""Checking plain values, such as a study file's tables, with the forms that check the pages."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -16,12 +16,13 @@ Form = TypeVar("Form", bound=forms.BaseForm)
 
 
 def validated(make: Callable[[Plain | None], Form], table: object, place: str) -> Form:
-    """A valid form from a TOML table. What the table leaves out keeps its default."""
+    """A valid form from a table of values. What the table leaves out keeps its default."""
     blank = make(None)
     table = as_table(table, blank.fields, place)
     for key, value in table.items():
-        if not _fits(value, *(expected := _expected(blank[key]))[1:]):
-            raise BadInput(f"{place}: {key} must be {expected[0]}.")
+        description, *types = _expected(blank[key])
+        if value is not None and not _fits(value, *types):
+            raise BadInput(f"{place}: {key} must be {description}.")
     form = make({**{field.name: field.initial for field in blank}, **table})
     if not form.is_valid():
         key, errors = next(iter(form.errors.items()))
@@ -77,7 +78,7 @@ def _expected(bound: forms.BoundField) -> tuple[Any, ...]:
     if isinstance(field, forms.BooleanField):
         return "true or false", bool
     if isinstance(field, forms.FloatField | forms.DecimalField):
-        return "a number", int, float
+        return "a number", int, float, Decimal
     if isinstance(field, forms.IntegerField) or type(bound.initial) is int:
         return "a whole number", int
     return "text in quotation marks", str

@@ -1,23 +1,16 @@
 """Getting an account: the first one, and by invitation."""
 
-from datetime import timedelta
-
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from crowdsite.studies.accounts import first_account, teams
-from crowdsite.studies.models import Link
 from crowdsite.studies.views.researcher.permissions import user_of
-
-INVITATION_LASTS = timedelta(days=14)
 
 
 class SignIn(LoginView):
@@ -36,31 +29,27 @@ class AccountForm(UserCreationForm):  # type: ignore[type-arg]
 @never_cache
 def first(request: HttpRequest, token: str) -> HttpResponse:
     form = AccountForm(request)
-    with transaction.atomic():
-        if not first_account.is_valid(token):
-            return _used_up(request)
-        if not form.is_valid():
-            return render(request, "accounts/create.html", {"form": form})
-        form.instance.is_superuser = True
-        user = form.save()
-    _sign_in(request, user)
+    if not first_account.is_valid(token):
+        return _used_up(request)
+    if not form.is_valid():
+        return render(request, "accounts/create.html", {"form": form})
+    if not first_account.create(token, form.save(commit=False)):
+        return _used_up(request)
+    _sign_in(request, form.instance)
     return redirect("home")
 
 
 @never_cache
 def invite(request: HttpRequest, token: str) -> HttpResponse:
     """An invitation is used once: by someone who is signed in, or by a new account."""
-    fresh = Link.objects.filter(created__gt=timezone.now() - INVITATION_LASTS)
-    if (link := fresh.filter(purpose=Link.Purpose.INVITE, token=token).first()) is None:
+    if (link := teams.invitation(token)) is None:
         return _used_up(request)
     form = None if request.user.is_authenticated else AccountForm(request)
     if request.method != "POST" or (form and not form.is_valid()):
         return render(request, "accounts/create.html", {"form": form, "link": link})
-    with transaction.atomic():
-        user = form.save() if form else user_of(request)
-        if not teams.accept(link, user):
-            transaction.set_rollback(True)
-            return _used_up(request)
+    user = form.save(commit=False) if form else user_of(request)
+    if not teams.accept(link, user):
+        return _used_up(request)
     if form:
         _sign_in(request, user)
     messages.success(request, "You have joined the team.")

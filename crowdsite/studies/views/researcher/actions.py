@@ -6,10 +6,11 @@ from typing import TypeVar
 
 from django.contrib import messages
 from django.db.models import Model, QuerySet
+from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 
-from crowdsite.files.errors import BadInput
+from crowdsite.files.errors import BadField, BadInput
 from crowdsite.studies.views.researcher.guards import REFUSED, Gone, came_from
 from crowdsite.studies.workers import scrubbing
 
@@ -48,6 +49,16 @@ def reporting(request: HttpRequest, success: str = "") -> Iterator[None]:
             messages.success(request, success)
 
 
+@contextmanager
+def errors_on(form: BaseForm) -> Iterator[None]:
+    """Show a refusal on the form that it came from."""
+    try:
+        yield
+    except BadInput as error:
+        field = error.field if isinstance(error, BadField) else None
+        form.add_error(field if field in form.fields else None, str(error))
+
+
 def report_erasure(request: HttpRequest, success: str) -> None:
     if scrubbing.is_unfinished():
         messages.error(
@@ -61,3 +72,10 @@ def report_erasure(request: HttpRequest, success: str) -> None:
 
 def back(request: HttpRequest, otherwise: str) -> HttpResponse:
     return redirect(came_from(request, otherwise))
+
+
+def named(request: HttpRequest, rows: QuerySet[M], **address: object) -> M:
+    """The row at this address. A form names it by id, as numbers move when a draft loses a row."""
+    if "id" in request.POST:
+        return chosen(request, rows, "id")
+    return get_object_or_404(rows, **address)

@@ -1,19 +1,18 @@
 """Designing a study, and moving it through its life."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from crowdsite.analysis import Plain
 from crowdsite.studies import kinds
-from crowdsite.studies.accounts import teams
 from crowdsite.studies.design import lifecycle
 from crowdsite.studies.design.forms import BasicsForm, ConsentForm, WordingForm
-from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.design.lifecycle import Section
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.log import decision_log
 from crowdsite.studies.models import Link, Role, Study
@@ -26,11 +25,9 @@ from crowdsite.studies.views.researcher.actions import (
     report_erasure,
     reporting,
 )
-from crowdsite.studies.views.researcher.guards import unchanged
+from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
-
-FormMaker = Callable[[Study, QueryDict | None], SettingsForm | WordingForm]
 
 
 def preview(study: Study) -> dict[str, Any]:
@@ -56,24 +53,16 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def save_settings(
-    request: HttpRequest, study: Study, form: SettingsForm | WordingForm, make: FormMaker
+    request: HttpRequest, study: Study, section: Section, values: Plain
 ) -> HttpResponse:
-    def stored() -> SettingsForm | WordingForm:
-        return make(Study.objects.get(pk=study.pk), None)
-
-    with reporting(request, "Saved."), unchanged(request, study, stored):
-        if form.has_changed():
-            lifecycle.save_settings(study, form, name_of(request))
+    fresh = if_unchanged(request, study, lambda: section(Study.objects.get(pk=study.pk), None))
+    with reporting(request, "Saved."):
+        fresh.apply(lifecycle.save_settings, study, section, values, name_of(request))
     return redirect(request.path)
 
 
-def _section(
-    request: HttpRequest,
-    study: Study,
-    heading: str,
-    make: FormMaker,
-) -> HttpResponse:
-    form = make(study, posted(request))
+def _section(request: HttpRequest, study: Study, heading: str, section: Section) -> HttpResponse:
+    form = section(study, posted(request))
     # Checking a form puts its values on the study, unsaved, which is what a preview needs.
     valid = form.is_valid()
     if "preview" in request.POST:
@@ -81,7 +70,7 @@ def _section(
             return HttpResponse(status=204)
         return render(request, "studies/preview.html", preview(study))
     if valid:
-        return save_settings(request, study, form, make)
+        return save_settings(request, study, section, form.cleaned_data)
     if form.is_bound:
         study.refresh_from_db()
     context = {**preview(study), "form": form, "heading": heading}
@@ -114,8 +103,9 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
     if (state := request.POST.get("state", "")) not in Study.State.values:
         raise Http404
     was_draft = study.is_draft
-    with reporting(request), unchanged(request, study, study):
-        lifecycle.move(study, Study.State(state), name_of(request))
+    with reporting(request):
+        fresh = if_unchanged(request, study, study)
+        fresh.apply(lifecycle.move, study, Study.State(state), name_of(request))
         why = f": {study.get_ending_display()}" if study.state != state else ""
         messages.success(request, f"The study is {study.state}{why}.")
     if was_draft and not study.is_draft:
@@ -133,8 +123,7 @@ def try_it(request: HttpRequest, study: Study) -> HttpResponse:
 def clone(request: HttpRequest, study: Study) -> HttpResponse:
     shown = study
     with reporting(request, "This is your copy. It has no answers, and no exits to a platform."):
-        shown = lifecycle.clone(study)
-        teams.add_owner(shown, user_of(request))
+        shown = lifecycle.clone(study, user_of(request))
     return redirect("design", shown.slug)
 
 
@@ -160,8 +149,9 @@ def undo(request: HttpRequest, study: Study) -> HttpResponse:
     if decision.undone:
         messages.success(request, "That had been undone already.")
     else:
-        with reporting(request, "Undone."), unchanged(request, study, decision):
-            decision_log.undo(decision, name_of(request))
+        with reporting(request, "Undone."):
+            fresh = if_unchanged(request, study, decision)
+            fresh.apply(decision_log.undo, decision, name_of(request))
     return back(request, reverse("history", args=[study.slug]))
 
 

@@ -21,7 +21,7 @@ from crowdsite.studies.kinds.design import Importer
 from crowdsite.studies.models import Job, Link, Role, Study
 from crowdsite.studies.results import bundling
 from crowdsite.studies.views.addresses import absolute
-from crowdsite.studies.views.researcher.actions import number_in, posted
+from crowdsite.studies.views.researcher.actions import errors_on, number_in, posted
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from crowdsite.studies.workers import jobs
 
@@ -61,11 +61,9 @@ class ListForm(forms.Form):
 @study_view(see=Role.EDITOR)
 def upload(request: HttpRequest, study: Study) -> HttpResponse:
     form = ListForm(posted(request), request.FILES or None)
-    try:
-        if form.is_valid():
+    if form.is_valid():
+        with errors_on(form):
             return redirect("import-preview", study.slug, form.stage(study).token)
-    except BadInput as error:
-        form.add_error(None, str(error))
     context = {"study": study, "form": form, "importer": kinds.of(study).importer}
     return render(request, "studies/upload.html", context)
 
@@ -126,8 +124,7 @@ def _layout(choices: QueryDict, sheet: lists.Sheet, importer: Importer) -> lists
 @study_view(see=Role.EDITOR)
 def import_progress(request: HttpRequest, study: Study, job_id: int) -> HttpResponse:
     job = get_object_or_404(study.jobs, pk=job_id, name="import")
-    importer = kinds.of(study).importer
-    context: dict[str, Any] = {"study": study, "job": job, "importer": importer}
+    context = {"study": study, "job": job, "importer": kinds.of(study).importer}
     return render(request, "studies/import_progress.html", context)
 
 

@@ -2,7 +2,7 @@
 
 Every form that changes something has `{% guard %}` in it. That gives it a token, so that a repeat
 acts once. `{% guard subject %}` also carries the facts that the page showed of a row or a form, and
-the view then makes its change within `unchanged`.
+the view then makes its change through `if_unchanged`.
 """
 
 import json
@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import wraps
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.contrib import messages
@@ -25,6 +25,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from crowdsite.studies.design.preconditions import Fact, Precondition, Stale
 from crowdsite.studies.log.ledger import locked, writing
 from crowdsite.studies.models import FormPost, Study
 
@@ -42,18 +43,8 @@ LOCKED = " (locked since launch)"
 CANNOT_APPLY = " (this is locked now, and cannot be applied)"
 
 
-class Fact(NamedTuple):
-    label: str
-    value: str
-
-
 class Gone(Http404):
     """The row that a form names does not exist, or no longer does."""
-
-
-class Stale(Exception):
-    def __init__(self, study: Study, shown: Mapping[str, object], now: Mapping[str, Fact]) -> None:
-        self.study, self.shown, self.now = study, shown, now
 
 
 def facts_of(subject: Any) -> dict[str, Fact]:
@@ -70,26 +61,28 @@ def encode(facts: Mapping[str, Fact]) -> str:
     return json.dumps({name: fact.value for name, fact in facts.items()}, ensure_ascii=False)
 
 
-@contextmanager
-def unchanged(
+def if_unchanged(
     request: HttpRequest, study: Study, subject: Model | Callable[[], Any]
-) -> Iterator[None]:
-    """Lock the study, and go on only if the subject is as the form showed it.
+) -> Precondition:
+    """That the subject is as the form showed it. It is a row, or a function that reads afresh."""
 
-    A row is read again. Anything else comes from a function that reads it afresh.
-    """
-    with locked(study):
+    def read() -> dict[str, Fact]:
         try:
             if isinstance(subject, Model):
                 subject.refresh_from_db()
-            now = facts_of(subject if isinstance(subject, Model) else subject())
+            return facts_of(subject if isinstance(subject, Model) else subject())
         except ObjectDoesNotExist as error:
             raise Gone from error
-        shown = _shown(request)
-        for name in shown.keys() & now.keys():
-            if now[name].value not in (shown[name], _as_sent(request.POST.get(name, shown[name]))):
-                raise Stale(study, shown, now)
-        yield
+
+    shown = _shown(request)
+    sent = {name: _as_sent(request.POST.get(name, value)) for name, value in shown.items()}
+    return Precondition(study, read, shown, sent)
+
+
+@contextmanager
+def unchanged(request: HttpRequest, study: Study, subject: Callable[[], Any]) -> Iterator[None]:
+    with locked(study):
+        yield if_unchanged(request, study, subject).apply(lambda: None)
 
 
 def guarded(view: View) -> View:

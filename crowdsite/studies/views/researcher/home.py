@@ -2,20 +2,18 @@
 
 from django import forms
 from django.contrib.auth.decorators import login_required
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crowdsite.analysis import Plain
-from crowdsite.files.errors import BadInput
 from crowdsite.files.text import check_size
 from crowdsite.studies import kinds
-from crowdsite.studies.accounts import teams
 from crowdsite.studies.accounts.access import studies_of
 from crowdsite.studies.design import studyfile
 from crowdsite.studies.models import StoredResults
 from crowdsite.studies.operations import demos
 from crowdsite.studies.participants import pay
+from crowdsite.studies.views.researcher.actions import errors_on
 from crowdsite.studies.views.researcher.guards import guarded
 from crowdsite.studies.views.researcher.permissions import user_of
 
@@ -70,14 +68,9 @@ def new(request: HttpRequest) -> HttpResponse:
     shown = {name: way() for name, way in ways.items()}
     if (way := request.POST.get("way", "")) in ways:
         form = shown[way] = ways[way](request.POST, request.FILES)
-        try:
-            if form.is_valid():
+        if form.is_valid():
+            with errors_on(form):
                 document = form.document()  # type: ignore[attr-defined]
-                with transaction.atomic():
-                    study = studyfile.create(document)
-                    teams.add_owner(study, user_of(request))
-                return redirect("design", study.slug)
-        except BadInput as error:
-            form.add_error(None, str(error))
+                return redirect("design", studyfile.create(document, user_of(request)).slug)
     examples = [(kind, demos.example(kind)["title"]) for kind in kinds.KINDS.values()]
     return render(request, "studies/new.html", {**shown, "examples": examples})

@@ -20,7 +20,7 @@ from crowdsite.studies.views.researcher.actions import (
     report_erasure,
     reporting,
 )
-from crowdsite.studies.views.researcher.guards import Gone, unchanged
+from crowdsite.studies.views.researcher.guards import Gone, if_unchanged
 from crowdsite.studies.views.researcher.listing import matching, page_of, search_of, sort_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
 
@@ -72,8 +72,9 @@ def decide(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     if (decision := request.POST.get("decision", "")) not in people.DECISIONS:
         raise Http404
     done = "Done. The results are being recomputed. Pay is not affected."
-    with reporting(request, done), unchanged(request, study, participant):
-        people.decide(participant, decision, name_of(request))
+    with reporting(request, done):
+        fresh = if_unchanged(request, study, participant)
+        fresh.apply(people.decide, participant, decision, name_of(request))
     return back(request, reverse("participants", args=[study.slug]))
 
 
@@ -116,10 +117,10 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
         member = chosen(request, study.memberships.all(), "member")
         role = {str(role.value): role for role in Role}.get(request.POST.get("role", ""))
         if role or "remove" in request.POST:
-            with reporting(request, "Saved."), unchanged(request, study, member):
-                teams.change_role(
-                    member, None if "remove" in request.POST else role, name_of(request)
-                )
+            role = None if "remove" in request.POST else role
+            with reporting(request, "Saved."):
+                fresh = if_unchanged(request, study, member)
+                fresh.apply(teams.change_role, member, role, name_of(request))
         return redirect("home" if member.user == request.user else request.path)
     form = InviteForm(posted(request))
     if form.is_valid():

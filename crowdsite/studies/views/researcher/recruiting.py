@@ -4,23 +4,22 @@ import io
 
 import segno
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from crowdsite.files.lists import folded
 from crowdsite.studies import kinds
+from crowdsite.studies.accounts import teams
 from crowdsite.studies.accounts.access import require
 from crowdsite.studies.design.fields import LinesField
 from crowdsite.studies.design.forms import RecruitingForm
-from crowdsite.studies.log.ledger import rebuild_after
 from crowdsite.studies.models import Link, Role, Study
 from crowdsite.studies.participants import links, platforms
 from crowdsite.studies.views.addresses import absolute
-from crowdsite.studies.views.researcher.actions import back, chosen, reporting
+from crowdsite.studies.views.researcher.actions import back, chosen, errors_on, reporting
 from crowdsite.studies.views.researcher.design import save_settings
 from crowdsite.studies.views.researcher.figures import TYPES
-from crowdsite.studies.views.researcher.guards import unchanged
+from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 
 LOOPBACK = ("//127.0.0.1", "//localhost", "//[::1]")
@@ -29,35 +28,19 @@ LOOPBACK = ("//127.0.0.1", "//localhost", "//[::1]")
 class NamesForm(forms.Form):
     names = LinesField(max_lines=500, max_line=100, label="Names, one to a line")
 
-    def __init__(self, study: Study, data: QueryDict | None) -> None:
-        super().__init__(data)
-        self.study = study
-
-    def clean_names(self) -> list[str]:
-        """A second link would make a second voter of the same person."""
-        personal = self.study.links.filter(purpose=Link.Purpose.PERSONAL)
-        taken = set(map(folded, personal.values_list("name", flat=True)))
-        names: list[str] = self.cleaned_data["names"]
-        for name in names:
-            if folded(name) in taken:
-                raise forms.ValidationError(f"{name} has a link already, or is listed twice.")
-            taken.add(folded(name))
-        return names
-
 
 @study_view(see=Role.EDITOR)
 def recruit(request: HttpRequest, study: Study) -> HttpResponse:
     adding = "names" in request.POST
-    names = NamesForm(study, request.POST if adding else None)
+    names = NamesForm(request.POST if adding else None)
     form = RecruitingForm(study, request.POST if request.method == "POST" and not adding else None)
     if names.is_valid():
         require(study, Role.OWNER)
-        with rebuild_after(study):  # A team's size tells the engine when to stop waiting for votes.
-            for name in names.cleaned_data["names"]:
-                study.links.create(purpose=Link.Purpose.PERSONAL, name=name)
-        return redirect(request.path + "#personal")
+        with errors_on(names):
+            teams.add_personal_links(study, names.cleaned_data["names"])
+            return redirect(request.path + "#personal")
     if form.is_valid():
-        return save_settings(request, study, form, RecruitingForm)
+        return save_settings(request, study, RecruitingForm, form.cleaned_data)
     if form.is_bound:
         study.refresh_from_db()
     link = study.links.get(purpose=Link.Purpose.OPEN)
@@ -93,6 +76,7 @@ def revoke(request: HttpRequest, study: Study) -> HttpResponse:
     if link.purpose not in links.STANDING:
         require(study, Role.OWNER)
     renew = link.purpose in links.STANDING or "renew" in request.POST
-    with reporting(request, "The old link no longer works."), unchanged(request, study, link):
-        (links.renew if renew else links.revoke)(link, name_of(request))
+    with reporting(request, "The old link no longer works."):
+        change = links.renew if renew else links.revoke
+        if_unchanged(request, study, link).apply(change, link, name_of(request))
     return back(request, study.get_absolute_url())

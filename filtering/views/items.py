@@ -1,0 +1,172 @@
+"""The researcher's pages on items."""
+
+from typing import Any
+
+import numpy as np
+from django import forms
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from crowdsite.analysis import Results
+from crowdsite.files.errors import BadInput
+from crowdsite.studies.design.fields import ParagraphsField
+from crowdsite.studies.models import Role, Study
+from crowdsite.studies.results import counting
+from crowdsite.studies.results.recomputing import stored_results
+from crowdsite.studies.views.researcher.actions import (
+    back,
+    chosen,
+    errors_on,
+    named,
+    posted,
+    reporting,
+)
+from crowdsite.studies.views.researcher.guards import if_unchanged
+from crowdsite.studies.views.researcher.listing import page_of, search_of
+from crowdsite.studies.views.researcher.permissions import name_of, study_view
+from filtering.design import images, items, known
+from filtering.design.forms import KnownForm
+from filtering.engine.findings import State
+from filtering.models import Criterion, Item, Setup, criteria_of, items_of, known_in
+from filtering.results import pages
+from filtering.results.item_lists import ItemList, searched
+
+REVIEW_PAGE = 10
+
+
+class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
+    picture = forms.FileField(
+        label="Image",
+        required=False,
+        help_text=f"JPEG, PNG, WebP or GIF, up to {images.MAX_MEGABYTES} MB.",
+        widget=forms.FileInput({"accept": "image/*", "data-max-megabytes": images.MAX_MEGABYTES}),
+    )
+    no_picture = forms.BooleanField(label="Remove the image", required=False)
+
+    class Meta:
+        model = Item
+        fields = ["title", "text", "link", "own_id", "picture", "image_description"]
+        field_classes = {"text": ParagraphsField}
+        widgets = {"text": forms.Textarea({"rows": 5})}
+        labels = {"own_id": "Your id for it"}
+        help_texts = {"image_description": "For people who cannot see the image."}
+
+    def clean_picture(self) -> images.Jpeg | None:
+        try:
+            return images.checked(file) if (file := self.cleaned_data["picture"]) else None
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from error
+
+    def edit(self) -> items.Edit:
+        names = {"own_id": "id", "picture": "image", "no_picture": "no_image"}
+        return items.Edit.of({names.get(n, n): value for n, value in self.cleaned_data.items()})
+
+
+@study_view(kind="filtering")
+def items_page(request: HttpRequest, study: Study) -> HttpResponse:
+    def facts() -> dict[str, int]:
+        return {"Items": Setup.objects.get(study=study).items}
+
+    if request.method == "POST":
+        item = None if "remove_all" in request.POST else chosen(request, items_of(study), "remove")
+        with reporting(request, "Removed."):
+            if_unchanged(request, study, item or facts).apply(items.remove, study, item)
+        return back(request, request.path)
+    search = search_of(request)
+    known_now = Prefetch("known", known_in(study))
+    found = searched(items_of(study), search).defer("columns", "ris").prefetch_related(known_now)
+    context = {"study": study, "search": search, "page": page_of(request, found), "facts": facts()}
+    return render(request, "filtering/items.html", context)
+
+
+@study_view(see=Role.EDITOR, kind="filtering")
+def edit_item(request: HttpRequest, study: Study, number: int | None = None) -> HttpResponse:
+    item = None if number is None else named(request, items_of(study), number=number)
+    form = ItemForm(posted(request), request.FILES or None, instance=item)
+
+    def stored() -> ItemForm:
+        return ItemForm(instance=item and study.all_items.get(pk=item.pk))
+
+    if form.is_valid():
+        with errors_on(form):
+            fresh = if_unchanged(request, study, stored)
+            return redirect(fresh.apply(items.save, study, item, form.edit(), name_of(request)))
+    if not (item and item.image):
+        del form.fields["no_picture"]
+    return render(request, "filtering/edit_item.html", {"study": study, "form": form, "item": item})
+
+
+def _known_forms(item: Item, data: QueryDict | None) -> dict[Criterion, KnownForm]:
+    stored = {row.pop("criterion"): row for row in item.known.values("criterion", *known.FIELDS)}
+    found = {}
+    for each in criteria_of(item.study):
+        # A page that did not show this criterion says nothing about it.
+        if data is None or f"known-{each.pk}-answer" in data:
+            found[each] = KnownForm(data, initial=stored.get(each.pk), prefix=f"known-{each.pk}")
+            found[each].heading = each.text
+    return found
+
+
+def _known_facts(item: Item) -> list[object]:
+    forms_ = _known_forms(item, None)
+    return [*forms_.values(), {"Criteria": " ".join(each.text for each in forms_)}]
+
+
+@study_view(kind="filtering")
+def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    item = named(request, items_of(study), number=number)
+    known_forms = _known_forms(item, posted(request))
+    if request.method == "POST" and all(form.is_valid() for form in known_forms.values()):
+        answers = {criterion: form.cleaned_data for criterion, form in known_forms.items()}
+        sent = sum(name.endswith("-answer") for name in request.POST)
+        done = "Saved." if sent == len(known_forms) else "Saved, for the criteria that still exist."
+        with reporting(request, done):
+            fresh = if_unchanged(request, study, lambda: _known_facts(item))
+            fresh.apply(known.decide_all, item, answers, name_of(request))
+        return redirect(item)
+    votes = item.votes.select_related("criterion", "answer__participant").order_by("answer__seq")
+    results, page = stored_results(study), page_of(request, votes)
+    counts = counting.Counting(results or Results())
+    context: dict[str, Any] = {
+        "study": study,
+        "item": item,
+        "page": page,
+        "votes": [(vote, counts.why_not_this(vote.answer)) for vote in page],
+        "known_forms": known_forms.items(),
+        "known_facts": _known_facts(item),
+        "has_known": known_in(study).filter(item=item).exists() or request.method == "POST",
+        "editable": items.is_editable(item),
+        "is_overridden_earlier": item.override and item.pk in items.overridden_earlier(study),
+        "following": item.number + 1 if item.number < study.filtering.items else None,
+    }
+    if results and (item.override or not study.ledger.is_outdated):
+        listed = ItemList(study, results)
+        if verdict := listed.verdict(item):
+            context.update(verdict=verdict, why=listed.why(verdict))
+    return render(request, "filtering/item.html", context)
+
+
+@study_view(kind="filtering")
+def review(request: HttpRequest, study: Study) -> HttpResponse:
+    context: dict[str, Any] = {"study": study, "awaited": pages.awaited(study)}
+    if results := stored_results(study):
+        listed = ItemList(study, results)
+        rows, pending = listed.in_state(State.REVIEW), listed.in_state(State.PENDING)
+        if study.state == Study.State.CLOSED:  # Nobody can vote on those any more either.
+            rows, pending = np.concatenate([rows, pending]), pending[:0]
+        page = page_of(request, rows, REVIEW_PAGE)
+        verdicts = [(each, listed.why(each)) for each in listed.verdicts(page)]
+        context.update(page=page, verdicts=verdicts, pending=len(pending), summary=results.summary)
+    return render(request, "filtering/review.html", context)
+
+
+@study_view(kind="filtering")
+@require_POST
+def override(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    item, by = named(request, items_of(study), number=number), name_of(request)
+    decision, reason = request.POST.get("decision", ""), request.POST.get("reason", "")
+    with reporting(request, "Saved."):
+        if_unchanged(request, study, item).apply(items.override, item, decision, reason, by)
+    return back(request, item.get_absolute_url())
