@@ -31,7 +31,7 @@ NAMES = {
     "role": "role, roles, side",
 }
 """The column names that suggest each role, the surest first."""
-ASIDE_NAMES = {
+METADATA_NAMES = {
     *("address", "author", "authors", "category", "date", "e mail", "email", "included"),
     *("journal", "keywords", "label", "notes", "source", "type", "year"),
 }
@@ -40,16 +40,9 @@ SURE_NAMES = {"title", "titles", "term", "terms", "name", "names", "item", "item
 LONE_NAMES = SURE_NAMES | {"abstract", "activities", "activity", "description", "habit", "text"}
 """The header of a single column must be one of these: `Key` or `Body` could well be an item."""
 ROLE_NAMES = {role: names.split(", ") for role, names in NAMES.items()}
-KNOWN = LONE_NAMES.union(ASIDE_NAMES, ("comment", "comments", "question"), *ROLE_NAMES.values())
-TERM_SIDES = {
-    "condition": "condition",
-    "if": "condition",
-    "outcome": "outcome",
-    "then": "outcome",
-    "either": "either",
-    "both": "either",
-    "": "either",
-}
+KNOWN = LONE_NAMES.union(METADATA_NAMES, ("comment", "comments", "question"), *ROLE_NAMES.values())
+TERM_SIDES = {"if": "condition", "then": "outcome", "both": "either", "": "either"}
+TERM_SIDES |= {role: role for role in TERM_SIDES.values()}
 
 SAMPLE_ROWS = 50
 LONGEST_NAME = 60
@@ -97,8 +90,8 @@ def guess_layout(
             places.setdefault("role", place)
             del free[place]
     if not places.keys() & {"title", "text", "term"}:
-        aside = {place for place, name in enumerate(names) if name in ASIDE_NAMES}
-        unnamed = {place: values for place, values in free.items() if place not in aside}
+        metadata = {place for place, name in enumerate(names) if name in METADATA_NAMES}
+        unnamed = {place: values for place, values in free.items() if place not in metadata}
         places = _roles_by_content(unnamed, roles) | places
     by_place = {place: role for role, place in places.items() if role in roles}
     other = "kept" if "kept" in roles else "ignore"

@@ -10,26 +10,11 @@ from statistics import mode
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import quote
 
-from crowdsite.files import ris, tables, workbooks
+from crowdsite.files import layouts, ris, sheets, tables, workbooks
 from crowdsite.files.errors import BadInput
 from crowdsite.files.items import LINK, MAX_TITLE, ItemContent, too_long
-from crowdsite.files.layouts import (
-    ITEM_ROLES,
-    TERM_ROLES,
-    TERM_SIDES,
-    Layout,
-    check_header,
-    guess_layout,
-)
-from crowdsite.files.sheets import (
-    MAX_CELLS,
-    MAX_ITEMS,
-    RisRecord,
-    Row,
-    Sheet,
-    check_count,
-    within_limits,
-)
+from crowdsite.files.layouts import ITEM_ROLES, TERM_ROLES, TERM_SIDES, Layout, guess_layout
+from crowdsite.files.sheets import MAX_CELLS, MAX_ITEMS, RisRecord, Row, Sheet
 from crowdsite.files.text import check_size, clean, decode
 
 __all__ = ["ITEM_ROLES", "MAX_ITEMS", "TERM_ROLES", "Layout", "Row", "Sheet", "guess_layout"]
@@ -130,7 +115,7 @@ def _text_sheet(text: str, name: str) -> Sheet:
         if delimiter or is_table
         else tables.plain_rows(text)
     )
-    return Sheet(name, within_limits(rows, name))
+    return Sheet(name, sheets.within_limits(rows, name))
 
 
 def read_items(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
@@ -221,7 +206,7 @@ def _term_fault(term: TermRow, owners: Mapping[str, TermRow]) -> str:
 
 def _heading(sheet: Sheet, layout: Layout, roles: Mapping[str, str]) -> tuple[list[str], list[Row]]:
     """The columns' names, made distinct, and the rows above the header."""
-    check_header(sheet, layout.header)
+    layouts.check_header(sheet, layout.header)
     if len(layout.roles) != sheet.width or not set(layout.roles) <= roles.keys():
         raise BadInput(f"Choose a role for each of the {sheet.width} columns of {sheet.name}.")
     header = [] if layout.header is None else sheet.rows[layout.header].cells[: sheet.width]
@@ -239,7 +224,7 @@ def _body(sheet: Sheet, layout: Layout, reading: Reading[Entry]) -> Iterator[Row
     """The rows below the header, each as wide as the sheet."""
     rows = sheet.rows if layout.header is None else sheet.rows[layout.header + 1 :]
     header = [] if layout.header is None else sheet.rows[layout.header].cells
-    check_count(len(rows), sheet.name)
+    sheets.check_count(len(rows), sheet.name)
     if twice := [role for role in ONE_COLUMN_EACH if layout.roles.count(role) > 1]:
         message = f"Only one column can be the {twice[0]}."
         reading.problems.extend(Problem(row.line, message, blocking=True) for row in rows)

@@ -11,7 +11,7 @@ from crowdsite.files.errors import BadInput
 
 MAX_MEGABYTES = 100
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-GIBBERISH = 0.5
+MAX_CHAOS = 0.5
 """Almost any bytes are valid cp1252. Short Hebrew lists score this as a mess; French scores 0."""
 UNSTORABLE = re.compile("[\0\ud800-\udfff\ufeff]")
 """What PostgreSQL refuses, and the byte-order marks that joining files leaves behind."""
@@ -35,7 +35,7 @@ def decode(data: bytes, name: str) -> str:
     # The library's own ranking takes a short UTF-8 file for cp1252, so ENCODINGS sets the order.
     matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None or (match.encoding == "cp1252" and match.chaos >= GIBBERISH):
+    if match is None or (match.encoding == "cp1252" and match.chaos >= MAX_CHAOS):
         raise BadInput(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     if "\0" in (text := str(match)):
         line = text.count("\n", 0, text.index("\0")) + 1

@@ -1,5 +1,6 @@
 """Writing exports as CSV, xlsx, RIS and zip, a row at a time."""
 
+import codecs
 import csv
 import io
 import math
@@ -17,18 +18,7 @@ from crowdsite.files.errors import BadInput
 from crowdsite.files.ris import ris_chunks, ris_record
 from crowdsite.files.text import MAX_MEGABYTES
 
-__all__ = [
-    "ESCAPE_NOTE",
-    "Cell",
-    "csv_chunks",
-    "csv_rows",
-    "escape",
-    "ris_chunks",
-    "ris_record",
-    "unescape",
-    "write_xlsx",
-    "zip_chunks",
-]
+__all__ = ["ris_chunks", "ris_record"]
 
 Cell = str | int | float | bool | None
 Rows = Iterable[Sequence[Cell]]
@@ -64,14 +54,13 @@ def unescape(text: str) -> str:
 
 def csv_chunks(header: Sequence[str], rows: Rows, bom: bool = True) -> Iterator[bytes]:
     """UTF-8, which Excel recognises only by a byte-order mark."""
-    buffer = io.StringIO()
-    buffer.write(BOM if bom else "")
-    writer = csv.writer(buffer)
+    pipe = _Pipe()
+    writer = csv.writer(codecs.getwriter("utf-8-sig" if bom else "utf-8")(pipe))
     for row in chain([header], rows):
         writer.writerow(map(_csv_cell, row))
-        if buffer.tell() >= CHUNK:
-            yield _drain(buffer).encode()
-    yield _drain(buffer).encode()
+        if len(pipe.written) >= CHUNK:
+            yield pipe.drain()
+    yield pipe.drain()
 
 
 def _csv_cell(cell: Cell) -> Cell:
@@ -158,10 +147,10 @@ def zip_chunks(members: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for name, chunks in members:
-            about = zipfile.ZipInfo(name, time.localtime()[:6])
-            about.compress_type = zipfile.ZIP_DEFLATED
+            info = zipfile.ZipInfo(name, time.localtime()[:6])
+            info.compress_type = zipfile.ZIP_DEFLATED
             # A member's size is not known in advance, and may pass 2 GB.
-            with archive.open(about, "w", force_zip64=True) as member:
+            with archive.open(info, "w", force_zip64=True) as member:
                 for chunk in chunks:
                     member.write(chunk)
                     if len(pipe.written) >= CHUNK:
@@ -182,10 +171,3 @@ class _Pipe(io.RawIOBase):
     def drain(self) -> bytes:
         written, self.written = self.written, bytearray()
         return bytes(written)
-
-
-def _drain(buffer: io.StringIO) -> str:
-    text = buffer.getvalue()
-    buffer.seek(0)
-    buffer.truncate()
-    return text

@@ -57,9 +57,7 @@ def read(study: Study, document: Plain) -> None:
 def write(study: Study) -> Iterator[tuple[str, Plain]]:
     for criterion in criteria_of(study).values("text", "guidance", "wanted"):
         yield "criteria", criterion
-    for *texts, fields in (
-        items_of(study).values_list("own_id", "title", "text", "link", "fields").iterator()
-    ):
+    for *texts, fields in items_of(study).values_list(*items.EDITABLE, "fields").iterator():
         item = zip(lists.ITEM_KEYS, (*texts, dict(fields)), strict=True)
         yield "items", {key: value for key, value in item if value}
     names = ("item", "criterion", "answer", "practice", "explanation")

@@ -69,7 +69,7 @@ def reword(
         if is_turned or replacing:
             replace(old, wording, by, "drop" if drop_known else "turn" if is_turned else "keep")
         else:
-            clarify(old, wording, by)
+            _clarify(old, wording, by)
 
 
 def has_answers_to_turn(criterion: Criterion) -> bool:
@@ -77,18 +77,16 @@ def has_answers_to_turn(criterion: Criterion) -> bool:
     return not criterion.study.is_draft or criterion.known.exists()
 
 
-def clarify(criterion: Criterion, wording: Plain, by: str) -> None:
+def _clarify(criterion: Criterion, wording: Plain, by: str) -> None:
     """The same question in better words, or with the other answer wanted. Its votes stay."""
     study = criterion.study
     with changing_design(study):
         _check_current(criterion, wording)
-        before = {name: getattr(criterion, name) for name in WORDING}
         for name, label in WORDING.items():
-            change = (before[name], wording[name])
+            change = (getattr(criterion, name), wording[name])
             text = f"Changed the {label} of criterion {criterion.number} from “{{}}” to “{{}}”."
-            CLARIFIED.decide(
-                study, f"{name} {criterion.source_of(name)}", change, by, text.format(*change)
-            )
+            subject = f"{name} {criterion.source_of(name)}"
+            CLARIFIED.decide(study, subject, change, by, text.format(*change))
 
 
 def replace(old: Criterion, wording: Plain, by: str, known_answers: str = "keep") -> None:

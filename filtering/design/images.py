@@ -11,7 +11,7 @@ from django.core.files import File
 from PIL import Image, ImageFile, ImageOps
 
 from crowdsite.files.durable import make_folder
-from crowdsite.files.errors import BadInput
+from crowdsite.files.errors import BadField
 from crowdsite.files.whole import replacing
 from crowdsite.studies.models import Study
 from crowdsite.studies.models.study import new_token
@@ -27,8 +27,8 @@ Jpeg = NewType("Jpeg", bytes)
 def checked(file: File[bytes]) -> Jpeg:
     """The upload as a JPEG that suits a phone."""
     if (file.size or 0) > MAX_MEGABYTES * 2**20:
-        raise BadInput(f"The image is larger than the limit of {MAX_MEGABYTES} MB.")
-    too_large = BadInput(f"The image has more than {MAX_MEGAPIXELS} million pixels.")
+        raise BadField("picture", f"The image is larger than the limit of {MAX_MEGABYTES} MB.")
+    too_large = BadField("picture", f"The image has more than {MAX_MEGAPIXELS} million pixels.")
     try:
         with Image.open(file, formats=FORMATS) as opened:
             if opened.width * opened.height > MAX_MEGAPIXELS * 10**6:
@@ -40,7 +40,7 @@ def checked(file: File[bytes]) -> Jpeg:
     except Image.DecompressionBombError as error:
         raise too_large from error
     except (OSError, SyntaxError, ValueError) as error:
-        raise BadInput("This is not a whole JPEG, PNG, WebP or GIF image.") from error
+        raise BadField("picture", "This is not a whole JPEG, PNG, WebP or GIF image.") from error
     on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     buffer = io.BytesIO()
     on_white.convert("RGB").save(buffer, "JPEG", quality=85)

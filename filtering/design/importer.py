@@ -7,6 +7,7 @@ from django.db.models import F
 
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
+from crowdsite.files.lists import ItemRow, Reading
 from crowdsite.phrasing import counted
 from crowdsite.server import disk
 from crowdsite.simulator import Progress
@@ -26,16 +27,13 @@ BYTES_A_CHARACTER = 6
 read = lists.read_items
 
 
-def present(study: Study, entries: Sequence[lists.ItemRow]) -> set[int]:
+def present(study: Study, entries: Sequence[ItemRow]) -> set[int]:
     known = set(items_of(study).values_list("fingerprint", flat=True))
     return {e.line for e in entries if lists.fingerprint(e).hex() in known} if known else set()
 
 
 def store(
-    job: Job,
-    reading: lists.Reading[lists.ItemRow],
-    entries: Sequence[lists.ItemRow],
-    progress: Progress,
+    job: Job, reading: Reading[ItemRow], entries: Sequence[ItemRow], progress: Progress
 ) -> int:
     """Short transactions leave room for answers. The items count only once all are in."""
     study = job.study

@@ -25,8 +25,8 @@ EDITABLE = {"own_id": "id", "title": "title", "text": "abstract", "link": "link"
 class Edit(ItemContent, frozen=True):
     """An item as a researcher gives it by hand."""
 
-    image: images.Jpeg | None = None
-    no_image: bool = False
+    picture: images.Jpeg | None = None
+    no_picture: bool = False
     image_description: Annotated[Text, Field(max_length=MAX_DESCRIPTION)] = ""
 
 
@@ -76,8 +76,8 @@ def save(study: Study, item: Item | None, edit: Edit, by: str) -> Item:
         else:
             raise BadInput("Participants have seen this item, so it can no longer be changed.")
         old_image, item.image_description = item.image, edit.image_description
-        if edit.image or edit.no_image:
-            item.image = images.store(study, edit.image) if edit.image else ""
+        if edit.picture or edit.no_picture:
+            item.image = images.store(study, edit.picture) if edit.picture else ""
         item.save()
         log_change(study, by, f"Saved item {item.number}.")
     if old_image and old_image != item.image:
@@ -146,10 +146,8 @@ def override(item: Item, decision: str, reason: str, by: str) -> None:
 def overridden_earlier(study: Study) -> set[int]:
     """The ids of the items that a researcher decided before a criterion changed its meaning."""
     standing = study.decisions.filter(undone=False)
-    changes = standing.filter(
-        Q(topic="replaced") | Q(topic="clarified", subject__startswith="wanted")
-    )
-    if (last := changes.last()) is None:
+    new_meaning = Q(topic="replaced") | Q(topic="clarified", subject__startswith="wanted")
+    if (last := standing.filter(new_meaning).last()) is None:
         return set()
     since = standing.filter(topic=OVERRIDES.topic, pk__gt=last.pk).values_list("subject", flat=True)
     overridden = study.all_items.exclude(override="").values_list("pk", flat=True)

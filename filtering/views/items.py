@@ -10,7 +10,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crowdsite.analysis import Results
-from crowdsite.files.errors import BadInput
 from crowdsite.studies.design.fields import ParagraphsField
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import counting
@@ -53,15 +52,11 @@ class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
         labels = {"own_id": "Your id for it"}
         help_texts = {"image_description": "For people who cannot see the image."}
 
-    def clean_picture(self) -> images.Jpeg | None:
-        try:
-            return images.checked(file) if (file := self.cleaned_data["picture"]) else None
-        except BadInput as error:
-            raise forms.ValidationError(str(error)) from error
-
     def edit(self) -> items.Edit:
-        names = {"own_id": "id", "picture": "image", "no_picture": "no_image"}
-        return items.Edit.of({names.get(n, n): value for n, value in self.cleaned_data.items()})
+        values = dict(self.cleaned_data)
+        picture = images.checked(values["picture"]) if values["picture"] else None
+        values.update(id=values.pop("own_id"), picture=picture)
+        return items.Edit.of(values)
 
 
 @study_view(kind="filtering")

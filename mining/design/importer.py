@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from crowdsite.files import lists
+from crowdsite.files.lists import Reading, TermRow
 from crowdsite.simulator import Progress
 from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Job, Study
@@ -16,7 +17,7 @@ ROLES: Mapping[str, str] = lists.TERM_ROLES
 read = lists.read_terms
 
 
-def present(study: Study, entries: Sequence[lists.TermRow]) -> set[int]:
+def present(study: Study, entries: Sequence[TermRow]) -> set[int]:
     listed = set(study.terms.filter(starting=True).values_list("folded", flat=True))
     return {
         entry.line
@@ -26,10 +27,7 @@ def present(study: Study, entries: Sequence[lists.TermRow]) -> set[int]:
 
 
 def store(
-    job: Job,
-    reading: lists.Reading[lists.TermRow],
-    entries: Sequence[lists.TermRow],
-    progress: Progress,
+    job: Job, reading: Reading[TermRow], entries: Sequence[TermRow], progress: Progress
 ) -> int:
     study = job.study
     assert study is not None

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import percent
@@ -89,11 +88,12 @@ class SetupForm(ThresholdsMixin, SettingsForm):
         unit: str = self.cleaned_data["unit"]
         return scales.DAYS if unit.casefold() in ("day", scales.DAYS) else unit
 
-    def clean_frequencies(self) -> list[str]:
-        return _scale(self.cleaned_data["frequencies"])
-
-    def clean_confidences(self) -> list[str]:
-        return _scale(self.cleaned_data["confidences"])
+    def clean(self) -> None:
+        for name in filter(self.cleaned_data.get, ("frequencies", "confidences")):
+            try:
+                scales.parse(self.cleaned_data[name])
+            except BadInput as error:
+                self.add_error(name, str(error))
 
 
 class ThresholdsForm(ThresholdsMixin, forms.ModelForm):  # type: ignore[type-arg]
@@ -106,12 +106,3 @@ class ThresholdsForm(ThresholdsMixin, forms.ModelForm):  # type: ignore[type-arg
     def __init__(self, setup: Setup, data: Mapping[str, Any] | None) -> None:
         super().__init__(data, initial={"support": setup.support, "confidence": setup.confidence})
         self.word_thresholds(setup)
-
-
-def _scale(lines: list[str]) -> list[str]:
-    try:
-        if lines:
-            scales.parse(lines)
-    except BadInput as error:
-        raise ValidationError(str(error)) from error
-    return lines

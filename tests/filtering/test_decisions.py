@@ -6,6 +6,7 @@ from unittest import mock
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from crowdsite import analysis
+from crowdsite.studies.answers.asking import live_leases
 from crowdsite.studies.models import Study
 from crowdsite.studies.results import recomputing
 from filtering.design import items
@@ -99,6 +100,19 @@ class Criteria(SiteTest):
             (now.text, now.guidance, known_answers(self.study)),
             ("Is it vegetrian?", "Hint", ["no"]),
         )
+
+    def test_replacing_it_takes_back_its_questions_in_hand_and_no_others(self):
+        study = filtering_study(items=6, questions=3, attention_checks=1)
+        self.assertTrue(Visitor(study).answer().is_check)
+        for _ in range(4):
+            Visitor(study)
+        held = set(live_leases(study).values_list("question", flat=True))
+        number = min(held).split(":")[1]
+        with scores_stopped():
+            Researcher(study).open("filtering:reword", number).press("Replace it", text="New?")
+        left = set(live_leases(study).values_list("question", flat=True))
+        self.assertEqual(left, {key for key in held if not key.endswith(f":{number}:1")})
+        self.assertFalse(study.offers.filter(question__endswith=f":{number}:1"))
 
     def test_replacing_it_with_itself_is_refused(self):
         self.assertIn("Nothing is changed", self.researcher.press("Replace it").page.text)

@@ -1,6 +1,15 @@
 """Approving, rewording, merging and rejecting terms, and undoing it."""
 
-from tests.site import Researcher, SiteTest, Visitor, mining_study
+from tests.site import Researcher, SiteTest, Visitor, mining_study, scores_stopped
+
+
+def rules_asked(visitor):
+    rules = []
+    while visitor.page.question:
+        if not visitor.is_open_question:
+            rules.append(visitor.rule)
+        visitor.answer()
+    return rules
 
 
 class Moderation(SiteTest):
@@ -49,11 +58,15 @@ class Moderation(SiteTest):
         self.assertIn("have a cuppa 1 person", self.researcher.open("mining:queue").page.text)
 
     def test_after_a_merge_its_author_is_not_asked_the_merged_rule(self):
-        visitor = Visitor(self.study).volunteer("feel cold", "have a cuppa")
+        self.study = mining_study(terms=[], mining={"strategy": "crowdminer", "open_share": 0.5})
+        self.researcher = Researcher(self.study)
+        author = Visitor(self.study).volunteer("feel cold", "have a cuppa")
+        Visitor(self.study).volunteer("feel cold", "drink tea")
+        self.decide("feel cold", action="approve")
         self.decide("have a cuppa", text="drink tea")
-        cold, tea = (self.study.terms.get(text=text).tag for text in ("feel cold", "drink tea"))
-        self.assertEqual(self.study.leases.get(outcome="answered").merged_question, f"{cold}>{tea}")
-        self.assertTrue(visitor.finish().page.is_finished)
+        merged = (("feel cold",), ("drink tea",))
+        self.assertIn(merged, rules_asked(Visitor(self.study)))
+        self.assertNotIn(merged, rules_asked(author))
 
     def test_a_merge_that_puts_a_term_on_both_sides_leaves_the_rest_of_the_rule(self):
         Visitor(self.study).volunteer("drink tea", "have a cuppa")
@@ -73,14 +86,22 @@ class Moderation(SiteTest):
         )
 
     def test_a_rejected_term_leaves_questions_in_hand_and_in_undo_at_once(self):
-        holder = Visitor(self.study).until(
-            lambda v: not v.is_open_question and "drink tea" in str(v.rule)
+        holder, undoer = (
+            Visitor(self.study).until(
+                lambda v: not v.is_open_question and "drink tea" in str(v.rule)
+            )
+            for _ in range(2)
         )
-        self.decide("drink tea", action="reject")
-        self.assertNotIn("drink tea", holder.refresh().page.source)
-        self.assertFalse(
-            self.study.offers.filter(question__contains=self.study.terms.get(text="drink tea").tag)
-        )
+        undoer.answer()
+        tag = self.study.terms.get(text="drink tea").tag
+        offered = self.study.offers.filter(question__contains=tag)
+        self.assertTrue(offered.exists())
+        with scores_stopped():  # A recompute would clear the offers by itself.
+            self.decide("drink tea", action="reject")
+            self.assertFalse(offered.exists())
+            self.assertNotIn("drink tea", holder.refresh().page.source)
+            self.assertNotIn("drink tea", undoer.undo().page.source)
+        self.assertTrue(self.study.answers.get().undone)
 
     def test_terms_cannot_be_merged_in_a_circle(self):
         self.decide("feel cold", text="drink tea")

@@ -11,10 +11,11 @@ import tomllib
 import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
+from django.test import TestCase
 
 from crowdsite.studies import kinds
 from crowdsite.studies.design import lifecycle
-from crowdsite.studies.models import Job, Study
+from crowdsite.studies.models import Job, Ledger, Study
 from crowdsite.studies.models.study import new_token
 from filtering.models import items_of
 from tests.operations.hostile import TEXTS, VALUES, crawl
@@ -228,5 +229,12 @@ class AnyInput(SiteTest):
         if action.endswith("/erase/"):  # It rewrites SQLite's file, which no transaction allows.
             return
         with self.subTest(action, fields=repr(fields)[:1000]), transaction.atomic():
-            self.assertLess(send(action, fields, follow=True).status_code, 500)
+            # Nothing commits here, so the tasks that wait for a commit are run by hand.
+            with TestCase.captureOnCommitCallbacks(execute=True):
+                response = send(action, fields, follow=True)
+            self.assertLess(response.status_code, 500)
+            self.assertFalse(Ledger.behind().exists())
+            self.assertFalse(Job.objects.exclude(state__in=["done", "failed"]).exists())
+            for address, _ in response.redirect_chain[-1:]:
+                self.assertLess(researcher.client.get(address).status_code, 500)
             transaction.set_rollback(True)

@@ -3,6 +3,7 @@
 import io
 import tempfile
 import tomllib
+import zipfile
 from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -11,9 +12,18 @@ from django.core.management import CommandError, call_command
 from crowdsite.files.errors import BadInput
 from crowdsite.studies import kinds
 from crowdsite.studies.design import lifecycle, studyfile
-from crowdsite.studies.models import Study
+from crowdsite.studies.design.forms import BasicsForm
+from crowdsite.studies.models import Role, StoredResults, Study
 from crowdsite.studies.operations import demos
-from tests.site import Researcher, SiteTest, Visitor, filtering_study, mining_study
+from tests.site import (
+    Researcher,
+    SiteTest,
+    Visitor,
+    filtering_study,
+    mining_study,
+    rows_of,
+    scores_stopped,
+)
 
 FULL_MINING = {
     "background": ["Age? | Under 30 | Over"],
@@ -98,6 +108,13 @@ class StudyFile(SiteTest):
                 {**filtering, "items": [{"title": "a", "link": "javascript:x"}]},
                 "link must start with",
             ),
+            ({**filtering, "items": [{"titel": "a"}]}, "Did you mean title"),
+            ({**filtering, "items": [" "]}, "number 1: It has no title or text"),
+            ({**filtering, "items": ["a\0"]}, "The title must be text"),
+            ({**filtering, "items": ["a" * 1001]}, "title has 1,001 characters.* is 1,000"),
+            ({**filtering, "items": [{"title": "a", "fields": 1}]}, "fields must be a table"),
+            ({**filtering, "items": [{"text": "a", "fields": {"year": 1}}]}, "“year” must be text"),
+            ({**filtering, "items": [{"fields": {"n" * 1001: ""}}]}, "name of the field “n+” has"),
             ({**filtering, "items": "a"}, "items must be a list"),
             (
                 {**filtering, "known": [{"item": 1, "criterion": 1, "answer": "no"}]},
@@ -112,12 +129,27 @@ class StudyFile(SiteTest):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         text = 'kind = "mining"\r\nslug = "tea"\r\ntitle = "Thé"\r\nterms = ["a", "b"]\r\n'
         (folder / "tea.toml").write_bytes(text.encode("utf-16"))
-        self.assertIn("/join/", command("study", "import", folder / "tea.toml", "--launch"))
-        Visitor(Study.objects.get(title="Thé")).answer()
-        self.assertIn("tea  mining  open  1 answers", command("study", "list"))
-        self.assertIn("Rebuilt tea", command("study", "rebuild", "tea"))
+        owner = Researcher().user
+        imported = command("study", "import", folder / "tea.toml", "--launch", "--owner", owner)
+        study = Study.objects.get(title="Thé")
+        self.assertEqual([term["text"] for term in document_of(study)["terms"]], ["a", "b"])
+        self.assertEqual(study.memberships.get(role=Role.OWNER).user, owner)
+        Visitor(address=imported.split()[-1]).answer().answer()
+        self.assertEqual(command("study", "list"), imported.replace("0 answers", "2 answers"))
+        self.assertIn("tea  mining  open  0 answers", imported)
+
+        summary = self.summary(study)
+        StoredResults.objects.update(summary={})
+        with scores_stopped():
+            self.assertIn("Rebuilt tea from its 2 answers", command("study", "rebuild", "tea"))
+        self.assertEqual(self.summary(study), summary)
+
         command("study", "export", "tea", folder / "out.zip")
-        self.assertTrue((folder / "out.zip").read_bytes().startswith(b"PK"))
+        with zipfile.ZipFile(folder / "out.zip") as bundle:
+            tables = [rows_of(bundle.read(f"{name}.csv")) for name in ("answers", "participants")]
+            self.assertEqual(tomllib.loads(bundle.read("study.toml").decode()), document_of(study))
+        self.assertEqual([len(rows) for rows in tables], [2, 1])
+
         (folder / "broken.toml").write_text('kind = "mining"\ntitle = \n')
         (folder / "empty.toml").write_text('kind = "filtering"\ntitle = "T"\n')
         for arguments, message in (
@@ -209,6 +241,19 @@ class Changing(SiteTest):
         self.assertEqual((study.mining.unit, study.mining.confidence), ("days", 0.5))
         self.assertEqual(study.wording, {"skip": "Pass"})
         self.assertIn("from 0.3 to 0.5", researcher.open("history").page.text)
+
+    def test_settings_given_as_values_meet_the_same_rules_as_on_the_page(self):
+        study = mining_study(budget=5)
+        for values, message in (
+            ({"language": "de"}, "locked since the launch"),
+            ({"attention_checks": 7}, "20 questions have room for 6"),
+            ({"state": "draft"}, "not known here"),
+        ):
+            with self.assertRaisesRegex(BadInput, message):
+                lifecycle.save_settings(study, BasicsForm, {"title": "Lost", **values}, by="")
+        lifecycle.save_settings(study, BasicsForm, {"budget": None, "questions": 9}, by="")
+        stored = Study.objects.values_list("title", "language", "budget", "questions").get()
+        self.assertEqual(stored, ("A study", "en", None, 9))
 
     def test_saving_an_untouched_form_changes_nothing(self):
         for study in (mining_study(**FULL_MINING), filtering_study(**FULL_FILTERING)):

@@ -5,8 +5,6 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from crowdsite.files.items import LINK
-
 
 class LinesField(forms.CharField):
     """A list of texts: one to a line in a page, and a list in a study file."""
@@ -40,8 +38,3 @@ class ParagraphsField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
-def check_web_address(text: str) -> None:
-    if not LINK.fullmatch(text):
-        raise ValidationError("Give a whole address that starts with https:// or http://.")

@@ -7,7 +7,8 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from crowdsite.studies.design.fields import LinesField, ParagraphsField, check_web_address
+from crowdsite.files.items import LINK
+from crowdsite.studies.design.fields import LinesField, ParagraphsField
 from crowdsite.studies.kinds.settings_form import SettingsForm
 from crowdsite.studies.language.phrases import PLACEHOLDER
 from crowdsite.studies.language.wording import MAX_PHRASE, phrases_of, standard
@@ -119,11 +120,9 @@ class RecruitingForm(SettingsForm):
         data = self.cleaned_data
         platform, finished = data.get("platform"), data.get("exit_finished")
         for name in EXITS:
-            if data.get(name) and not platforms.CODE.fullmatch(data[name]):
-                try:
-                    check_web_address(data[name])
-                except ValidationError as error:
-                    self.add_error(name, error)
+            text = data.get(name)
+            if text and not (platforms.CODE.fullmatch(text) or LINK.fullmatch(text)):
+                self.add_error(name, "Give a whole address that starts with https:// or http://.")
         for name in ("exit_declined", "exit_failed"):
             for paying, what in (("exit_finished", "finishing"), ("exit_no_work", "no work left")):
                 is_same = data.get(name) and platforms.pays(data[name], [data.get(paying)])

@@ -44,7 +44,7 @@ def obstacles(study: Study) -> list[str]:
         found.append(f"Under Recruit, paste {study.get_platform_display()}’s completion address.")
     if study.simulated:
         found.append("Its answers are simulated. Clone it to ask real people.")
-    if _is_spent(study):
+    if study.budget is not None and Ledger.objects.get(study=study).spent >= study.budget:
         found.append("Raise the budget under Design: it is spent.")
     if study.ending == Study.Ending.COMPLETE:
         found.append("Nothing is left to ask. The study opens by itself when there is.")
@@ -98,10 +98,6 @@ def redrafting(study: Study) -> Iterator[None]:
 def _end_test_runs(study: Study) -> None:
     """Their questions may be about things that have changed."""
     study.participants.filter(cohort=Participant.Cohort.TEST).delete()
-
-
-def _is_spent(study: Study) -> bool:
-    return study.budget is not None and Ledger.objects.get(study=study).spent >= study.budget
 
 
 def _describe(form: SettingsForm | WordingForm, name: str) -> str:

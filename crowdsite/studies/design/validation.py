@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from difflib import get_close_matches
+from types import NoneType
 from typing import Any, TypeVar
 
 from django import forms
@@ -21,7 +22,8 @@ def validated(make: Callable[[Plain | None], Form], table: object, place: str) -
     table = as_table(table, blank.fields, place)
     for key, value in table.items():
         description, *types = _expected(blank[key])
-        if value is not None and not _fits(value, *types):
+        has_non_text = type(value) is list and any(type(each) is not str for each in value)
+        if has_non_text or type(value) not in (*types, NoneType):
             raise BadInput(f"{place}: {key} must be {description}.")
     form = make({**{field.name: field.initial for field in blank}, **table})
     if not form.is_valid():
@@ -82,9 +84,3 @@ def _expected(bound: forms.BoundField) -> tuple[Any, ...]:
     if isinstance(field, forms.IntegerField) or type(bound.initial) is int:
         return "a whole number", int
     return "text in quotation marks", str
-
-
-def _fits(value: Any, *types: type) -> bool:
-    if type(value) is list and not all(type(each) is str for each in value):
-        return False
-    return type(value) in types

@@ -53,10 +53,6 @@ class Importer(Protocol):
         """The lines of those entries that the study has already."""
 
     def store(
-        self,
-        job: Job,
-        reading: lists.Reading[Any],
-        entries: Sequence[Any],
-        progress: Progress,
+        self, job: Job, reading: lists.Reading[Any], entries: Sequence[Any], progress: Progress
     ) -> int:
         """Add all of these entries or none, and say how many. The reading's others are repeats."""

@@ -1,11 +1,13 @@
 """Filters and tags for the site's templates."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import cycle
 from typing import Any
 
 from django import template
+from django.db import DatabaseError, InterfaceError
 from django.forms import BoundField
 from django.template.context import RequestContext
 from django.urls import reverse
@@ -14,21 +16,22 @@ from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 
 from crowdsite import phrasing
+from crowdsite.server import disk
+from crowdsite.studies import kinds
+from crowdsite.studies.kinds.results import Tab
+from crowdsite.studies.models import Role, Study
 from crowdsite.studies.models.study import new_token
 from crowdsite.studies.results.forecasts import Price
-from crowdsite.studies.views.researcher import guards, navigation
+from crowdsite.studies.views.researcher import guards
+from crowdsite.studies.workers import scrubbing
 
 register = template.Library()
+register.filter("chance", phrasing.chance)
 
 
 @register.filter
 def percent(share: float | None) -> str:
     return phrasing.percent(share) if isinstance(share, int | float) else "–"
-
-
-@register.filter
-def chance(probability: float) -> str:
-    return phrasing.chance(probability)
 
 
 @register.filter
@@ -88,7 +91,7 @@ def tabs(context: RequestContext, level: str, current: str = "") -> dict[str, An
     """A page names the tab that it belongs under. By default that is its own."""
     study, match = context["study"], context.request.resolver_match
     current = current or (match.view_name if match else "")
-    all_tabs = navigation.main_tabs(study) if level == "Study" else navigation.design_tabs(study)
+    all_tabs = _main_tabs(study) if level == "Study" else _design_tabs(study)
     return {
         "level": level,
         "tabs": [
@@ -111,3 +114,34 @@ def sort_heading(context: RequestContext, key: str, label: str, first: str = "-"
         "sort": flipped if now.lstrip("-") == key else first + key,
         "numeric": first == "-",
     }
+
+
+def _main_tabs(study: Study) -> list[Tab]:
+    findings, design = Tab("Findings", "findings"), Tab("Design", "design")
+    recruit = Tab("Recruit", "recruit", Role.EDITOR)
+    if study.is_draft:
+        work = [design, Tab("Rehearse", "rehearse"), recruit, findings]
+    else:
+        work = [findings, Tab("Pictures", "pictures"), Tab("Forecast", "forecast")]
+        work += [*kinds.of(study).pages.TABS, design, recruit, Tab("Participants", "participants")]
+    return [*work, Tab("Export", "exports"), Tab("Team", "team")]
+
+
+def _design_tabs(study: Study) -> list[Tab]:
+    return [
+        Tab("Overview", "design"),
+        Tab("Basics", "basics"),
+        *kinds.of(study).pages.DESIGN_TABS,
+        Tab("Settings", "settings"),
+        Tab("Consent", "consent"),
+        Tab("Wording", "wording"),
+    ]
+
+
+@register.inclusion_tag("parts/troubles.html")
+def troubles(signed_in: bool) -> dict[str, Any]:
+    """The banner that tells researchers what is wrong with the site as a whole."""
+    found = {"signed_in": signed_in, "disk": disk.state()}
+    with suppress(DatabaseError, InterfaceError):  # The error pages have the banner too.
+        found["scrubbing"] = signed_in and scrubbing.is_unfinished()
+    return found

@@ -25,7 +25,7 @@ from crowdsite.studies.views.researcher.actions import (
     report_erasure,
     reporting,
 )
-from crowdsite.studies.views.researcher.guards import if_unchanged
+from crowdsite.studies.views.researcher.guards import View, if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
 
@@ -61,40 +61,30 @@ def save_settings(
     return redirect(request.path)
 
 
-def _section(request: HttpRequest, study: Study, heading: str, section: Section) -> HttpResponse:
-    form = section(study, posted(request))
-    # Checking a form puts its values on the study, unsaved, which is what a preview needs.
-    valid = form.is_valid()
-    if "preview" in request.POST:
-        if not valid:
-            return HttpResponse(status=204)
-        return render(request, "studies/preview.html", preview(study))
-    if valid:
-        return save_settings(request, study, section, form.cleaned_data)
-    if form.is_bound:
-        study.refresh_from_db()
-    context = {**preview(study), "form": form, "heading": heading}
-    return render(request, "studies/section.html", context)
+def _page_for(heading: str, section: Section) -> View:
+    @study_view()
+    def page(request: HttpRequest, study: Study) -> HttpResponse:
+        form = section(study, posted(request))
+        # Checking a form puts its values on the study, unsaved, which is what a preview needs.
+        valid = form.is_valid()
+        if "preview" in request.POST:
+            if not valid:
+                return HttpResponse(status=204)
+            return render(request, "studies/preview.html", preview(study))
+        if valid:
+            return save_settings(request, study, section, form.cleaned_data)
+        if form.is_bound:
+            study.refresh_from_db()
+        context = {**preview(study), "form": form, "heading": heading}
+        return render(request, "studies/section.html", context)
+
+    return page
 
 
-@study_view()
-def basics(request: HttpRequest, study: Study) -> HttpResponse:
-    return _section(request, study, "Basics", BasicsForm)
-
-
-@study_view()
-def settings(request: HttpRequest, study: Study) -> HttpResponse:
-    return _section(request, study, "Settings", kinds.of(study).contents.setup_form)
-
-
-@study_view()
-def consent(request: HttpRequest, study: Study) -> HttpResponse:
-    return _section(request, study, "Consent and background", ConsentForm)
-
-
-@study_view()
-def wording(request: HttpRequest, study: Study) -> HttpResponse:
-    return _section(request, study, "Wording", WordingForm)
+basics = _page_for("Basics", BasicsForm)
+settings = _page_for("Settings", lambda s, data: kinds.of(s).contents.setup_form(s, data))
+consent = _page_for("Consent and background", ConsentForm)
+wording = _page_for("Wording", WordingForm)
 
 
 @study_view()

@@ -31,13 +31,13 @@ from crowdsite.studies.models import FormPost, Study
 
 View = Callable[..., HttpResponseBase]
 
-REMEMBERED = timedelta(days=2)
-PATIENCE_SECONDS = 30
-"""How long a repeat waits for the first sending to be done."""
+TOKEN_LIFETIME = timedelta(days=2)
+REPEAT_TIMEOUT = 30
+"""How many seconds a repeat waits for the first sending to be done."""
 REFUSED = "crowdsite.refused"
 """Set in `request.META` where a form was answered with an error. It may then be sent again."""
 OWN_FIELDS = ("csrfmiddlewaretoken", "once", "study", "shown", "came_from")
-TYPED = ("reason", "text")
+FREE_TEXTS = ("reason", "text")
 """The fields in which a form about a row takes free text."""
 LOCKED = " (locked since launch)"
 CANNOT_APPLY = " (this is locked now, and cannot be applied)"
@@ -119,7 +119,7 @@ def _once(request: HttpRequest, act: Callable[[], HttpResponseBase]) -> HttpResp
             hashed.update(chunk)
         file.seek(0)
     digest = hashed.hexdigest()
-    this, deadline = FormPost.objects.filter(digest=digest), time.monotonic() + PATIENCE_SECONDS
+    this, deadline = FormPost.objects.filter(digest=digest), time.monotonic() + REPEAT_TIMEOUT
     while (first := this.first()) or not _claim(digest):
         if first and first.led_to:
             messages.success(request, "That was sent twice, and done once.")
@@ -143,7 +143,7 @@ def _once(request: HttpRequest, act: Callable[[], HttpResponseBase]) -> HttpResp
 def _claim(digest: str) -> bool:
     try:
         with writing():
-            FormPost.objects.filter(at__lt=timezone.now() - REMEMBERED).delete()
+            FormPost.objects.filter(at__lt=timezone.now() - TOKEN_LIFETIME).delete()
             FormPost.objects.create(digest=digest)
     except IntegrityError:
         return False
@@ -161,7 +161,9 @@ def _stale_page(request: HttpRequest, stale: Stale) -> HttpResponse:
             data[name] = value
         elif sent != was and name in data:
             own.append((label, sent + CANNOT_APPLY * value.endswith(LOCKED)))
-    own += [(n.capitalize(), str(data[n])) for n in TYPED if data.get(n) and n not in stale.now]
+    own += [
+        (n.capitalize(), str(data[n])) for n in FREE_TEXTS if data.get(n) and n not in stale.now
+    ]
     context = {
         "study": stale.study,
         "changes": changes,

@@ -55,9 +55,8 @@ def home(request: HttpRequest) -> HttpResponse:
     for study in studies:
         kind, answers = kinds.of(study), pay.totals(study).answers
         has_news = answers and study.pk in summaries
-        rows.append(
-            (study, kind, kind.pages.headline(summaries[study.pk]) if has_news else "", answers)
-        )
+        headline = kind.pages.headline(summaries[study.pk]) if has_news else ""
+        rows.append((study, kind, headline, answers))
     return render(request, "studies/home.html", {"rows": rows})
 
 

@@ -47,10 +47,8 @@ def participants(request: HttpRequest, study: Study) -> HttpResponse:
         reasons = [condition for condition, _ in people.FLAGS]
         rows = rows.filter(Q(*reasons, number__in=doubted, left_out=True, _connector=Q.OR))
     page = page_of(request, rows)
-    flags, records = people.flags(study, page), study.receipts.exclude(route="")
-    records = records.filter(matching(search, "platform_id", "name")).order_by(
-        "platform_id", "name"
-    )
+    flags = people.flags(study, page)
+    records = study.receipts.exclude(route="").filter(matching(search, "platform_id", "name"))
     context = {
         "study": study,
         "page": page,
@@ -60,7 +58,7 @@ def participants(request: HttpRequest, study: Study) -> HttpResponse:
         "doubted": len(doubted),
         "measure": kinds.of(study).pages.PEOPLE_COLUMN,
         "rows": [(each, notes.get(str(each.number), {}), flags[each.number]) for each in page],
-        "records": records if study.is_owned else (),
+        "records": records.order_by("platform_id", "name") if study.is_owned else (),
     }
     return render(request, "studies/participants.html", context)
 
@@ -85,21 +83,17 @@ def erase(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         erasure.erase(participant, name_of(request), keep_record="keep_record" in request.POST)
         report_erasure(request, "The participant is erased.")
         return redirect("participants", study.slug)
-    context = {
-        "study": study,
-        "participant": participant,
-        "owed": pay.amount(study, participant.paid),
-    }
-    context["may_keep"] = erasure.receipt_for(participant).is_personal
+    owed = pay.amount(study, participant.paid)
+    may_keep = erasure.receipt_for(participant).is_personal
+    context = {"study": study, "participant": participant, "owed": owed, "may_keep": may_keep}
     return render(request, "studies/erase.html", context)
 
 
 @study_view(change=Role.OWNER)
 @require_POST
 def erase_record(request: HttpRequest, study: Study) -> HttpResponse:
-    erasure.erase_record(
-        chosen(request, study.receipts.exclude(route=""), "record"), name_of(request)
-    )
+    record = chosen(request, study.receipts.exclude(route=""), "record")
+    erasure.erase_record(record, name_of(request))
     report_erasure(request, "The record is erased.")
     return redirect("participants", study.slug)
 

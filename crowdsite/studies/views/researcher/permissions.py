@@ -12,9 +12,7 @@ from django.views.decorators.cache import never_cache
 
 from crowdsite.studies.accounts.access import require, studies_of
 from crowdsite.studies.models import Role
-from crowdsite.studies.views.researcher.guards import Gone, guarded
-
-View = Callable[..., HttpResponseBase]
+from crowdsite.studies.views.researcher.guards import Gone, View, guarded
 
 
 def study_view(
