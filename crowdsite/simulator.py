@@ -1,12 +1,31 @@
-"""What each kind of study gives the `simulate` command."""
+"""What the kinds' simulators share: the `simulate` command's parts, and the demos' batches."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from math import ceil
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Told how much is done, and of how much."""
+DEMO_BATCHES = 12
+"""A demo's results are worked out after each batch, so that its charts have a history."""
+
+
+class Authored(Protocol):
+    @property
+    def person(self) -> int: ...
+
+
+A = TypeVar("A", bound=Authored)
+
+
+def demo_batches(answers: Sequence[A]) -> Iterator[tuple[Sequence[A], dict[int, int]]]:
+    """Each batch, with the participant number of every simulated person."""
+    numbers = {person: n for n, person in enumerate(dict.fromkeys(a.person for a in answers), 1)}
+    size = ceil(len(answers) / DEMO_BATCHES) or 1
+    for start in range(0, len(answers), size):
+        yield answers[start : start + size], numbers
 
 
 @dataclass(frozen=True)
@@ -49,6 +68,12 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def add_count(
+    parser: ArgumentParser, flag: str, low: int, high: int, default: int | None, help: str | None
+) -> None:
+    parser.add_argument(flag, type=whole_number(low, high), default=default, metavar="N", help=help)
 
 
 def share(text: str) -> float:

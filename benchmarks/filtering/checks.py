@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.filtering.savings import FEW_RUNS
-from benchmarks.filtering.trials import RUNS, Sets, Trials, compared, section, share, table
+from benchmarks.filtering.trials import RUNS, Sets, Trials, compared, share
+from benchmarks.markdown import section, table
 from crowdsite.engine.simulation import Simulation
 from filtering.engine.audit import draw_sample, estimate
 from filtering.engine.bayes.contradictions import agreements

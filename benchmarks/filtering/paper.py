@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.filtering.trials import Sets, section, table
+from benchmarks.filtering.trials import Sets
+from benchmarks.markdown import section, table
 from crowdsite import figures
 from filtering.engine.board import ambiguity
 from filtering.engine.design import Design

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.filtering.peer import dawid_skene
-from benchmarks.filtering.trials import RUNS, Sets, Trials, compared, figure, section, table
+from benchmarks.filtering.trials import RUNS, Sets, Trials, compared, figure
+from benchmarks.markdown import section, table
 from crowdsite import figures
 from filtering.engine.design import Design, Sureness
 from filtering.engine.simulation.planted import PlantedCrowd, plant

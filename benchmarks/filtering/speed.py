@@ -8,7 +8,8 @@ from time import process_time
 
 import numpy as np
 
-from benchmarks.filtering.trials import section, table
+from benchmarks.markdown import section, table
+from crowdsite.engine.runs import fold
 from crowdsite.engine.seeds import generator
 from filtering.engine.design import Design
 from filtering.engine.findings import Filter
@@ -29,11 +30,11 @@ def rebuilds() -> str:
     for items in SIZES:
         engine, votes = filterer(Design("bayes", items, CRITERIA)), _votes(items)
         start = process_time()
-        _add(engine, votes, VOTES_AN_ITEM * items)
+        fold(engine, islice(votes, VOTES_AN_ITEM * items))
         added = process_time()
         _ask(engine)
         fitted = process_time()
-        _add(engine, votes, BURST)
+        fold(engine, islice(votes, BURST))
         _ask(engine)
         times = (added - start, fitted - added, process_time() - fitted)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // MEGABYTE
@@ -57,11 +58,6 @@ def _votes(items: int) -> Iterator[Vote]:
     people = rng.integers(count // VOTES_A_PERSON, size=count)
     for person, pair, value in zip(people.tolist(), pairs.tolist(), values.tolist(), strict=True):
         yield Vote(person, Pair(*divmod(pair, CRITERIA)), value)
-
-
-def _add(engine: Filter, votes: Iterator[Vote], count: int) -> None:
-    for vote in islice(votes, count):
-        engine.add(vote)
 
 
 def _ask(engine: Filter) -> None:

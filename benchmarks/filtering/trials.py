@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from crowdsite.engine.arrays import Floats
 from crowdsite.engine.seeds import generator
-from filtering.engine.bayes.model import Floats
 from filtering.engine.design import Design, Sureness
 from filtering.engine.simulation.replay import Condition, Recording
 from filtering.engine.simulation.runs import Run, run_recorded, some_known
@@ -148,12 +148,3 @@ def share(outcomes: Iterable[bool]) -> str:
     """A percentage, with its counts, from which its uncertainty follows."""
     counted = list(outcomes)
     return f"{np.mean(counted):.0%} ({sum(counted):,}/{len(counted):,})" if counted else "–"
-
-
-def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [columns, ["---"] * len(columns), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def section(title: str, *parts: str) -> str:
-    return "\n\n".join((f"### {title}", *parts))

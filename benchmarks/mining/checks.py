@@ -5,8 +5,9 @@ from dataclasses import replace
 from statistics import fmean, median
 from time import process_time
 
+from benchmarks.markdown import section, table
 from benchmarks.mining.runs import BUDGET, REAL, SEEDS, Case, Lab, Run
-from benchmarks.mining.showing import mean, section, share, table
+from benchmarks.mining.showing import mean, share
 from crowdsite.engine.seeds import generator
 from mining.engine.confirmation import PriorEstimate, Result, Verdict, confirm, suggest
 from mining.engine.findings import SURE, Estimate
@@ -119,7 +120,7 @@ def rehearsals(lab: Lab) -> str:
             if point.answers in (400, BUDGET)
             for cell in (
                 f"{point.low:.2f} to {point.high:.2f}",
-                f"{fmean(run.f(point.answers) for run in lab.runs(case)):.2f}",
+                f"{fmean(run.f(int(point.answers)) for run in lab.runs(case)):.2f}",
             )
         ]
         rows.append([name, terms, *cells, f"{found.fixed[-1].mean:.2f}", f"{seconds:.1f}"])

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
+from benchmarks.markdown import section, table
 from benchmarks.mining.runs import BUDGET, REAL, Case, Lab, Run
-from benchmarks.mining.showing import mean, plot, section, table
+from benchmarks.mining.showing import mean, plot
 from crowdsite.engine.seeds import generator
 from mining.engine.rules import Rule
 

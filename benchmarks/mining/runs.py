@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crowdsite.engine.arrays import Floats
+from crowdsite.engine.runs import SITTING
 from crowdsite.engine.scores import Score
 from mining.engine.design import Design
 from mining.engine.findings import Estimate, Findings
-from mining.engine.paper.moments import Floats
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.simulation import synthetic
 from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
 from mining.engine.simulation.population import Population
-from mining.engine.simulation.trials import SITTING, run_trial
+from mining.engine.simulation.trials import run_trial
 from mining.engine.strategies import DEFAULT_STRATEGY
 from mining.simulation.transactions import read_population
 

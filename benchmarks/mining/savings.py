@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from benchmarks.markdown import section, table
 from benchmarks.mining.runs import BUDGET, REAL, SEEDS, Case, Lab, Run
-from benchmarks.mining.showing import mean, plot, section, share, table
+from benchmarks.mining.showing import mean, plot, share
 from mining.engine.findings import SURE
 from mining.engine.rules import Rule
 

@@ -32,15 +32,6 @@ def share(groups: Iterable[Sequence[bool]]) -> str:
     return mean((overall + (sum(run) - overall * len(run)) / size for run in runs), ".1%")
 
 
-def section(title: str, *paragraphs: str) -> str:
-    return "\n\n".join((f"### {title}", *paragraphs))
-
-
-def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = (columns, ["---"] * len(columns), *rows)
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
 def plot(panels: Mapping[str, Mapping[str, Sequence[Run]]], path: Path, caption: str) -> str:
     """F against questions, in up to three columns of panels. Returns the image's Markdown."""
     columns = len(panels) if len(panels) <= 3 else 2

@@ -6,14 +6,15 @@ from time import process_time
 
 import numpy as np
 
+from benchmarks.markdown import section, table
 from benchmarks.mining.runs import BUDGET, REAL, Case, Lab
-from benchmarks.mining.showing import mean, section, table
+from benchmarks.mining.showing import mean
+from crowdsite.engine.runs import SITTING, fold
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
 from mining.engine.paper import moments
 from mining.engine.paper.miner import initial_sums
 from mining.engine.rules import Rule, RuleAnswer
-from mining.engine.simulation.trials import SITTING
 from mining.engine.strategies import miner
 
 REPEATS = 3
@@ -62,9 +63,7 @@ def _rebuild(terms: int, count: int) -> list[str]:
     ]
 
     def rebuild() -> object:
-        engine = miner(design)
-        for answer in log:
-            engine.add(answer)
+        engine = fold(miner(design), log)
         return list(engine.offers()), engine.findings()
 
     return _timed(f"Rebuild of `pooled`: {terms:,} terms, {count:,} answers", rebuild)

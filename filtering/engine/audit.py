@@ -9,10 +9,9 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln
 
+from crowdsite.engine.arrays import Floats
 from crowdsite.engine.seeds import uniform
-from filtering.engine.bayes.model import Floats, exp_shares
 
 TAIL = 0.025
 """What a 95% interval leaves out at each end."""
@@ -141,10 +140,12 @@ class _Stratum:
         wrong, right = self.errors + upper, self.judged - self.errors + (not upper)
         if not wrong or not right:
             return np.full(len(levels), float(self.errors + (rest if wrong else 0)))
-        more = np.arange(rest + 1, dtype=np.float64)
-        logs = betaln(more + wrong, rest - more + right) - betaln(more + 1, rest - more + 1)
-        found = np.searchsorted(exp_shares(logs).cumsum(), levels)
-        return np.array(self.errors + found, np.float64)
+        from scipy.stats import betabinom  # It takes half a second to load, and audits are rare.
+
+        # `betabinom.ppf` would add up the same terms again for each level.
+        cumulative = betabinom.pmf(np.arange(rest + 1), rest, wrong, right).cumsum()
+        # A level that is met exactly counts as met, whichever way the sum was rounded.
+        return np.array(self.errors + np.searchsorted(cumulative, levels - 1e-9), np.float64)
 
 
 def _recall(kept: _Stratum, rejected: _Stratum) -> Interval | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from crowdsite.simulator import demo_batches
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
 from crowdsite.studies.operations import simulated
@@ -22,17 +23,14 @@ FAILING = (
     {4, 7, 8, 12, 15, 17, 21, 23, 25, 29, 31, 33, 35, 39},
 )
 """The demo's recipes that its simulated voters take to fail each criterion. Model-labelled."""
-STEPS = 12
 
 
 def simulate(study: Study) -> None:
     design = study_design(study)
     truth = [[item not in failing for failing in FAILING] for item in range(1, design.items + 1)]
     cast = run_planted(design, PlantedCrowd(truth, seed=study.seed), sitting=study.questions).votes
-    numbers = {person: n for n, person in enumerate(dict.fromkeys(v.person for v in cast), 1)}
-    step = len(cast) // STEPS + 1
-    for start in range(0, len(cast), step):
-        store(study, cast[start : start + step], numbers)
+    for batch, numbers in demo_batches(cast):
+        store(study, batch, numbers)
         recompute(study)
 
 
@@ -48,14 +46,8 @@ def store(study: Study, cast: Sequence[votes.Vote], numbers: dict[int, int]) -> 
         prompt = questions.about(vote.pair.item + 1, criterion)
         replies.append(simulated.Reply(numbers[vote.person], prompt, prompt.key))
         value = vote.value if criterion.wanted == "yes" else -vote.value
-        rows.append(
-            Vote(
-                item_id=item_ids[vote.pair.item],
-                criterion=criterion,
-                value=value,
-                option=labels[value],
-            )
-        )
+        item_id = item_ids[vote.pair.item]
+        rows.append(Vote(item_id=item_id, criterion=criterion, value=value, option=labels[value]))
     for row, answer in zip(rows, simulated.append(study, replies), strict=True):
         row.answer = answer
     Vote.objects.bulk_create(rows)

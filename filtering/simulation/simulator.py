@@ -12,7 +12,7 @@ from typing import Any
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
 from crowdsite.files.errors import BadInput
-from crowdsite.simulator import Outcome, Progress, whole_number
+from crowdsite.simulator import Outcome, Progress, add_count, whole_number
 from filtering.engine import strategies
 from filtering.engine.design import MAX_CRITERIA, Design, Sureness
 from filtering.engine.simulation.replay import Condition, Recording
@@ -58,13 +58,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="tell bayes that a wrong rejection is worse than a wrong keep",
     )
-    parser.add_argument(
-        "--known",
-        type=whole_number(0, 10**6),
-        default=0,
-        metavar="N",
-        help="tell the strategy the truth about N random items, and score only the others",
-    )
+    telling = "tell the strategy the truth about N random items, and score only the others"
+    add_count(parser, "--known", 0, 10**6, 0, telling)
 
 
 def run(options: Namespace, progress: Progress) -> Outcome:

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
+from crowdsite.engine.arrays import Floats
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
 from mining.engine.findings import INTERVAL, MIN_RESPONDENTS, Mean
-from mining.engine.paper.moments import Floats
 from mining.engine.rules import Rule, RuleAnswer
 
 RISK = 0.05

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from crowdsite.simulator import demo_batches
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
 from crowdsite.studies.operations import simulated
@@ -32,7 +33,6 @@ HABITS = (
 )
 """Made up, and planted in the demo's simulated crowd."""
 ANSWERS = 1200
-STEPS = 12
 
 
 def simulate(study: Study) -> None:
@@ -43,9 +43,8 @@ def simulate(study: Study) -> None:
     trial = run_trial(
         design, crowd, population.true_rules(design), budget=ANSWERS, sitting=study.questions
     )
-    numbers = {p: n for n, p in enumerate(dict.fromkeys(a.person for a in trial.answers), 1)}
-    for start in range(0, ANSWERS, ANSWERS // STEPS):
-        store(study, trial.answers[start : start + ANSWERS // STEPS], numbers)
+    for batch, numbers in demo_batches(trial.answers):
+        store(study, batch, numbers)
         recompute(study)
 
 

@@ -1,20 +1,20 @@
 """`simulate mining`: mine a crowd made from a transactions file, and score it against the truth."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
+from crowdsite.engine.runs import SITTING
 from crowdsite.engine.scores import Score
 from crowdsite.files.errors import BadInput
-from crowdsite.simulator import Outcome, Progress, share, whole_number
+from crowdsite.simulator import Outcome, Progress, add_count, share, whole_number
 from mining.engine.design import Design
 from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
 from mining.engine.simulation.population import Population, TooManyRules
-from mining.engine.simulation.trials import SITTING, Trial, run_trial
+from mining.engine.simulation.trials import Trial, run_trial
 from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
 from mining.simulation.transactions import read_population
 
@@ -24,6 +24,7 @@ HELP = "Mine a simulated crowd made from a transactions file."
 MARKS = (0.05, 0.125, 0.25, 0.375, 0.5, 0.75)
 """The shares of the budget at which a run is scored on its way."""
 MEASURES = ("f", "precision", "recall", "errors")
+MAX_COUNT = 1_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,47 +32,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help="CSV with the columns person, transaction, item")
     add("--support", type=_threshold, required=True, metavar="S", help="least mean support")
     add("--confidence", type=_threshold, required=True, metavar="C", help="least mean confidence")
-    add(
-        "--persons",
-        type=whole_number(1, 1_000_000),
-        metavar="N",
-        help="how many people share the transactions, where the file names none",
-    )
+    sharing = "how many people share the transactions, where the file names none"
+    add_count(parser, "--persons", 1, MAX_COUNT, None, sharing)
     add(
         "--respondents",
         choices=("dropdown", "paper"),
         default="dropdown",
         help="rough answers on the site's scales (default), or the paper's exact ones",
     )
-    add(
-        "--budget",
-        type=whole_number(1, 1_000_000),
-        default=2000,
-        metavar="N",
-        help="questions in a run (default: %(default)s)",
-    )
-    add(
-        "--sitting",
-        type=whole_number(1, 1_000_000),
-        metavar="N",
-        help=f"questions a person answers in one visit (default: {SITTING}, or 1 for paper)",
-    )
+    add_count(parser, "--budget", 1, MAX_COUNT, 2000, "questions in a run (default: %(default)s)")
+    visit = f"questions a person answers in one visit (default: {SITTING}, or 1 for paper)"
+    add_count(parser, "--sitting", 1, MAX_COUNT, None, visit)
     add("--careless", type=share, default=0.0, metavar="SHARE", help="who pick at random")
     add("--constant", type=share, default=0.0, metavar="SHARE", help="who always pick one option")
-    add(
-        "--max-size",
-        type=whole_number(2, 4),
-        default=3,
-        metavar="N",
-        help="most items in a rule (default: %(default)s)",
-    )
+    add_count(parser, "--max-size", 2, 4, 3, "most items in a rule (default: %(default)s)")
     add("--known-items", action="store_true", help="start with the file's items as known terms")
     add("--no-screen", action="store_true", help="keep the answers of people who seem careless")
     coin = parser.add_mutually_exclusive_group().add_argument
     coin("--open-share", type=share, metavar="SHARE", help="a fixed chance of an open question")
     coin(
         "--open-decay",
-        type=whole_number(1, 1_000_000),
+        type=whole_number(1, MAX_COUNT),
         metavar="C",
         help="ask an open question with the chance C / (C + answers so far)",
     )
@@ -95,7 +76,7 @@ def run(options: Namespace, progress: Progress) -> Outcome:
         terms=tuple(population.terms) if options.known_items else (),
         open_share=options.open_share,
         open_decay=options.open_decay,
-        # The screen judges picks from dropdowns, which the paper's respondents do not make.
+        # Carelessness shows in picks from dropdowns, which the paper's respondents do not make.
         screen=not (options.no_screen or paper),
     )
     try:
@@ -170,13 +151,10 @@ def _outcome(options: Namespace, runs: list[dict[str, Any]], people: int, true: 
     curves = [{point["questions"]: point for point in run["curve"][:-1]} for run in runs]
     steps = [[curve[at] for curve in curves] for at in curves[0] if all(at in c for c in curves)]
     steps.append(runs)
+    asked = [(fmean(point["questions"] for point in step), step) for step in steps]
     series = {
-        measure: [
-            (fmean(point["questions"] for point in step), fmean(values))
-            for step in steps
-            if (values := _known(step, measure))
-        ]
-        for measure in MEASURES
+        label: [(at, fmean(values)) for at, step in asked if (values := _known(step, measure))]
+        for label, measure in (("F", "f"), ("Precision", "precision"), ("Recall", "recall"))
     }
     spread = f"Means of {len(runs)} runs, with standard errors." if len(runs) > 1 else "One run."
     return Outcome(
@@ -186,15 +164,11 @@ def _outcome(options: Namespace, runs: list[dict[str, Any]], people: int, true: 
         f"True rules: {true:,}. {spread}",
         columns=("Questions", "F", "Precision", "Recall", "Errors"),
         rows=[
-            [
-                f"{fmean(point['questions'] for point in step):,.0f}",
-                *(_mean(_known(step, each), 1 if each == "errors" else 3) for each in MEASURES),
-            ]
-            for step in steps
+            [f"{at:,.0f}", *(_mean(step, measure) for measure in MEASURES)] for at, step in asked
         ],
         x_label="Questions",
         y_label="Score against the true rules",
-        curves={"F": series["f"], "Precision": series["precision"], "Recall": series["recall"]},
+        curves=series,
     )
 
 
@@ -202,7 +176,8 @@ def _known(points: list[dict[str, Any]], measure: str) -> list[float]:
     return [point[measure] for point in points if point[measure] is not None]
 
 
-def _mean(values: Sequence[float], digits: int) -> str:
+def _mean(points: list[dict[str, Any]], measure: str) -> str:
+    values, digits = _known(points, measure), 1 if measure == "errors" else 3
     if not values:
         return "–"
     error = f" ± {stdev(values) / len(values) ** 0.5:.{digits}f}" if len(values) > 1 else ""

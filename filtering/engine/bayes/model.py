@@ -8,15 +8,12 @@ with belief propagation between pairs and people, so that no vote is evidence fo
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csc_array
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
+from crowdsite.engine.arrays import Floats, Ints
 
 RATES = (np.arange(8) + 0.5) / 8
 PASSING = RATES > 0.5
@@ -48,6 +45,8 @@ SURENESS_WORTH = 30
 
 ROUNDS = 8
 """Of the fit. A fixed number makes it a function of the votes alone, and bounds its time."""
+CRITERION_UPDATES = 2
+"""In each round. They are cheap beside a pass over the votes."""
 BLOCK = 4096
 """Votes of one value that are handled at once. Arrays of this size stay in the CPU's cache."""
 
@@ -56,9 +55,9 @@ BLOCK = 4096
 class VoteColumns:
     """Votes as arrays. Pairs are indexed item by item, and people from 0."""
 
-    pairs: Integers
-    people: Integers
-    values: Integers
+    pairs: Ints
+    people: Ints
+    values: Ints
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Model:
     """The distribution of the type behind the next vote."""
     likelihoods: Floats
     """The probability of a vote, by its value plus 3, type and rate."""
-    pairs: Integers
+    pairs: Ints
     evidence: Floats
     """For each of `pairs`: the log likelihood of each rate, up to a constant."""
 
@@ -94,10 +93,7 @@ class Model:
     def accuracies(self) -> Floats:
         """By person: sensitivity and specificity, on pairs like those of this study."""
         rates = self.rates.sum(axis=0) if len(self.rates) else RATES_START
-        by_type = [
-            SAYS_YES @ _shares(rates * PASSING),
-            (1 - SAYS_YES) @ _shares(rates * ~PASSING),
-        ]
+        by_type = SAYS_YES @ _shares(rates * PASSING), (1 - SAYS_YES) @ _shares(rates * ~PASSING)
         return self.types @ np.transpose(by_type)
 
 
@@ -107,75 +103,95 @@ def starting_rates(criteria: int) -> Floats:
     Otherwise no item would seem worth asking about, and the model would never learn better.
     """
     met = 0.5 ** (FEW_CRITERIA / max(criteria, FEW_CRITERIA))
-    rates: Floats = RATES_START * 2 * np.where(PASSING, met, 1 - met)
-    return rates
+    return np.asarray(RATES_START * 2 * np.where(PASSING, met, 1 - met))
 
 
 def fit(log: VoteColumns, criteria: int, known: Mapping[int, bool]) -> Model:
-    """Fit from the start. "Cannot tell" says nothing about a pair, and is left out."""
-    order = np.argsort(log.values, kind="stable")
-    order = order[log.values[order] != 0]
-    values, person_of = log.values[order], log.people[order]
-    ends = np.searchsorted(values, np.arange(-3, 5))
-    blocks = [
-        (row, slice(first, min(first + BLOCK, ends[row + 1])))
-        for row in range(7)
-        for first in range(ends[row], ends[row + 1], BLOCK)
-    ]
-
-    known_pairs = np.fromiter(known, np.int64)
-    pairs = np.union1d(log.pairs[order], known_pairs)
-    pair_of, criterion_of = np.searchsorted(pairs, log.pairs[order]), pairs % max(criteria, 1)
-    ruled_out = np.zeros((len(pairs), len(RATES)), bool)
-    ruled_out[np.searchsorted(pairs, known_pairs)] = np.c_[list(known.values())] != PASSING
-    sum_by_pair = _summer(pair_of, len(pairs))
-    sum_by_person = _summer(person_of, log.people.max(initial=-1) + 2)
-    sum_by_criterion = _summer(criterion_of, criteria)
-    sum_by_value = _summer(values + 3, 7) @ sum_by_pair.T
-    votes_by_person = np.bincount(person_of, minlength=sum_by_person.shape[0])
-
-    sureness_start = _shares(SURENESS_START * (1 + np.bincount(abs(values), minlength=4)[1:]))
-    sureness, crowd = sureness_start, TYPES_START
-    start = starting_rates(criteria)
-    rates = np.tile(start, (criteria, 1))
-    types = np.tile(crowd, (len(votes_by_person), 1))
-    about_rate = np.empty((len(values), len(RATES)))
-    about_type = np.ones((len(values), len(crowd)))
-
-    for done in range(1, ROUNDS + 1):
-        parts = _vote_parts(sureness)
-        likelihoods = parts.sum(axis=0)
-        # What each vote says of its pair, given what the person's other votes say of them.
-        for row, votes in blocks:
-            others = types.take(person_of[votes], axis=0) / about_type[votes]
-            about_rate[votes] = others @ likelihoods[row]
-        evidence = sum_by_pair @ np.log(about_rate)
-        fits = exp_shares(np.where(ruled_out, -np.inf, evidence))
-        for _ in range(2):
-            beliefs = _shares(fits * rates.take(criterion_of, axis=0))
-            rates = _shares(sum_by_criterion @ beliefs + RATES_WORTH * start)
-        if done == ROUNDS:
-            break
-
-        # What each vote says of its person, given what the pair's other votes say of it.
-        for row, votes in blocks:
-            others = beliefs.take(pair_of[votes], axis=0) / about_rate[votes]
-            about_type[votes] = others @ likelihoods[row].T
-        fits = exp_shares(sum_by_person @ np.log(about_type))
-        crowd = _shares(
-            _shares(fits * crowd)[votes_by_person > 0].sum(axis=0) + TYPES_WORTH * TYPES_START
-        )
-        types = _shares(fits * crowd)
-
-        counts = (crowd @ parts / (crowd @ likelihoods) * (sum_by_value @ beliefs)).sum(axis=-1)
-        sureness = _shares(counts[:, 4:] + counts[:, 2::-1] + SURENESS_WORTH * sureness_start)
-
-    usual_type = _shares(votes_by_person @ types + crowd)
-    return Model(rates, types, usual_type, likelihoods, pairs, evidence)
+    """Fit from the start. docs/filtering-method.md has the formula of each step."""
+    em = _Fit(log, criteria, known)
+    for done in range(ROUNDS):
+        if done:  # People are judged against the pairs, so the pairs go first.
+            em.e_step_people()
+            em.m_step_crowd()
+            em.m_step_sureness()
+        em.e_step_pairs()
+        em.m_step_criteria()
+    usual_type = _shares(em.votes_by_person @ em.types + em.crowd)
+    return Model(em.rates, em.types, usual_type, em.likelihoods, em.pairs, em.evidence)
 
 
-def _vote_parts(sureness: Floats) -> Floats:
-    """The probability of a firm and of a shaky vote, by its value plus 3, type and rate.
+class _Fit:
+    """Which pair and person each vote joins, and the estimates so far, named as in `Model`."""
+
+    def __init__(self, log: VoteColumns, criteria: int, known: Mapping[int, bool]) -> None:
+        order = np.argsort(log.values, kind="stable")
+        order = order[log.values[order] != 0]  # "Cannot tell" says nothing about a pair.
+        values, self.person_of = log.values[order], log.people[order]
+        ends = np.searchsorted(values, np.arange(-3, 5))
+        self.blocks = [
+            (row, slice(first, min(first + BLOCK, ends[row + 1])))
+            for row in range(7)
+            for first in range(ends[row], ends[row + 1], BLOCK)
+        ]
+        known_pairs, people = np.fromiter(known, np.int64), log.people.max(initial=-1) + 2
+        self.pairs = pairs = np.union1d(log.pairs[order], known_pairs)
+        self.pair_of = np.searchsorted(pairs, log.pairs[order])
+        self.criterion_of = pairs % max(criteria, 1)
+        self.ruled_out = np.zeros((len(pairs), len(RATES)), bool)
+        self.ruled_out[np.searchsorted(pairs, known_pairs)] = np.c_[list(known.values())] != PASSING
+        self.sum_by_pair = _summer(self.pair_of, len(pairs))
+        self.sum_by_person = _summer(self.person_of, people)
+        self.sum_by_criterion = _summer(self.criterion_of, criteria)
+        self.sum_by_value = _summer(values + 3, 7) @ self.sum_by_pair.T
+        self.votes_by_person = np.bincount(self.person_of, minlength=people)
+
+        usage = 1 + np.bincount(abs(values), minlength=4)[1:]
+        self.prior_sureness = _shares(SURENESS_START * usage)
+        self.parts, self.likelihoods = _vote_likelihoods(self.prior_sureness)
+        self.prior_rates, self.crowd = starting_rates(criteria), TYPES_START
+        self.rates = np.tile(self.prior_rates, (criteria, 1))
+        self.types = np.tile(self.crowd, (people, 1))
+        self.to_pair = np.empty((len(values), len(RATES)))
+        self.to_person = np.ones((len(values), len(self.crowd)))
+
+    def e_step_pairs(self) -> None:
+        """What each vote says of its pair, given what the person's other votes say of them."""
+        for row, votes in self.blocks:
+            others = self.types.take(self.person_of[votes], axis=0) / self.to_person[votes]
+            self.to_pair[votes] = others @ self.likelihoods[row]
+        self.evidence = self.sum_by_pair @ np.log(self.to_pair)
+
+    def m_step_criteria(self) -> None:
+        """Each criterion's distribution of rates is the mean of its pairs' posteriors."""
+        likelihood = softmax(np.where(self.ruled_out, -np.inf, self.evidence), axis=-1)
+        for _ in range(CRITERION_UPDATES):
+            self.beliefs = _shares(likelihood * self.rates.take(self.criterion_of, axis=0))
+            counts = self.sum_by_criterion @ self.beliefs
+            self.rates = _shares(counts + RATES_WORTH * self.prior_rates)
+
+    def e_step_people(self) -> None:
+        """What each vote says of its person, given what the pair's other votes say of it."""
+        for row, votes in self.blocks:
+            others = self.beliefs.take(self.pair_of[votes], axis=0) / self.to_pair[votes]
+            self.to_person[votes] = others @ self.likelihoods[row].T
+
+    def m_step_crowd(self) -> None:
+        """The crowd's distribution of types is the mean of its voters' posteriors."""
+        likelihood = softmax(self.sum_by_person @ np.log(self.to_person), axis=-1)
+        counts = _shares(likelihood * self.crowd)[self.votes_by_person > 0].sum(axis=0)
+        self.crowd = _shares(counts + TYPES_WORTH * TYPES_START)
+        self.types = _shares(likelihood * self.crowd)
+
+    def m_step_sureness(self) -> None:
+        """The expected firm and shaky votes of each sureness, yes and no together."""
+        firm_or_shaky = self.crowd @ self.parts / (self.crowd @ self.likelihoods)
+        counts = (firm_or_shaky * (self.sum_by_value @ self.beliefs)).sum(axis=-1)
+        sureness = _shares(counts[:, 4:] + counts[:, 2::-1] + SURENESS_WORTH * self.prior_sureness)
+        self.parts, self.likelihoods = _vote_likelihoods(sureness)
+
+
+def _vote_likelihoods(sureness: Floats) -> tuple[Floats, Floats]:
+    """The probability of a firm and of a shaky vote, and their sum: by value plus 3, type and rate.
 
     A vote is firm if a second look would give the same side, and each kind has its own sureness.
     """
@@ -183,20 +199,14 @@ def _vote_parts(sureness: Floats) -> Floats:
     for side, rows in ((SAYS_YES, slice(4, 7)), (1 - SAYS_YES, slice(2, None, -1))):
         parts[0, rows] = sureness[0, :, None, None] * side * side
         parts[1, rows] = sureness[1, :, None, None] * side * (1 - side)
-    return parts
+    return parts, parts.sum(axis=0)
 
 
-def _summer(groups: Integers, size: int) -> "csc_array[np.float64]":
+def _summer(groups: Ints, size: int) -> "csc_array[np.float64]":
     """The matrix that adds up rows by their group."""
     rows = len(groups)
     return csc_array((np.ones(rows), groups, np.arange(rows + 1)), shape=(size, rows))
 
 
-def exp_shares(logs: Floats) -> Floats:
-    """Each row of logarithms as shares that add up to 1."""
-    return _shares(np.exp(logs - logs.max(axis=-1, keepdims=True)))
-
-
 def _shares(weights: Floats) -> Floats:
-    shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
-    return shares
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from filtering.engine.bayes.model import Floats, Integers
+from crowdsite.engine.arrays import Floats, Ints
 
 HORIZON = 10
 """How many votes ahead a plan looks. It is made again after each vote."""
@@ -42,7 +42,7 @@ class Planner:
         """What accepting earns over rejecting."""
         return (1 + self.stake) * rightly_accepted - accepted
 
-    def plans(self, beliefs: Floats, truths: Floats, left: Integers) -> list[Plan]:
+    def plans(self, beliefs: Floats, truths: Floats, left: Ints) -> list[Plan]:
         """A plan for each pair, from its distribution over the rates, the chance that it meets its
         criterion at each rate, and the number of votes that it can still get.
 

@@ -8,15 +8,15 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import softmax
 
+from crowdsite.engine.arrays import Floats
 from filtering.engine.bayes.contradictions import agreements
 from filtering.engine.bayes.model import (
     FEW_CRITERIA,
     PASSING,
     RATES,
     VoteColumns,
-    exp_shares,
     fit,
     starting_rates,
 )
@@ -82,7 +82,7 @@ CHUNK = 128
 class Reading(NamedTuple):
     """What the crowd's verdicts are taken to say of the truth."""
 
-    truths: NDArray[np.float64]
+    truths: Floats
     """By criterion and by a pair's rate of yes votes, the chance that it truly passes."""
     blank_plans: list[Plan]
     """For an item with no votes."""
@@ -243,7 +243,7 @@ class Bayes(Board):
         if pairs:
             indices = np.array(pairs)
             criteria = indices % width
-            beliefs = exp_shares(self._evidence[indices] + self._log_priors[criteria])
+            beliefs = softmax(self._evidence[indices] + self._log_priors[criteria], axis=-1)
             left = np.array([self._left[index] for index in pairs])
             made = self._planner.plans(beliefs, reading.truths[criteria], left)
             for index, plan in zip(pairs, made, strict=True):

@@ -10,10 +10,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from crowdsite.engine.arrays import Bools, Floats, Ints
 from crowdsite.engine.seeds import generator
-from filtering.engine.bayes.model import Floats, Integers
 from filtering.engine.design import Design, Sureness
 from filtering.engine.findings import Findings, State
 from filtering.engine.simulation.rehearsal import Assumptions, staged
@@ -57,11 +56,11 @@ class Forecast:
 
 
 class ItemProgress(NamedTuple):
-    """Where the items stand, on the votes so far. See `Verdict`."""
+    """Where the items stand, on the votes so far. See `ItemStatus`."""
 
-    votes: Integers
-    pending: NDArray[np.bool_]
-    passes: NDArray[np.bool_]
+    votes: Ints
+    pending: Bools
+    passes: Bools
     probability: Floats
 
     @classmethod
@@ -97,7 +96,7 @@ def forecast(design: Design, items: ItemProgress) -> Forecast:
     )
 
 
-def _remaining(design: Design, finished: Integers, under_way: Integers) -> Floats:
+def _remaining(design: Design, finished: Ints, under_way: Ints) -> Floats:
     """Draws of the votes that the pending items still need."""
     typical = _typical_costs(
         design.strategy, design.criteria, design.sureness, design.rejection_is_worse, design.team
@@ -131,7 +130,7 @@ def _remaining(design: Design, finished: Integers, under_way: Integers) -> Float
 @lru_cache(maxsize=64)
 def _typical_costs(
     strategy: str, criteria: int, sureness: Sureness, rejection_is_worse: bool, team: int | None
-) -> Integers:
+) -> Ints:
     design = Design(strategy, 0, criteria, 0, sureness, rejection_is_worse, team=team)
     trial, crowd = staged(design, Assumptions(), TYPICAL_ITEMS, run=0)
     verdicts = run_planted(trial, crowd, budget=TYPICAL_VOTES).findings.items

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
 
 import numpy as np
 
+from crowdsite.engine.runs import SITTING, Point, Spread, fold
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
 from filtering.engine.board import CHECK_PAIRS
@@ -58,20 +58,6 @@ class Assumptions:
             raise ValueError("Shares run from 0 to 1, and some items must be kept")
 
 
-class Spread(NamedTuple):
-    """The lowest, the mean and the highest of the runs."""
-
-    low: float
-    mean: float
-    high: float
-
-
-class Point(NamedTuple):
-    votes: float
-    """The runs' mean, when each had spent the same share of its votes."""
-    f1: Spread
-
-
 @dataclass(frozen=True, slots=True)
 class Course:
     """How one design fared, scaled to the whole study. Items in review count by their lean."""
@@ -80,6 +66,7 @@ class Course:
     in_review: Spread
     f1: Spread
     curve: Sequence[Point]
+    """Each point is where every run had spent the same share of its votes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +84,7 @@ def rehearse(
     design: Design,
     assumptions: Assumptions,
     *,
-    sitting: int = 20,
+    sitting: int = SITTING,
     size: int = SIZE,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Rehearsal:
@@ -120,11 +107,9 @@ def rehearse(
         own.append(run_planted(trial, crowd, sitting=sitting))
         plain = replace(trial, strategy="fixed", items=sampled, known={})
         fixed.append(run_planted(plain, crowd, sitting=sitting))
-    rehearsal = Rehearsal(
-        _course(own, sampled, items), _course(fixed, sampled, items), items, sampled
-    )
+    courses = _course(own, sampled, items), _course(fixed, sampled, items)
     progress(RUNS + 1, RUNS + 1)
-    return rehearsal
+    return Rehearsal(*courses, items, sampled)
 
 
 def staged(
@@ -163,9 +148,9 @@ def staged(
 def _course(runs: Sequence[Run], sampled: int, items: int) -> Course:
     scale = items / sampled
     votes, scores = np.transpose([_curve(run, sampled, scale) for run in runs], (2, 1, 0))
-    curve = [Point(float(x.mean()), _spread(y)) for x, y in zip(votes, scores, strict=True)]
-    in_review = np.array([scale * run.summary().in_review for run in runs])
-    return Course(_spread(votes[-1]), _spread(in_review), curve[-1].f1, curve)
+    curve = [Point(float(x.mean()), *Spread.of(y)) for x, y in zip(votes, scores, strict=True)]
+    in_review = [scale * run.summary().in_review for run in runs]
+    return Course(Spread.of(votes[-1]), Spread.of(in_review), Spread.of(scores[-1]), curve)
 
 
 def _curve(run: Run, sampled: int, scale: float) -> list[tuple[float, float]]:
@@ -174,17 +159,11 @@ def _curve(run: Run, sampled: int, scale: float) -> list[tuple[float, float]]:
     passing = {item for item in run.passing if item < sampled}
     curve = [(0.0, 0.0)]
     for part in np.array_split(np.arange(len(run.votes)), POINTS):
-        for vote in (run.votes[position] for position in part):
-            engine.add(vote)
-            if vote.pair.item < sampled:
-                seen.add(vote.pair.item)
-            # The wording check takes the same votes in a study of any size.
-            spent += scale if vote.pair.item < sampled else 1
-        verdicts = engine.findings().items
+        votes = [run.votes[position] for position in part]
+        seen |= {vote.pair.item for vote in votes if vote.pair.item < sampled}
+        # The wording check takes the same votes in a study of any size.
+        spent = sum((scale if vote.pair.item < sampled else 1 for vote in votes), spent)
+        verdicts = fold(engine, votes).findings().items
         kept = {item for item in seen if verdicts[item].passes}
         curve.append((round(spent), Score.of(kept, passing).f or 0.0))
     return curve
-
-
-def _spread(values: np.ndarray) -> Spread:
-    return Spread(float(values.min()), float(values.mean()), float(values.max()))

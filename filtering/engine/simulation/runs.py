@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crowdsite.engine.asking import Chooser
+from crowdsite.engine.runs import SITTING, fold
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
 from crowdsite.engine.simulation import Crowd, Simulation
@@ -68,19 +69,13 @@ def run_planted(
     design: Design,
     crowd: PlantedCrowd,
     *,
-    sitting: int = 20,
+    sitting: int = SITTING,
     budget: int | None = None,
     concurrency: int = 1,
 ) -> Run:
-    engine = filterer(design)
+    engine, choose, seed = filterer(design), chooser(design.strategy), design.seed
     simulation = Simulation(
-        engine,
-        chooser(design.strategy),
-        crowd,
-        seed=design.seed,
-        sitting=sitting,
-        budget=budget,
-        concurrency=concurrency,
+        engine, choose, crowd, seed=seed, sitting=sitting, budget=budget, concurrency=concurrency
     )
     return Run(design, list(simulation), engine.findings(), crowd.passing())
 
@@ -99,10 +94,7 @@ def run_recorded(design: Design, recording: Recording, *, concurrency: int = 1) 
 
 
 def findings_after(design: Design, votes: Iterable[Vote]) -> Findings:
-    engine = filterer(design)
-    for vote in votes:
-        engine.add(vote)
-    return engine.findings()
+    return fold(filterer(design), votes).findings()
 
 
 def some_known(recording: Recording, items: int, seed: int) -> dict[Pair, bool]:

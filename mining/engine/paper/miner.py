@@ -9,6 +9,7 @@ from operator import add
 import numpy as np
 from scipy.special import ndtri
 
+from crowdsite.engine.arrays import Floats
 from crowdsite.engine.asking import Offer
 from crowdsite.engine.seeds import generator
 from mining.engine.choosing import MAX_OFFERS, QUOTA, Odds
@@ -189,7 +190,7 @@ _ANY_CONFIDENCE = -1e3
 """A threshold that every confidence passes: a single term is judged on its support alone."""
 
 
-def _intervals(means: moments.Floats, variances: moments.Floats) -> Iterator[Mean]:
+def _intervals(means: Floats, variances: Floats) -> Iterator[Mean]:
     bounds = means[:, None] + np.outer(np.sqrt(variances), [0, -INTERVAL, INTERVAL])
     return map(Mean._make, bounds.clip(0, 1).tolist())
 

@@ -4,13 +4,12 @@ Everything works on the last axis of an array of sums, so one call handles any n
 """
 
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, owens_t
 
-Floats: TypeAlias = NDArray[np.float64]
+from crowdsite.engine.arrays import Floats
 
 MIN_VARIANCE = 1e-12
 MAX_CORRELATION = 0.9999

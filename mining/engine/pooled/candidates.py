@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdsite.engine.arrays import Bools, Floats, Ints
 from mining.engine.pooled import itemsets
 from mining.engine.pooled.evidence import Evidence, RuleCounts
-from mining.engine.pooled.itemsets import Bools, Floats, Ints, best, find
+from mining.engine.pooled.itemsets import best, find
 
 MAX_NAMED = 20_000
 """The most itemsets held because they were given, asked or volunteered."""

@@ -6,7 +6,8 @@ cause and effect, and so report one direction far more often. The fit must not a
 
 import numpy as np
 
-from mining.engine.pooled.itemsets import Floats, Ints, groups, totals
+from crowdsite.engine.arrays import Floats, Ints
+from mining.engine.pooled.itemsets import groups, totals
 
 HEAVY_TAILS = 1.5
 """Answers that do fit together scatter up to this much more than normal errors would."""

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.pooled import itemsets
-from mining.engine.pooled.itemsets import Floats, Ints, groups, look_up, totals
+from mining.engine.pooled.itemsets import groups, look_up, totals
 from mining.engine.pooled.log import Answers
 
 

@@ -8,10 +8,11 @@ so they are eliminated first, and cost little however many there are.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import cho_factor, lapack
 from scipy.sparse import csr_array
 
-from mining.engine.pooled.itemsets import Bools, Floats, Ints, totals
+from crowdsite.engine.arrays import Bools, Floats, Ints
+from mining.engine.pooled.itemsets import totals
 
 CHUNK = 2048
 """Rows multiplied by the core's covariance at once, which bounds the memory."""
@@ -105,13 +106,13 @@ def _inverse(precision: Floats) -> Floats:
 
     Then no result is better than a patched one: the site keeps its last, and shows the error.
     """
-    factor, status = lapack.dpotrf(precision, lower=True)
-    if status == 0:
-        lower, status = lapack.dpotri(factor, lower=True)
+    # LAPACK's own inverse takes a third of the operations of `cho_solve` on the identity.
+    inverse, status = lapack.dpotri(*cho_factor(precision, lower=True, check_finite=False))
+    lower = np.tril(inverse)
     # Some builds of LAPACK pass a NaN through, and report success.
     if status != 0 or not np.isfinite(lower).all():
         raise np.linalg.LinAlgError(f"The core's precision has no inverse (status {status}).")
-    return np.asarray(lower + lower.T - np.diag(lower.diagonal()))
+    return np.asarray(lower + np.tril(lower, -1).T)
 
 
 def _quadratic(rows: csr_array, matrix: Floats) -> Floats:

@@ -4,14 +4,10 @@ Terms are numbered from 1. A key holds up to four of them, and a subset's key is
 """
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Bools: TypeAlias = NDArray[np.bool_]
+from crowdsite.engine.arrays import Bools, Floats, Ints
 
 SLOTS = 4
 BITS = 15

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdsite.engine.arrays import Bools, Floats, Ints
 from mining.engine.design import Design
-from mining.engine.pooled.itemsets import BITS, MAX_TERMS, SLOTS, Bools, Floats, Ints, key_of
+from mining.engine.pooled.itemsets import BITS, MAX_TERMS, SLOTS, key_of
 from mining.engine.rules import Itemset, Rule, RuleAnswer
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdsite.engine.arrays import Floats, Ints
 from crowdsite.engine.asking import Offer
 from mining.engine.choosing import QUOTA, Odds
 from mining.engine.design import Design
@@ -14,7 +15,7 @@ from mining.engine.findings import INTERVAL, SURE, CarelessFlag, Estimate, Findi
 from mining.engine.pooled import itemsets, planning
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.evidence import Evidence, RuleCounts
-from mining.engine.pooled.itemsets import Floats, Ints, best, look_up
+from mining.engine.pooled.itemsets import best, look_up
 from mining.engine.pooled.log import AnswerColumns, Answers, Extent
 from mining.engine.pooled.model import Model
 from mining.engine.pooled.screen import suspects

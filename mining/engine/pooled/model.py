@@ -11,13 +11,14 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import wrightomega
 
+from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.design import Design
 from mining.engine.pooled import candidates, itemsets, priors
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.discord import discord
 from mining.engine.pooled.evidence import Evidence, RuleCounts, Samples
 from mining.engine.pooled.gaussian import solve, weighted_sums
-from mining.engine.pooled.itemsets import Floats, Ints, best, find, look_up, totals
+from mining.engine.pooled.itemsets import best, find, look_up, totals
 from mining.engine.pooled.priors import COEFFICIENTS, HUBS, SHARED, SPREADS
 from mining.engine.pooled.variation import ALMOST_ALWAYS, Gaps, Variation, dispersions, leanings
 

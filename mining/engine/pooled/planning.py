@@ -4,7 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import ndtr
 
-from mining.engine.pooled.itemsets import Floats, Ints, best, distinct, find, totals
+from crowdsite.engine.arrays import Floats, Ints
+from mining.engine.pooled.itemsets import best, distinct, find, totals
 from mining.engine.pooled.verdicts import Verdicts
 
 GRADED = 300

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.pooled import itemsets
 from mining.engine.pooled.evidence import Evidence
-from mining.engine.pooled.itemsets import Floats, Ints, find
+from mining.engine.pooled.itemsets import find
 
 SHARED = {
     "level 1": (-2.0, 1.0),

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from crowdsite.engine.arrays import Bools, Floats, Ints
 from mining.engine.design import Design
 from mining.engine.pooled import itemsets
-from mining.engine.pooled.itemsets import Bools, Floats, Ints, groups, totals
+from mining.engine.pooled.itemsets import groups, totals
 from mining.engine.pooled.log import Answers
 
 CAREFUL_TO_RANDOM = np.log(9)

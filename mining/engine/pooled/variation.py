@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.pooled.evidence import Evidence, Samples
-from mining.engine.pooled.itemsets import Floats, Ints, totals
+from mining.engine.pooled.itemsets import totals
 
 GRID = np.arange(-8, 0.01, 0.5)
 """The log frequencies at which a trend is worked out."""

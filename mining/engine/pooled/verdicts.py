@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from crowdsite.engine.arrays import Ints
 from mining.engine.design import Design
 from mining.engine.findings import MIN_RESPONDENTS
 from mining.engine.paper.moments import upper_orthant
 from mining.engine.pooled import itemsets
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.evidence import RuleCounts
-from mining.engine.pooled.itemsets import Ints, best, find
+from mining.engine.pooled.itemsets import best, find
 from mining.engine.pooled.model import LOWEST, Model
 from mining.engine.pooled.priors import COEFFICIENTS
 

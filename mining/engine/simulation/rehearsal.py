@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, permutations
 from statistics import fmean
-from typing import NamedTuple
 
+from crowdsite.engine.runs import SITTING, Point, Spread
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
 from mining.engine.rules import Rule
 from mining.engine.simulation.crowds import DropdownCrowd
 from mining.engine.simulation.synthetic import lifelike
-from mining.engine.simulation.trials import SITTING, Trial, run_trial
+from mining.engine.simulation.trials import Trial, run_trial
 
 LIMITS = {"terms": (2, 200), "rules": (1, 300), "holders": (0.05, 1), "careless": (0, 0.5)}
 """The least and the most of each assumption. They keep a rehearsal short."""
@@ -34,15 +34,6 @@ class Assumptions:
         for name, (least, most) in LIMITS.items():
             if not least <= getattr(self, name) <= most:
                 raise ValueError(f"{name} must be from {least} to {most}")
-
-
-class Point(NamedTuple):
-    """F after some answers: the mean of the runs, the worst and the best."""
-
-    answers: int
-    mean: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +115,5 @@ def _curve(trials: Sequence[Trial], marks: Sequence[int]) -> list[Point]:
     for mark in marks:
         # A run that ran out of questions stays as it ended. Finding nothing in nothing is right.
         scores = (trial.scores.get(mark, trial.score).f for trial in trials)
-        values = [1.0 if f is None else f for f in scores]
-        points.append(Point(mark, fmean(values), min(values), max(values)))
+        points.append(Point(mark, *Spread.of([1.0 if f is None else f for f in scores])))
     return points

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import compress, islice
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from crowdsite.engine.arrays import Bools
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
-from mining.engine.rules import Rule
+from mining.engine.rules import Rule, rules_over
 from mining.engine.simulation.population import Population
 
 DAYS = 120
@@ -60,15 +60,11 @@ def _some_pairs(design: Design, terms: Sequence[str], rng: np.random.Generator) 
     rules: list[Rule] = []
     while free and len(rules) < max(1, len(terms) // TERMS_PER_HABIT):
         first = free.pop()
-        pairs = (rule for other in free for rule in _both_ways(first, other))
+        pairs = (rule for other in free for rule in rules_over((first, other)))
         if rule := next(filter(design.allows, pairs), None):
             rules.append(rule)
             free = [term for term in free if term not in rule.terms]
     return rules
-
-
-def _both_ways(first: str, second: str) -> tuple[Rule, Rule]:
-    return Rule((first,), (second,)), Rule((second,), (first,))
 
 
 def lifelike(
@@ -105,7 +101,7 @@ def lifelike(
 
 
 def _add_habit(
-    days: NDArray[np.bool_],
+    days: Bools,
     sides: Sequence[list[int]],
     design: Design,
     holders: float,
@@ -166,5 +162,5 @@ def sparse(seed: int = 0) -> Population:
     return quest(evenness=0.1, seed=seed)
 
 
-def _population(terms: Sequence[str], days: NDArray[np.bool_]) -> Population:
+def _population(terms: Sequence[str], days: Bools) -> Population:
     return Population([[list(compress(terms, day)) for day in own.tolist()] for own in days])

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass
 
+from crowdsite.engine.runs import SITTING
 from crowdsite.engine.scores import Score
 from crowdsite.engine.simulation import Crowd, Simulation
 from mining.engine.design import Design
 from mining.engine.findings import Findings
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.strategies import chooser, miner
-
-SITTING = 20
-"""The questions that a person answers in one visit."""
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ class RehearsalTests(TestCase):
         self.assertLess(found.own.votes.high, found.fixed.votes.low)
         self.assertGreater(found.own.f1.mean, found.fixed.f1.mean - 0.03)
         curve = found.own.curve
-        self.assertEqual(curve[0], (0, (0, 0, 0)))
-        self.assertEqual(curve[-1], (found.own.votes.mean, found.own.f1))
+        self.assertEqual(curve[0], (0, 0, 0, 0))
+        self.assertEqual(curve[-1], (found.own.votes.mean, *found.own.f1))
         self.assertEqual(steps, [(done, 6) for done in range(7)])
 
     def test_sample_scales_to_what_the_whole_study_takes(self):

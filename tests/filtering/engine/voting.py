@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from crowdsite.engine.runs import fold
 from filtering.engine.design import Design
 from filtering.engine.strategies import filterer
 from filtering.engine.votes import Pair, Vote
@@ -24,10 +25,7 @@ def one_item(strategy, *votes_by_criterion, **settings):
 
 
 def rebuilt(design, votes):
-    engine = filterer(design)
-    for vote in votes:
-        engine.add(vote)
-    return engine
+    return fold(filterer(design), votes)
 
 
 def verdict(engine, item=0):

@@ -1,5 +1,6 @@
 """Small designs, logs and crowds for the engine's tests."""
 
+from crowdsite.engine.runs import fold
 from mining.engine.design import Design
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.strategies import miner
@@ -21,7 +22,4 @@ def said(text, frequency, confidence, people):
 
 
 def fed(own_design, answers):
-    engine = miner(own_design)
-    for answer in answers:
-        engine.add(answer)
-    return engine
+    return fold(miner(own_design), answers)

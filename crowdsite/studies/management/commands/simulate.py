@@ -11,7 +11,7 @@ from rich.progress import Progress
 from rich.table import Table
 
 from crowdsite.files.errors import BadInput
-from crowdsite.simulator import Outcome, whole_number
+from crowdsite.simulator import Outcome, add_count
 from crowdsite.studies import kinds
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -33,15 +33,10 @@ class Command(BaseCommand):
                 default=simulator.DEFAULT_STRATEGY,
                 help="default: %(default)s, as on the site",
             )
-            sub.add_argument("--runs", type=whole_number(1, 100_000), default=1, metavar="N")
-            sub.add_argument("--seed", type=whole_number(0, 2**63 - 1), default=0, metavar="N")
-            sub.add_argument(
-                "--concurrency",
-                type=whole_number(1, 1000),
-                default=1,
-                metavar="N",
-                help="people answering at once; above 1, scores are stale and some people leave",
-            )
+            add_count(sub, "--runs", 1, 100_000, 1, None)
+            add_count(sub, "--seed", 0, 2**63 - 1, 0, None)
+            at_once = "people answering at once; above 1, scores are stale and some people leave"
+            add_count(sub, "--concurrency", 1, 1000, 1, at_once)
             sub.add_argument("--json", action="store_true", help="print one JSON object")
             sub.add_argument("--plot", type=plot_file, metavar="FILE", help="PNG, SVG or PDF")
 
