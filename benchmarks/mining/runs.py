@@ -12,12 +12,13 @@ import numpy as np
 from crowdsite.engine.arrays import Floats
 from crowdsite.engine.runs import SITTING
 from crowdsite.engine.scores import Score
+from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
 from mining.engine.findings import Estimate, Findings
 from mining.engine.rules import Rule, RuleAnswer
-from mining.engine.simulation import synthetic
 from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
 from mining.engine.simulation.population import Population
+from mining.engine.simulation.synthetic import DAYS, population_of
 from mining.engine.simulation.trials import run_trial
 from mining.engine.strategies import DEFAULT_STRATEGY
 from mining.simulation.transactions import read_population
@@ -80,9 +81,9 @@ class Lab:
 
     def _population(self, name: str) -> Population:
         if name == "sparse":
-            return synthetic.sparse()
+            return quest(evenness=0.1)  # Few people hold each habit, as among Wikipedia's editors.
         if name == "wide":
-            return synthetic.quest(terms=400, patterns=150, persons=300)
+            return quest(terms=400, patterns=150, persons=300)
         persons = RETAIL_PERSONS if name == "retail" else None
         return read_population(self._folder / name / "transactions.csv", persons)
 
@@ -135,6 +136,28 @@ class Lab:
             trial.answers,
             people - others,
             people & others,
-            {doubt.person for doubt in trial.findings.doubts},
+            {flag.person for flag in trial.findings.doubts},
             seconds,
         )
+
+
+def quest(
+    terms: int = 60, patterns: int = 30, persons: int = 500, evenness: float = 1.0
+) -> Population:
+    """Transactions built from overlapping patterns, after IBM Quest (Agrawal and Srikant 1994).
+
+    Unlike in Quest, each person has their own weights over the patterns. The lower `evenness`, the
+    more of a person's days go to a few of them.
+    """
+    rng = generator(0, "quest")
+    popularity = rng.dirichlet(np.full(terms, 2.0))
+    members = np.zeros((patterns, terms), bool)
+    for pattern in members:
+        pattern[rng.choice(terms, rng.integers(2, 5), False, popularity)] = True
+    weights = rng.dirichlet(evenness * patterns * rng.dirichlet(np.full(patterns, 2.0)), persons)
+    kept = rng.uniform(0.5, 0.95, patterns)
+    days = rng.random((persons, DAYS, terms)) < popularity / 2
+    for own_days, own_weights in zip(days, weights, strict=True):
+        for chosen in rng.choice(patterns, (2, DAYS), p=own_weights):
+            own_days |= members[chosen] & (rng.random((DAYS, terms)) < kept[chosen, None])
+    return population_of([f"term {number + 1}" for number in range(terms)], days)

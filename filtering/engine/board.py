@@ -1,4 +1,4 @@
-"""The verdicts and offers of every item, kept in order and rebuilt only where a vote fell."""
+"""The status and offers of every item, kept in order and rebuilt only where a vote fell."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -36,7 +36,7 @@ class Want(NamedTuple):
 
 
 class Standing(NamedTuple):
-    verdict: ItemStatus
+    status: ItemStatus
     wants: Sequence[Want] = ()
 
 
@@ -106,7 +106,7 @@ class Board(ABC):
         items = list(self._stale)
         for item, standing in zip(items, self._assess(items), strict=True):
             if item in self._checks:
-                standing = Standing(standing.verdict, [*standing.wants, *self._check_wants(item)])
+                standing = Standing(standing.status, [*standing.wants, *self._check_wants(item)])
             before = self._standings.get(item)
             if standing != before:
                 self._standings[item] = standing
@@ -129,24 +129,18 @@ class Board(ABC):
             tiers[reserve].append(Offer(Pair(item, criterion), rank, quota, weight))
         return tiers
 
-    def _verdicts(self) -> list[ItemStatus]:
+    def _statuses(self) -> list[ItemStatus]:
         self._refresh()
-        return [self._standings[item].verdict for item in range(self._design.items)]
+        return [self._standings[item].status for item in range(self._design.items)]
 
     def _summaries(
         self, selectivities: Sequence[float], tickets: Sequence[float]
     ) -> list[CriterionSummary]:
         shape = (self._design.items, self._design.criteria)
         votes, yes, no = (np.reshape(each, shape).T for each in (self._votes, self._yes, self._no))
-        return [
-            CriterionSummary(
-                selectivity=selectivities[each],
-                tickets=tickets[each] / sum(tickets),
-                ambiguity=ambiguity(yes[each], no[each]),
-                votes=int(votes[each].sum()),
-            )
-            for each in range(self._design.criteria)
-        ]
+        shares = [each / sum(tickets) for each in tickets]
+        ambiguities, counts = map(ambiguity, yes, no), votes.sum(axis=1).tolist()
+        return list(map(CriterionSummary, selectivities, shares, ambiguities, counts))
 
 
 def ambiguity(yes: np.ndarray, no: np.ndarray) -> float | None:

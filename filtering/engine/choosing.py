@@ -33,7 +33,7 @@ def by_selectivity(
 
 
 @dataclass(frozen=True, slots=True)
-class Draw:
+class LotteryChooser:
     """A chooser. It prefers an item that nobody holds: each vote may make the next needless."""
 
     tickets: Tickets
@@ -54,7 +54,7 @@ class Draw:
         best: list[Offer[Pair]] = []
         least = (True, 0, True)
         read = 0
-        for (reserve, item), group in groupby(turn.offers, _turn_of):
+        for (reserve, item), group in groupby(turn.offers, _tier_and_item):
             if best and (reserve > least[0] or read >= LOOK_AHEAD):
                 break
             offers = list(group)
@@ -71,5 +71,5 @@ class Draw:
         return best or (Pause.WAIT if read else Pause.DONE)
 
 
-def _turn_of(offer: Offer[Pair]) -> tuple[bool, int]:
+def _tier_and_item(offer: Offer[Pair]) -> tuple[bool, int]:
     return offer.rank >= RESERVE, offer.question.item

@@ -1,6 +1,7 @@
 """`simulate filtering`: replay recorded votes under a strategy, and score what it keeps."""
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import combinations
@@ -95,11 +96,9 @@ def run(options: Namespace, progress: Progress) -> Outcome:
 def _queries(recording: Recording, options: Namespace) -> list[tuple[Condition, ...]]:
     texts = options.criterion or recording.criteria
     conditions = [_condition(text, recording.criteria) for text in texts]
-    seen = set()
-    for criterion, _ in conditions:
-        if criterion in seen:
+    for criterion, times in Counter(each.criterion for each in conditions).items():
+        if times > 1:
             raise BadInput(f"--criterion names {quoted(recording.criteria[criterion])} twice.")
-        seen.add(criterion)
     size = options.combinations or len(conditions)
     if size > len(conditions):
         raise BadInput(f"--combinations {size} needs more criteria than these {len(conditions)}.")

@@ -12,15 +12,15 @@ MAX_OFFERS = 400
 """With their quotas, room for over 1,000 simultaneous people."""
 QUOTA = 3
 """The answers that one rule may gather on a grade that has not seen them."""
-OPEN_RUN = 3
+MAX_OPEN_RUN = 3
 """The most open questions in a row while a closed one is available."""
 OPEN_BEFORE_DONE = 4
 """With nothing closed to ask, a person finishes after this many, which spares the budget."""
-YOUNG = 50
+EARLY_ANSWERS = 50
 """Until a study has this many answers, everyone gets both kinds among their first questions."""
 
 
-class Odds(NamedTuple):
+class StudyWeights(NamedTuple):
     """What a miner tells the chooser."""
 
     answers: float = 0
@@ -38,21 +38,21 @@ class OpenOrClosed:
     open_decay: float | None
 
     def __call__(self, turn: Turn[Rule]) -> Rule | Pause:
-        odds = Odds(*turn.study_weights)
-        chance = self._chance(odds) if turn.may_skip else 0  # Nobody has to invent a habit.
+        weights = StudyWeights(*turn.study_weights)
+        chance = self._chance(weights) if turn.may_skip else 0  # Nobody has to invent a habit.
         run = sum(1 for _ in takewhile(OPEN.__eq__, reversed(turn.recent)))
-        wanted = turn.draw("open") < chance or _overdue(turn.recent, odds)
-        if chance > 0 and wanted and run < OPEN_RUN:
+        wanted = turn.draw("open") < chance or _overdue(turn.recent, weights)
+        if chance > 0 and wanted and run < MAX_OPEN_RUN:
             return OPEN
-        choice = _best_closed(turn, _to_repeat(turn.recent, odds.repeat_share))
+        choice = _best_closed(turn, _to_repeat(turn.recent, weights.repeat_share))
         if isinstance(choice, Pause) and chance > 0 and run < OPEN_BEFORE_DONE:
             return OPEN
         return choice
 
-    def _chance(self, odds: Odds) -> float:
+    def _chance(self, weights: StudyWeights) -> float:
         if self.open_decay is not None:
-            return self.open_decay and self.open_decay / (self.open_decay + odds.answers)
-        return odds.open_share if self.open_share is None else self.open_share
+            return self.open_decay and self.open_decay / (self.open_decay + weights.answers)
+        return weights.open_share if self.open_share is None else self.open_share
 
 
 def _to_repeat(recent: Sequence[Rule], share: float) -> set[Itemset]:
@@ -75,5 +75,5 @@ def _best_closed(turn: Turn[Rule], preferred: set[Itemset]) -> Rule | Pause:
     return choice
 
 
-def _overdue(recent: Sequence[Rule], odds: Odds) -> bool:
-    return odds.answers < YOUNG and len(recent) == OPEN_RUN and OPEN not in recent
+def _overdue(recent: Sequence[Rule], weights: StudyWeights) -> bool:
+    return weights.answers < EARLY_ANSWERS and len(recent) == MAX_OPEN_RUN and OPEN not in recent

@@ -15,7 +15,7 @@ from scipy.special import betaincinv
 from crowdsite.engine.arrays import Floats
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
-from mining.engine.findings import INTERVAL, MIN_RESPONDENTS, Mean
+from mining.engine.findings import MIN_RESPONDENTS, Z_90, Mean
 from mining.engine.rules import Rule, RuleAnswer
 
 RISK = 0.05
@@ -24,9 +24,9 @@ SETTLED = 0.8
 """The suggested people are expected to confirm or refute this share of the rules."""
 SIZES = (10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200, 250, 300, 400, 500)
 """The numbers of people that may be suggested."""
-REHEARSALS = 100
-"""Imagined confirmations of each rule behind a suggestion."""
-DISPERSION_AT_FIRST = 0.3, 1.0
+SIMULATIONS = 100
+"""Simulated confirmations of each rule behind a suggestion."""
+PRIOR_DISPERSION = 0.3, 1.0
 """Variance over mean × (1 − mean), and the weight that it keeps against a rule's own answers."""
 
 
@@ -138,23 +138,23 @@ def _lower(
 
 
 def suggest(
-    design: Design, hopes: Sequence[PriorEstimate], answers: Iterable[RuleAnswer] = ()
+    design: Design, estimates: Sequence[PriorEstimate], answers: Iterable[RuleAnswer] = ()
 ) -> Suggestion:
     """The fewest people who are expected to settle most of the rules, or else the most people.
 
     The study's own `answers` say how much people differ on each rule.
     """
-    if not hopes:
+    if not estimates:
         raise ValueError("there is no rule to confirm")
-    said, tail = _first_answers(answers), _tail(len(hopes))
+    said, tail = _first_answers(answers), _tail(len(estimates))
     rng = generator(design.seed, "confirmation")
-    samples = [_samples(said[hope.rule]) for hope in hopes]
+    samples = [_samples(said[each.rule]) for each in estimates]
     anything = Mean(design.confidence, 0, 1)
-    supports = _Imagined([hope.support for hope in hopes], [each[0] for each in samples], rng)
-    confidences = _Imagined(
-        [hope.confidence or anything for hope in hopes], [each[1] for each in samples], rng
-    )
-    reach = np.array([[1.0 if hope.reach is None else hope.reach] for hope in hopes])
+    of_support, of_confidence = zip(*samples, strict=True)
+    supports = _SimulatedMeans([each.support for each in estimates], of_support, rng)
+    means = [each.confidence or anything for each in estimates]
+    confidences = _SimulatedMeans(means, of_confidence, rng)
+    reach = np.array([[1.0 if each.reach is None else each.reach] for each in estimates])
     for people in SIZES:
         support = supports.bounds(np.full_like(reach, people), tail)
         confidence = confidences.bounds(np.maximum(people * reach, 1), tail)
@@ -165,23 +165,23 @@ def suggest(
     return Suggestion(people, settled)
 
 
-class _Imagined:
+class _SimulatedMeans:
     """Confirmations that could happen: a row for each rule, and a column for each true mean."""
 
     def __init__(
         self, means: Sequence[Mean], samples: Sequence[Floats], rng: np.random.Generator
     ) -> None:
         value, low, high = np.array(means).T[:, :, None]
-        doubt, self._luck = rng.standard_normal((2, len(means), REHEARSALS))
-        self._mean = np.clip(value + doubt * (high - low) / (2 * INTERVAL), 1e-4, 1 - 1e-4)
+        error, self._noise = rng.standard_normal((2, len(means), SIMULATIONS))
+        self._mean = np.clip(value + error * (high - low) / (2 * Z_90), 1e-4, 1 - 1e-4)
         scatter, most = np.array([_spread(each) for each in samples]).T[:, :, None]
-        start, weight = DISPERSION_AT_FIRST
+        start, weight = PRIOR_DISPERSION
         usual = (scatter.sum() + weight * start) / (most.sum() + weight)
         self._dispersion = (scatter + weight * usual) / (most + weight)
 
     def bounds(self, count: Floats, tail: float) -> tuple[Floats, Floats]:
         error = np.sqrt(self._dispersion * self._mean * (1 - self._mean) / count)
-        mean = np.clip(self._mean + self._luck * error, 1e-4, 1 - 1e-4)
+        mean = np.clip(self._mean + self._noise * error, 1e-4, 1 - 1e-4)
         variance = self._dispersion * mean * (1 - mean)
         low, from_above = (_lower(count, each, variance, 1.0, tail) for each in (mean, 1 - mean))
         return low, 1 - from_above

@@ -37,7 +37,7 @@ class Design:
     screen: bool = True
     """Whether a strategy that can tell careless respondents leaves them out."""
     trusted: frozenset[int] = frozenset()
-    """People whom the screen may not leave out."""
+    """People who are never left out as careless."""
     closed_world: bool = False
     """Whether only the given `rules` and volunteered ones are asked, and none is derived."""
     high_subsets: int | None = None

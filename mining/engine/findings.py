@@ -12,7 +12,7 @@ SURE = 0.9
 """A rule is called significant from this probability, and not significant below its complement."""
 MIN_RESPONDENTS = 10
 """Nothing is called significant before this many people have answered closed questions."""
-INTERVAL = 1.645
+Z_90 = 1.645
 """The standard deviations on each side of a 90% interval."""
 
 
@@ -50,7 +50,7 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class CarelessFlag:
-    """Why the screen takes a person for careless."""
+    """Why a person is taken for careless."""
 
     person: int
     probability: float

@@ -21,10 +21,10 @@ MAX_TARGET = 0.9
 STEP = 100
 """The answers whose worth is forecast."""
 DECAY = 0.5
-"""Errors fall as answers to the minus this: the band of doubt around a threshold narrows so."""
-DOUBT = 2.0
+"""Errors fall as answers to the minus this: the uncertain band around a threshold narrows so."""
+ERRORS_FACTOR = 2.0
 """The true errors are within about this factor of the expected ones."""
-DOUBT_IN_ANSWERS = 3.0
+ANSWERS_FACTOR = 3.0
 """The same for the total answers needed."""
 NEGLIGIBLE = 0.05
 """Rules up to this probability are countless, and are true less often than it says."""
@@ -76,7 +76,9 @@ def forecast(
         return None
     expected = expected_errors(chances)
     # Errors are whole rules, so a small expectation still leaves room for none, or one more.
-    errors = Range(expected, math.floor(expected / DOUBT), math.ceil(expected * DOUBT))
+    errors = Range(
+        expected, math.floor(expected / ERRORS_FACTOR), math.ceil(expected * ERRORS_FACTOR)
+    )
     corrected = expected * (1 - (answers / (answers + STEP)) ** DECAY)
     hits = float(chances[chances > 0.5].sum())
     if not hits:
@@ -85,7 +87,7 @@ def forecast(
     usual, best, worst = (each / (2 * hits) for each in errors)
     quality = Range(1 / (1 + usual), 1 / (1 + worst), 1 / (1 + best))
     growth = (usual * target / (1 - target)) ** (1 / DECAY)
-    growths = growth, growth / DOUBT_IN_ANSWERS, growth * DOUBT_IN_ANSWERS
+    growths = growth, growth / ANSWERS_FACTOR, growth * ANSWERS_FACTOR
     needed = Range(*(_further(answers, each) for each in growths))
     return Forecast(errors, quality, corrected, needed)
 

@@ -43,6 +43,14 @@ class Agreement:
             return False
         return bool(bdtrc(self.contradicted - 1, self.compared, TOLERABLE) < FALSE_ALARM)
 
+    def predictive_values(self) -> tuple[float, float]:
+        """The chance that a pair truly passes after the crowd's yes, and after its no."""
+        after_yes = (self.both_pass + 1) / (self.both_pass + self.wrongly_passed + 2)
+        after_no = (self.wrongly_failed + 1) / (self.wrongly_failed + self.both_fail + 2)
+        if after_yes < after_no:  # A no must never speak more for a pair than a yes does.
+            after_yes = after_no = (self.both_pass + self.wrongly_failed + 1) / (self.compared + 2)
+        return after_yes, after_no
+
 
 def agreements(known: Mapping[Pair, bool], votes: Iterable[Vote], criteria: int) -> list[Agreement]:
     """For each criterion, the crowd's weighted majorities against the known answers.

@@ -17,10 +17,10 @@ from crowdsite.engine.arrays import Floats, Ints
 
 RATES = (np.arange(8) + 0.5) / 8
 PASSING = RATES > 0.5
-RATES_START = (RATES * (1 - RATES)) ** -0.7
-RATES_START /= RATES_START.sum()
+PRIOR_RATES = (RATES * (1 - RATES)) ** -0.7
+PRIOR_RATES /= PRIOR_RATES.sum()
 """U-shaped, like Beta(0.3, 0.3): most pairs are clear, one way or the other."""
-RATES_WORTH = 4
+RATES_WEIGHT = 4
 """How many items the start counts for."""
 FEW_CRITERIA = 3
 """Up to this many, each criterion starts as met by half of the items."""
@@ -28,8 +28,8 @@ FEW_CRITERIA = 3
 SKILLS = {0.0: 0.1, 0.5: 0.1, 1.0: 0.5, 2.0: 0.3}
 LEANS = {-1.5: 0.15, 0.0: 0.7, 1.5: 0.15}
 """Each value, with the share of people who are taken to have it at the start."""
-TYPES_START = np.outer(list(SKILLS.values()), list(LEANS.values())).ravel()
-TYPES_WORTH = 20
+PRIOR_TYPES = np.outer(list(SKILLS.values()), list(LEANS.values())).ravel()
+TYPES_WEIGHT = 20
 """How many people the start counts for. It also anchors the scale of skills and of rates."""
 SLIP = 0.01
 """Even the best person presses the wrong key this often."""
@@ -38,9 +38,9 @@ SAYS_YES = SLIP + (1 - 2 * SLIP) * expit(
 )
 """By type and rate."""
 
-SURENESS_START = np.array([[1.0, 2.0, 4.0], [4.0, 2.0, 1.0]])
+PRIOR_SURENESS = np.array([[1.0, 2.0, 4.0], [4.0, 2.0, 1.0]])
 """How firm votes, and then shaky ones, tilt towards somewhat, fairly and totally sure."""
-SURENESS_WORTH = 30
+SURENESS_WEIGHT = 30
 """How many votes the start counts for."""
 
 ROUNDS = 8
@@ -92,7 +92,7 @@ class Model:
 
     def accuracies(self) -> Floats:
         """By person: sensitivity and specificity, on pairs like those of this study."""
-        rates = self.rates.sum(axis=0) if len(self.rates) else RATES_START
+        rates = self.rates.sum(axis=0) if len(self.rates) else PRIOR_RATES
         by_type = SAYS_YES @ _shares(rates * PASSING), (1 - SAYS_YES) @ _shares(rates * ~PASSING)
         return self.types @ np.transpose(by_type)
 
@@ -103,7 +103,7 @@ def starting_rates(criteria: int) -> Floats:
     Otherwise no item would seem worth asking about, and the model would never learn better.
     """
     met = 0.5 ** (FEW_CRITERIA / max(criteria, FEW_CRITERIA))
-    return np.asarray(RATES_START * 2 * np.where(PASSING, met, 1 - met))
+    return np.asarray(PRIOR_RATES * 2 * np.where(PASSING, met, 1 - met))
 
 
 def fit(log: VoteColumns, criteria: int, known: Mapping[int, bool]) -> Model:
@@ -146,9 +146,9 @@ class _Fit:
         self.votes_by_person = np.bincount(self.person_of, minlength=people)
 
         usage = 1 + np.bincount(abs(values), minlength=4)[1:]
-        self.prior_sureness = _shares(SURENESS_START * usage)
+        self.prior_sureness = _shares(PRIOR_SURENESS * usage)
         self.parts, self.likelihoods = _vote_likelihoods(self.prior_sureness)
-        self.prior_rates, self.crowd = starting_rates(criteria), TYPES_START
+        self.prior_rates, self.crowd = starting_rates(criteria), PRIOR_TYPES
         self.rates = np.tile(self.prior_rates, (criteria, 1))
         self.types = np.tile(self.crowd, (people, 1))
         self.to_pair = np.empty((len(values), len(RATES)))
@@ -167,7 +167,7 @@ class _Fit:
         for _ in range(CRITERION_UPDATES):
             self.beliefs = _shares(likelihood * self.rates.take(self.criterion_of, axis=0))
             counts = self.sum_by_criterion @ self.beliefs
-            self.rates = _shares(counts + RATES_WORTH * self.prior_rates)
+            self.rates = _shares(counts + RATES_WEIGHT * self.prior_rates)
 
     def e_step_people(self) -> None:
         """What each vote says of its person, given what the pair's other votes say of it."""
@@ -179,14 +179,14 @@ class _Fit:
         """The crowd's distribution of types is the mean of its voters' posteriors."""
         likelihood = softmax(self.sum_by_person @ np.log(self.to_person), axis=-1)
         counts = _shares(likelihood * self.crowd)[self.votes_by_person > 0].sum(axis=0)
-        self.crowd = _shares(counts + TYPES_WORTH * TYPES_START)
+        self.crowd = _shares(counts + TYPES_WEIGHT * PRIOR_TYPES)
         self.types = _shares(likelihood * self.crowd)
 
     def m_step_sureness(self) -> None:
         """The expected firm and shaky votes of each sureness, yes and no together."""
         firm_or_shaky = self.crowd @ self.parts / (self.crowd @ self.likelihoods)
         counts = (firm_or_shaky * (self.sum_by_value @ self.beliefs)).sum(axis=-1)
-        sureness = _shares(counts[:, 4:] + counts[:, 2::-1] + SURENESS_WORTH * self.prior_sureness)
+        sureness = _shares(counts[:, 4:] + counts[:, 2::-1] + SURENESS_WEIGHT * self.prior_sureness)
         self.parts, self.likelihoods = _vote_likelihoods(sureness)
 
 

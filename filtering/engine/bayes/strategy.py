@@ -12,52 +12,24 @@ from scipy.special import softmax
 
 from crowdsite.engine.arrays import Floats
 from filtering.engine.bayes.contradictions import agreements
-from filtering.engine.bayes.model import (
-    FEW_CRITERIA,
-    PASSING,
-    RATES,
-    VoteColumns,
-    fit,
-    starting_rates,
+from filtering.engine.bayes.model import PASSING, RATES, VoteColumns, fit, starting_rates
+from filtering.engine.bayes.planning import (
+    HORIZON,
+    REJECTION_LOSS,
+    STOPPING_RULES,
+    Plan,
+    Planner,
+    price_of,
 )
-from filtering.engine.bayes.planning import HORIZON, Plan, Planner
 from filtering.engine.board import MAX_VOTES, Board, Standing, Want
-from filtering.engine.design import Design, Sureness
+from filtering.engine.design import Design
 from filtering.engine.findings import Findings, ItemStatus, State, VoterSummary
 from filtering.engine.votes import Vote
 
-
-class Bars(NamedTuple):
-    price: float
-    """The errors that one vote must be expected to prevent, with one criterion that half meet."""
-    odds: float
-    """An item that stops with lower odds of being decided rightly goes to review."""
-
-
-BARS = {
-    Sureness.QUICK: Bars(price=0.06, odds=2),
-    Sureness.STANDARD: Bars(price=0.022, odds=4),
-    Sureness.CAREFUL: Bars(price=0.006, odds=9),
-}
-WORSE = 3
-"""How many wrong keeps a wrong rejection counts for, where the researcher says that it is worse."""
-RARITY_POWER = 1.5
-"""Where few items pass, each matters more, and votes get cheaper by this power of their share.
-
-A power of 1 would be the exchange rate of F1. The rest guards against a low estimate of the share
-that confirms itself by early rejections.
-"""
-RARITY_WORTH = 20
-"""A short list says little about that share, so this many items are added, of which half pass."""
-RAREST = 0.05
-"""Below this share votes get no cheaper, or a list where nothing passes would cost the most."""
-CRITERIA_POWER = 0.25
-"""Where most items pass, each bears the risk of every criterion, so the price has a ceiling that
-falls by this power of their number, and beyond a few of them in inverse proportion."""
 PLAN_DISCOUNT = 0.4
 """An item's plan is charged this share of its price. It takes the criteria one after another, and
 so overstates the cost of the real course, which turns to whichever is then weakest."""
-HEDGE = 0.15
+PRIOR_SHRINKAGE = 0.15
 """The share of a pair's prior that stays at the start, whatever has been learned of its criterion.
 
 Early rejections hide the items that would have turned round, so a learned prior is too sure.
@@ -69,17 +41,19 @@ MAX_CANNOT_TELL = 5
 """A pair closes when this many people cannot tell, and they outnumber those who can."""
 NEAR_BEST = 0.9
 """Criteria with this share of the best one's tickets take part in an item's lottery."""
+MIN_WEIGHT = 0.1
+"""Every offer keeps some tickets, since it may be all that a person has left."""
 
 REFIT_GROWTH = 0.2
 REFIT_GAP = 5
 REFIT_ITEMS = 100
 """The model is fitted again when the log has grown by a fifth, by five votes, and by a vote for
-every hundred items, since each fit may change every item's verdict."""
+every hundred items, since each fit may change every item's status."""
 CHUNK = 128
 """Items or votes handled at once. Arrays of this size stay in the CPU's cache."""
 
 
-class Reading(NamedTuple):
+class Calibration(NamedTuple):
     """What the crowd's verdicts are taken to say of the truth."""
 
     truths: Floats
@@ -97,16 +71,15 @@ class Bayes(Board):
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
-        self._bars = BARS[design.sureness]
+        self._odds = STOPPING_RULES[design.sureness].odds
         self._columns = (array("q"), array("q"), array("q"))
         self._people: dict[int, int] = {}
         self._votes_on_known: list[tuple[int, Vote]] = []
         self._most = MAX_VOTES if design.team is None else min(design.team, MAX_VOTES)
         self._limits = [self._most] * len(self._votes)
         for pair in design.voters:
-            self._limits[pair.item * design.criteria + pair.criterion] = design.limit(
-                pair, MAX_VOTES
-            )
+            index = pair.item * design.criteria + pair.criterion
+            self._limits[index] = design.limit(pair, MAX_VOTES)
         # How many more votes each pair can get.
         self._left = self._limits.copy()
         self._fitted_at, self._due_at, self._next_due = -1, 0, self._after(0)
@@ -115,17 +88,17 @@ class Bayes(Board):
     def study_weights(self) -> Sequence[float]:
         """Each criterion's tickets on an item that has no votes yet."""
         self._refresh()
-        return [plan.tickets for plan in self._reading.blank_plans]
+        return [plan.tickets for plan in self._calibrated.blank_plans]
 
     def findings(self) -> Findings:
-        verdicts = self._verdicts()
+        statuses = self._statuses()
         selectivities = (1 - self._pass_rates).tolist()
         *fitted, newcomer = self._model.accuracies().tolist()
         voters = [
             VoterSummary(person, *(fitted[number] if number < len(fitted) else newcomer))
             for person, number in self._people.items()
         ]
-        return Findings(verdicts, self._summaries(selectivities, self.study_weights()), voters)
+        return Findings(statuses, self._summaries(selectivities, self.study_weights()), voters)
 
     def _after(self, position: int) -> int:
         gaps = (REFIT_GAP, int(position * REFIT_GROWTH), self._design.items // REFIT_ITEMS)
@@ -139,8 +112,8 @@ class Bayes(Board):
         people.append(self._people.setdefault(vote.person, len(self._people)))
         values.append(vote.value)
         votes, sided = self._votes[index], self._yes[index] + self._no[index]
-        baffled = votes - sided >= max(MAX_CANNOT_TELL, sided + 1)
-        self._left[index] = 0 if baffled else self._limits[index] - votes
+        cannot_tell = votes - sided >= max(MAX_CANNOT_TELL, sided + 1)
+        self._left[index] = 0 if cannot_tell else self._limits[index] - votes
         if len(pairs) == self._next_due:
             self._due_at, self._next_due = self._next_due, self._after(self._next_due)
 
@@ -169,23 +142,20 @@ class Bayes(Board):
         model = self._model = fit(log, design.criteria, known)
         self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
         self._evidence[model.pairs] = model.evidence
-        priors = (1 - HEDGE) * model.rates + HEDGE * starting_rates(design.criteria)
+        priors = (1 - PRIOR_SHRINKAGE) * model.rates + PRIOR_SHRINKAGE * starting_rates(
+            design.criteria
+        )
         self._log_priors = np.log(priors)
 
         self._pass_rates = (model.rates * self._truths).sum(axis=1)
-        expected = design.items * self._pass_rates.prod()
-        passing = max(RAREST, (expected + RARITY_WORTH / 2) / (design.items + RARITY_WORTH))
-        few = min(design.criteria, FEW_CRITERIA)
-        ceiling = few**-CRITERIA_POWER * (few / design.criteria) if few else 1
-        self._planner = Planner(
-            model.next_vote(),
-            price=self._bars.price * min(ceiling, (2 * passing) ** RARITY_POWER),
-            stake=WORSE if design.rejection_is_worse else 1,
-        )
+        loss = REJECTION_LOSS if design.rejection_is_worse else 1
+        self._planner = Planner(model.next_vote(), price_of(design, self._pass_rates.prod()), loss)
         most = np.full(design.criteria, self._most)
-        self._reading = Reading(self._truths, self._planner.plans(priors, self._truths, most))
+        self._calibrated = Calibration(
+            self._truths, self._planner.plans(priors, self._truths, most)
+        )
         plain = np.tile(PASSING * 1.0, (design.criteria, 1))
-        self._at_face_value = Reading(plain, self._planner.plans(priors, plain, most))
+        self._at_face_value = Calibration(plain, self._planner.plans(priors, plain, most))
         self._stale.update(range(design.items))
 
     def _check_criteria(self) -> None:
@@ -197,40 +167,35 @@ class Bayes(Board):
         for criterion, each in enumerate(agreements(design.known, votes, design.criteria)):
             if each.flagged:
                 self._misleading.add(criterion)
-                after_yes = (each.both_pass + 1) / (each.both_pass + each.wrongly_passed + 2)
-                after_no = (each.wrongly_failed + 1) / (each.wrongly_failed + each.both_fail + 2)
-                if after_yes < after_no:  # A no must never speak more for a pair than a yes does.
-                    passing = each.both_pass + each.wrongly_failed
-                    after_yes = after_no = (passing + 1) / (each.compared + 2)
-                self._truths[criterion] = np.where(PASSING, after_yes, after_no)
+                self._truths[criterion] = np.where(PASSING, *each.predictive_values())
 
     def _assess(self, items: list[int]) -> Iterator[Standing]:
-        standings = self._standings_by(self._reading, items)
+        standings = self._standings_by(self._calibrated, items)
         if not self._misleading:
             return standings
-        # A doubt may pass, so an item that it leaves unsettled still gets its usual votes.
+        # A flag may be lifted, so an item that it leaves unsettled still gets its usual votes.
         return (
-            Standing(replace(wary.verdict, state=State.PENDING), usual.wants)
-            if wary.verdict.state is State.REVIEW and usual.wants
+            Standing(replace(wary.status, state=State.PENDING), usual.wants)
+            if wary.status.state is State.REVIEW and usual.wants
             else wary
             for wary, usual in zip(
                 standings, self._standings_by(self._at_face_value, items), strict=True
             )
         )
 
-    def _standings_by(self, reading: Reading, items: list[int]) -> Iterator[Standing]:
+    def _standings_by(self, calibration: Calibration, items: list[int]) -> Iterator[Standing]:
         untouched = None
         for start in range(0, len(items), CHUNK):
             chunk = items[start : start + CHUNK]
-            plans = self._plans(reading, chunk)
+            plans = self._plans(calibration, chunk)
             for item in chunk:
                 if item in plans:
                     yield self._standing(item, plans[item])
                 else:
-                    untouched = untouched or self._standing(item, reading.blank_plans)
+                    untouched = untouched or self._standing(item, calibration.blank_plans)
                     yield untouched
 
-    def _plans(self, reading: Reading, items: list[int]) -> dict[int, list[Plan]]:
+    def _plans(self, calibration: Calibration, items: list[int]) -> dict[int, list[Plan]]:
         """Each criterion's plan, for those of the items that have anything of their own."""
         width = self._design.criteria
         pairs = [
@@ -239,17 +204,19 @@ class Bayes(Board):
             for index in range(item * width, (item + 1) * width)
             if self._votes[index] or self._limits[index] < min(self._most, HORIZON)
         ]
-        plans = {item: reading.blank_plans.copy() for item in {index // width for index in pairs}}
+        plans = {
+            item: calibration.blank_plans.copy() for item in {index // width for index in pairs}
+        }
         if pairs:
             indices = np.array(pairs)
             criteria = indices % width
             beliefs = softmax(self._evidence[indices] + self._log_priors[criteria], axis=-1)
             left = np.array([self._left[index] for index in pairs])
-            made = self._planner.plans(beliefs, reading.truths[criteria], left)
+            made = self._planner.plans(beliefs, calibration.truths[criteria], left)
             for index, plan in zip(pairs, made, strict=True):
                 plans[index // width][index % width] = plan
         for item in self._known.keys() & items:
-            own = plans.setdefault(item, reading.blank_plans.copy())
+            own = plans.setdefault(item, calibration.blank_plans.copy())
             for criterion, passes in self._known[item].items():
                 own[criterion] = Plan(float(passes), passes, passes, votes=0, tickets=1 - passes)
         return plans
@@ -263,33 +230,27 @@ class Bayes(Board):
         probability = prod(chances)
         passes = self._planner.gain(probability, 1) > 0
         weakest = sorted(range(len(plans)), key=chances.__getitem__)
-        failed = next(
-            (c for c in weakest if no[c] >= MIN_DECIDING_VOTES and chances[c] < 0.5), None
-        )
+        failing = (c for c in weakest if no[c] >= MIN_DECIDING_VOTES and chances[c] < 0.5)
+        failed = next(failing, None)
 
         first = self._worth_asking(plans, probability)
         if not first and passes:
-            first = [c for c in weakest if yes[c] < MIN_DECIDING_VOTES and self._can_ask(item, c)][
-                :1
-            ]
+            first = [c for c in weakest if self._lacks_votes(item, c, self._yes)][:1]
         elif not first and failed is None:
-            first = [
-                c for c in weakest[:1] if no[c] < MIN_DECIDING_VOTES and self._can_ask(item, c)
-            ]
+            first = [c for c in weakest[:1] if self._lacks_votes(item, c, self._no)]
 
         # Both sides are in wrong keeps: what rejecting the item would risk, and what keeping would.
-        if_rejected, if_kept = self._planner.stake * probability, 1 - probability
+        if_rejected, if_kept = self._planner.rejection_loss * probability, 1 - probability
+        backed = all(each >= MIN_DECIDING_VOTES for each in yes)
         if first:
             state = State.PENDING
-        elif if_rejected >= self._bars.odds * if_kept and all(
-            each >= MIN_DECIDING_VOTES for each in yes
-        ):
+        elif if_rejected >= self._odds * if_kept and backed:
             state = State.KEPT
-        elif if_kept >= self._bars.odds * if_rejected and failed is not None:
+        elif if_kept >= self._odds * if_rejected and failed is not None:
             state = State.REJECTED
         else:
             state = State.REVIEW
-        verdict = ItemStatus(
+        status = ItemStatus(
             state=state,
             passes=passes,
             failed=failed if state is State.REJECTED else None,
@@ -297,7 +258,7 @@ class Bayes(Board):
             chances=chances,
             votes=tuple(self._votes[span]),
         )
-        return Standing(verdict, self._wants(item, plans, first) if first else ())
+        return Standing(status, self._wants(item, plans, first) if first else ())
 
     def _worth_asking(self, plans: list[Plan], probability: float) -> list[int]:
         """The criteria to ask next, or none if the item's plans together do not pay."""
@@ -316,28 +277,23 @@ class Bayes(Board):
         best = max(plans[criterion].tickets for criterion in asked)
         return [criterion for criterion in asked if plans[criterion].tickets >= NEAR_BEST * best]
 
-    def _can_ask(self, item: int, criterion: int) -> bool:
-        """Whether a vote could help to make up the witnesses."""
+    def _lacks_votes(self, item: int, criterion: int, side: list[int]) -> bool:
+        """Whether the pair has too few votes on this side to decide, and can still get more."""
+        index = item * self._design.criteria + criterion
         is_known = criterion in self._known.get(item, ())
-        return not is_known and self._left[item * self._design.criteria + criterion] > 0
+        return side[index] < MIN_DECIDING_VOTES and not is_known and self._left[index] > 0
 
     def _wants(self, item: int, plans: list[Plan], first: list[int]) -> list[Want]:
-        start = item * len(plans)
         best = max(plans[criterion].tickets for criterion in first)
         wants = []
         for criterion, plan in enumerate(plans):
-            short = self._yes[start + criterion] < MIN_DECIDING_VOTES and self._can_ask(
-                item, criterion
-            )
-            if criterion in first or plan.votes or short:
+            if criterion in first or plan.votes or self._lacks_votes(item, criterion, self._yes):
                 # Rounded, so that a fit leaves most offers as they were.
-                weight = 1.0 if plan.tickets >= best else max(0.1, round(plan.tickets / best, 1))
-                wants.append(Want(criterion, 1, weight, reserve=criterion not in first))
+                weight = 1.0 if plan.tickets >= best else round(plan.tickets / best, 1)
+                wants.append(Want(criterion, 1, max(MIN_WEIGHT, weight), criterion not in first))
         if len(wants) == 1:
-            # With no other criterion to turn to, it needs its witnesses whatever they say.
-            index = start + wants[0].criterion
-            needed = min(
-                MIN_DECIDING_VOTES - max(self._yes[index], self._no[index]), self._left[index]
-            )
-            return [wants[0]._replace(quota=max(1, needed))]
+            # With no other criterion to turn to, it needs its deciding votes whatever they say.
+            index = item * len(plans) + wants[0].criterion
+            needed = MIN_DECIDING_VOTES - max(self._yes[index], self._no[index])
+            return [wants[0]._replace(quota=max(1, min(needed, self._left[index])))]
         return wants

@@ -35,7 +35,7 @@ class RandomOrder(Board):
         return [(no + 1) / (sided + 2) for no, sided in zip(self._noes, self._sided, strict=True)]
 
     def findings(self) -> Findings:
-        return Findings(self._verdicts(), self._summaries(self.study_weights(), self._tickets()))
+        return Findings(self._statuses(), self._summaries(self.study_weights(), self._tickets()))
 
     def _tickets(self) -> Sequence[float]:
         return [1.0] * self._design.criteria
@@ -80,7 +80,7 @@ class RandomOrder(Board):
             state = State.REJECTED
         else:
             state = State.KEPT if all(results) else State.REVIEW
-        verdict = ItemStatus(
+        status = ItemStatus(
             state=state,
             passes=state is State.KEPT or (not failed and all(each > 0.5 for each in chances)),
             failed=min(failed, key=chances.__getitem__) if state is State.REJECTED else None,
@@ -88,7 +88,7 @@ class RandomOrder(Board):
             chances=tuple(chances),
             votes=tuple(votes),
         )
-        return Standing(verdict, wants)
+        return Standing(status, wants)
 
     def _arrange(self, wants: list[Want], chances: Sequence[float]) -> list[Want]:
         """Put in reserve what should not be asked yet."""

@@ -15,15 +15,16 @@ from crowdsite.engine.arrays import Bools, Floats, Ints
 from crowdsite.engine.seeds import generator
 from filtering.engine.design import Design, Sureness
 from filtering.engine.findings import Findings, State
-from filtering.engine.simulation.rehearsal import Assumptions, staged
+from filtering.engine.simulation.rehearsal import Assumptions, mock_study
 from filtering.engine.simulation.runs import run_planted
 
 NEXT = 100
-DRAWS = 400
-RANGE = (0.05, 0.95)
+"""The votes whose worth is forecast."""
+DRAWS, RANGE = 400, (0.05, 0.95)
+"""Enough draws to put twenty beyond each end of the range."""
 TYPICAL_ITEMS, TYPICAL_VOTES = 100, 1000
 """A simulated study of at most this size says what an item costs before any has finished."""
-TYPICAL_WORTH = 1
+TYPICAL_WEIGHT = 1
 """How many items it counts for."""
 DRIFT = {"bayes": 0.17, "lottery": 0.1, "random": 0.1}
 """The standard deviation of the log of the remaining cost, for changes in crowd and model."""
@@ -65,12 +66,12 @@ class ItemProgress(NamedTuple):
 
     @classmethod
     def of(cls, findings: Findings) -> "ItemProgress":
-        verdicts = findings.items
+        statuses = findings.items
         return cls(
-            np.array([sum(each.votes) for each in verdicts], np.int64),
-            np.array([each.state is State.PENDING for each in verdicts], bool),
-            np.array([each.passes for each in verdicts], bool),
-            np.array([each.probability for each in verdicts], float),
+            np.array([sum(each.votes) for each in statuses], np.int64),
+            np.array([each.state is State.PENDING for each in statuses], bool),
+            np.array([each.passes for each in statuses], bool),
+            np.array([each.probability for each in statuses], float),
         )
 
 
@@ -83,7 +84,7 @@ def forecast(design: Design, items: ItemProgress) -> Forecast:
 
     draws = _remaining(design, costs[~waiting], costs[waiting])
     low, remaining, high = np.quantile(draws, (RANGE[0], 0.5, RANGE[1])).round().astype(int)
-    doubt = np.where(passes, 1 - probability, probability)[waiting].sum()
+    wrong_leans = np.where(passes, 1 - probability, probability)[waiting].sum()
     return Forecast(
         spent=spent,
         remaining=int(remaining),
@@ -92,7 +93,7 @@ def forecast(design: Design, items: ItemProgress) -> Forecast:
         firm=bool(len(rows) - pending >= FIRM or low == high),
         pending=pending,
         next_finished=round(pending * min(1, NEXT / int(remaining))),
-        worthwhile=bool(doubt >= NEGLIGIBLE or (costs[waiting] == 0).any()),
+        worthwhile=bool(wrong_leans >= NEGLIGIBLE or (costs[waiting] == 0).any()),
     )
 
 
@@ -103,7 +104,7 @@ def _remaining(design: Design, finished: Ints, under_way: Ints) -> Floats:
     )
     size = max(finished.max(initial=0), under_way.max() + 1, typical.max()) + 1
     weights = np.bincount(finished, minlength=size).astype(float)
-    weights += np.bincount(typical, minlength=size) * TYPICAL_WORTH / len(typical)
+    weights += np.bincount(typical, minlength=size) * TYPICAL_WEIGHT / len(typical)
     had = np.bincount(under_way, minlength=size)
     # By the number of votes: how many items ended with it, and how many went on past it.
     went_on = np.cumsum((weights + had)[::-1])[::-1] - weights
@@ -132,7 +133,7 @@ def _typical_costs(
     strategy: str, criteria: int, sureness: Sureness, rejection_is_worse: bool, team: int | None
 ) -> Ints:
     design = Design(strategy, 0, criteria, 0, sureness, rejection_is_worse, team=team)
-    trial, crowd = staged(design, Assumptions(), TYPICAL_ITEMS, run=0)
-    verdicts = run_planted(trial, crowd, budget=TYPICAL_VOTES).findings.items
-    costs = [sum(each.votes) for each in verdicts if each.state is not State.PENDING]
+    trial, crowd = mock_study(design, Assumptions(), TYPICAL_ITEMS, run=0)
+    statuses = run_planted(trial, crowd, budget=TYPICAL_VOTES).findings.items
+    costs = [sum(each.votes) for each in statuses if each.state is not State.PENDING]
     return np.array(costs or [TYPICAL_VOTES])

@@ -19,11 +19,13 @@ from filtering.engine.votes import Pair
 SIZE = 12_000
 """The work of a rehearsal, in votes under `bayes`. One takes about 1 ms."""
 RUNS = 5
+"""Enough for a range, while each run still gets a fair sample of items."""
 PILOT = 0.05
 """The share of the size that goes to finding out how many items the rest allows."""
 FIXED_COST = 1
 """A pair's five votes under `fixed` take as long to simulate as this many under `bayes`."""
 MOST_ITEMS = 2000
+"""Each fit looks at every item, so even the pilot takes no more than this."""
 POINTS = 10
 """On each curve, after the one at no votes."""
 
@@ -59,7 +61,7 @@ class Assumptions:
 
 
 @dataclass(frozen=True, slots=True)
-class Course:
+class Performance:
     """How one design fared, scaled to the whole study. Items in review count by their lean."""
 
     votes: Spread
@@ -71,8 +73,8 @@ class Course:
 
 @dataclass(frozen=True, slots=True)
 class Rehearsal:
-    own: Course
-    fixed: Course
+    own: Performance
+    fixed: Performance
     """Five votes on every pair, on the same items and from the same people."""
     items: int
     """How many the crowd has to decide."""
@@ -94,7 +96,7 @@ def rehearse(
         raise ValueError("There is nothing for a crowd to decide")
     progress(0, RUNS + 1)
     sampled = min(items, MOST_ITEMS)
-    trial, crowd = staged(replace(design, known={}), assumptions, sampled, run=RUNS)
+    trial, crowd = mock_study(replace(design, known={}), assumptions, sampled, run=RUNS)
     pilot = run_planted(trial, crowd, sitting=sitting, budget=max(1, round(size * PILOT)))
     cost = len(pilot.votes) / len({vote.pair.item for vote in pilot.votes})
     cost += FIXED_COST * design.criteria
@@ -103,16 +105,16 @@ def rehearse(
     own, fixed = [], []
     for run in range(RUNS):
         progress(run + 1, RUNS + 1)
-        trial, crowd = staged(design, assumptions, sampled, run)
+        trial, crowd = mock_study(design, assumptions, sampled, run)
         own.append(run_planted(trial, crowd, sitting=sitting))
         plain = replace(trial, strategy="fixed", items=sampled, known={})
         fixed.append(run_planted(plain, crowd, sitting=sitting))
-    courses = _course(own, sampled, items), _course(fixed, sampled, items)
+    both = _performance(own, sampled, items), _performance(fixed, sampled, items)
     progress(RUNS + 1, RUNS + 1)
-    return Rehearsal(*courses, items, sampled)
+    return Rehearsal(*both, items, sampled)
 
 
-def staged(
+def mock_study(
     design: Design, assumptions: Assumptions, items: int, run: int
 ) -> tuple[Design, PlantedCrowd]:
     """The design on that many made-up items, followed by some of its known ones, and a crowd."""
@@ -145,12 +147,12 @@ def staged(
     return trial, crowd
 
 
-def _course(runs: Sequence[Run], sampled: int, items: int) -> Course:
+def _performance(runs: Sequence[Run], sampled: int, items: int) -> Performance:
     scale = items / sampled
     votes, scores = np.transpose([_curve(run, sampled, scale) for run in runs], (2, 1, 0))
     curve = [Point(float(x.mean()), *Spread.of(y)) for x, y in zip(votes, scores, strict=True)]
     in_review = [scale * run.summary().in_review for run in runs]
-    return Course(Spread.of(votes[-1]), Spread.of(in_review), Spread.of(scores[-1]), curve)
+    return Performance(Spread.of(votes[-1]), Spread.of(in_review), Spread.of(scores[-1]), curve)
 
 
 def _curve(run: Run, sampled: int, scale: float) -> list[tuple[float, float]]:
@@ -163,7 +165,7 @@ def _curve(run: Run, sampled: int, scale: float) -> list[tuple[float, float]]:
         seen |= {vote.pair.item for vote in votes if vote.pair.item < sampled}
         # The wording check takes the same votes in a study of any size.
         spent = sum((scale if vote.pair.item < sampled else 1 for vote in votes), spent)
-        verdicts = fold(engine, votes).findings().items
-        kept = {item for item in seen if verdicts[item].passes}
+        statuses = fold(engine, votes).findings().items
+        kept = {item for item in seen if statuses[item].passes}
         curve.append((round(spent), Score.of(kept, passing).f or 0.0))
     return curve

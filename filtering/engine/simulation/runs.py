@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crowdsite.engine.asking import Chooser
 from crowdsite.engine.runs import SITTING, fold
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
@@ -21,7 +20,7 @@ from filtering.engine.strategies import chooser, filterer
 from filtering.engine.votes import Pair, Vote
 
 CLAIRVOYANT = "clairvoyant"
-REHEARSALS = 5
+COST_REPLAYS = 5
 """How often `clairvoyant` replays every pair to learn what a criterion costs."""
 
 
@@ -49,18 +48,18 @@ class Run:
     """The items that truly meet every criterion."""
 
     def summary(self) -> Summary:
-        verdicts = list(enumerate(self.findings.items))
-        kept = [item for item, verdict in verdicts if verdict.passes]
+        statuses = list(enumerate(self.findings.items))
+        kept = [item for item, status in statuses if status.passes]
         given = {pair.item for pair in self.design.known}
         last = {vote.pair.item: spent for spent, vote in enumerate(self.votes, 1)}
         return Summary(
-            items=len(verdicts),
+            items=len(statuses),
             votes=len(self.votes),
             kept=kept,
-            in_review=sum(verdict.state is State.REVIEW for _, verdict in verdicts),
+            in_review=sum(status.state is State.REVIEW for _, status in statuses),
             score=Score.of(set(kept) - given, self.passing - given),
             finished_at=[
-                last.get(item, 0) for item, each in verdicts if each.state is not State.PENDING
+                last.get(item, 0) for item, each in statuses if each.state is not State.PENDING
             ],
         )
 
@@ -83,7 +82,6 @@ def run_planted(
 def run_recorded(design: Design, recording: Recording, *, concurrency: int = 1) -> Run:
     design = replace(design, voters=recording.voters())
     engine: Filter
-    choose: Chooser[Pair]
     if design.strategy == CLAIRVOYANT:
         engine, choose = Clairvoyant(design, best_order(recording)), chooser("random")
     else:
@@ -106,7 +104,7 @@ def some_known(recording: Recording, items: int, seed: int) -> dict[Pair, bool]:
 def best_order(recording: Recording) -> list[int]:
     """The criteria by true rejections for each vote that consensus on them takes, best first."""
     failures, costs = [0] * len(recording.criteria), [0] * len(recording.criteria)
-    for seed in range(REHEARSALS):
+    for seed in range(COST_REPLAYS):
         crowd = ReplayedCrowd(recording, seed)
         for pair, passes in recording.truth.items():
             failures[pair.criterion] += not passes

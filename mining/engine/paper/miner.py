@@ -12,9 +12,9 @@ from scipy.special import ndtri
 from crowdsite.engine.arrays import Floats
 from crowdsite.engine.asking import Offer
 from crowdsite.engine.seeds import generator
-from mining.engine.choosing import MAX_OFFERS, QUOTA, Odds
+from mining.engine.choosing import MAX_OFFERS, QUOTA, StudyWeights
 from mining.engine.design import Design
-from mining.engine.findings import INTERVAL, Estimate, Findings, Mean
+from mining.engine.findings import Z_90, Estimate, Findings, Mean
 from mining.engine.paper import moments
 from mining.engine.rules import Itemset, Rule, RuleAnswer, rules_over
 
@@ -24,6 +24,8 @@ HIGH = float(ndtri(0.7))
 """An itemset is high once the chance that its support reaches the threshold passes 0.7."""
 MAX_DERIVED = 30_000
 """Enabling stops at this many itemsets, far past what any budget can ask about."""
+INITIAL_CENTRE, INITIAL_WIDTHS = 0.85, (4, 2)
+"""As multiples of the thresholds: two wide samples just under them say that nothing is known."""
 
 
 @dataclass(slots=True)
@@ -34,12 +36,9 @@ class _Samples:
 
 
 def initial_sums(design: Design) -> tuple[float, ...]:
-    """Two wide samples around a point just under the thresholds: "we know nothing yet"."""
-    low, high = (
-        moments.sums_of(design.support * (0.85 + 4 * side), design.confidence * (0.85 + 2 * side))
-        for side in (-1, 1)
-    )
-    return tuple(map(add, low, high))
+    multiples = INITIAL_CENTRE + np.outer([-1, 1], INITIAL_WIDTHS)
+    samples = multiples * (design.support, design.confidence)
+    return tuple(map(add, *(moments.sums_of(*each) for each in samples.tolist())))
 
 
 class CrowdMiner:
@@ -58,6 +57,7 @@ class CrowdMiner:
         self._frequencies: defaultdict[Itemset, dict[int, float]] = defaultdict(dict)
         self._grades: dict[Rule, float] = {}
         self._priorities: dict[Rule, tuple[float, ...]] = {}
+        self._places: dict[Rule, int] = {}
         self._stale: list[Rule] = []
         self._order: list[Rule] = []
         self._enable(Rule((), (term,)) for term in design.terms)
@@ -81,9 +81,8 @@ class CrowdMiner:
         if person not in samples.people:
             samples.people.add(person)
             confidence = answer.confidence if rule.condition else None
-            samples.sums = tuple(
-                map(add, samples.sums, moments.sums_of(answer.support, confidence))
-            )
+            sums = moments.sums_of(answer.support, confidence)
+            samples.sums = tuple(map(add, samples.sums, sums))
             self._stale.append(rule)
             if rule.terms not in self._high and self._is_high(samples.sums):
                 self._promote(rule.terms)
@@ -119,7 +118,7 @@ class CrowdMiner:
                 self._enable(filter(design.allows, rules_over(larger)))
 
     def study_weights(self) -> Sequence[float]:
-        return Odds(self._answers, OPEN_SHARE)
+        return StudyWeights(self._answers, OPEN_SHARE)
 
     def offers(self) -> Iterator[Offer[Rule]]:
         self._regrade()
@@ -138,9 +137,7 @@ class CrowdMiner:
                 for rule in group:
                     self._grades[rule] = by_sums[self._samples[rule].sums]
         for rule in rules:
-            place = (
-                self._priorities[rule][-1] if rule in self._priorities else len(self._priorities)
-            )
+            place = self._places.setdefault(rule, len(self._places))
             self._priorities[rule] = (*self._priority(rule), place)
 
     def _priority(self, rule: Rule) -> tuple[float, ...]:
@@ -163,25 +160,15 @@ class CrowdMiner:
         asked = {terms: list(each.values()) for terms, each in self._frequencies.items()}
         reach = {terms: sum(map(bool, each)) / len(each) for terms, each in asked.items()}
         rates = {terms: sum(each) / len(each) for terms, each in asked.items()}
-        estimates = [
-            Estimate(
-                rule,
-                probability,
-                support,
-                confidence if samples.sums[1] > self._initial[1] else None,
-                answers=len(samples.people),
-                mentions=len(samples.volunteers),
-                reach=reach.get(rule.condition),
-                base_rate=rates.get(rule.outcome),
-            )
-            for (rule, samples), probability, support, confidence in zip(
-                answered.items(),
-                probabilities.tolist(),
-                _intervals(means.support, vs),
-                _intervals(means.confidence, vc),
-                strict=True,
-            )
-        ]
+        supports, confidences = _intervals(means.support, vs), _intervals(means.confidence, vc)
+        estimates = []
+        for (rule, samples), probability, support, confidence in zip(
+            answered.items(), probabilities.tolist(), supports, confidences, strict=True
+        ):
+            measured = confidence if samples.sums[1] > self._initial[1] else None
+            people = len(samples.people), len(samples.volunteers)
+            shares = reach.get(rule.condition), rates.get(rule.outcome)
+            estimates.append(Estimate(rule, probability, support, measured, *people, *shares))
         estimates.sort(key=lambda estimate: -estimate.probability)
         return Findings(estimates, len(self._respondents))
 
@@ -191,7 +178,7 @@ _ANY_CONFIDENCE = -1e3
 
 
 def _intervals(means: Floats, variances: Floats) -> Iterator[Mean]:
-    bounds = means[:, None] + np.outer(np.sqrt(variances), [0, -INTERVAL, INTERVAL])
+    bounds = means[:, None] + np.outer(np.sqrt(variances), [0, -Z_90, Z_90])
     return map(Mean._make, bounds.clip(0, 1).tolist())
 
 

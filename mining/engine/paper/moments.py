@@ -35,23 +35,14 @@ class Moments(NamedTuple):
     @classmethod
     def of(cls, sums: Floats) -> "Moments":
         n, k, s, ss, c, cc, sc = (sums[..., column] for column in range(sums.shape[-1]))
-        return cls(
-            n,
-            k,
-            s / n,
-            c / k,
-            np.maximum(ss - s * s / n, 0) / (n - 1) + MIN_VARIANCE,
-            np.maximum(cc - c * c / k, 0) / (k - 1) + MIN_VARIANCE,
-            (sc - s * c / k) / (k - 1),
-        )
+        of_support = np.maximum(ss - s * s / n, 0) / (n - 1) + MIN_VARIANCE
+        of_confidence = np.maximum(cc - c * c / k, 0) / (k - 1) + MIN_VARIANCE
+        return cls(n, k, s / n, c / k, of_support, of_confidence, (sc - s * c / k) / (k - 1))
 
     def of_the_mean(self) -> tuple[Floats, Floats, Floats]:
         """The two means' variances, and their covariance."""
-        return (
-            self.support_variance / self.answers,
-            self.confidence_variance / self.confidences,
-            self.covariance / self.answers,
-        )
+        n, k = self.answers, self.confidences
+        return self.support_variance / n, self.confidence_variance / k, self.covariance / n
 
 
 def sums_of(support: float, confidence: float | None) -> tuple[float, ...]:

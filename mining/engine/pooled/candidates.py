@@ -15,6 +15,10 @@ PAIRED_TERMS = 200
 """The most conditions, and the most outcomes, that are paired up without anyone naming the pair."""
 EXTENDED = 400
 """The most itemsets of one size that are extended by a term."""
+MIN_GUESSES, ANSWERS_PER_GUESS, MAX_GUESSES = 250, 10, 3000
+"""Of the itemsets of each size that are held on a guess. More answers can settle more."""
+ASKED_WEIGHT = 2
+"""A closed answer is a sample, so it counts for this many mentions in earning a place."""
 
 
 class Roles(NamedTuple):
@@ -29,8 +33,7 @@ class Roles(NamedTuple):
 
 
 def guesses_per_size(answers: int) -> int:
-    """How many itemsets of each size are held on a guess. More answers can settle more."""
-    return min(250 + answers // 10, 3000)
+    return min(MIN_GUESSES + answers // ANSWERS_PER_GUESS, MAX_GUESSES)
 
 
 def named(evidence: Evidence, given: RuleCounts) -> Ints:
@@ -38,20 +41,20 @@ def named(evidence: Evidence, given: RuleCounts) -> Ints:
     asked, volunteered = evidence.asked, evidence.volunteered
     keys = np.r_[given.itemset, asked.itemset, volunteered.itemset]
     first, itemset = itemsets.groups(keys)
-    claims = np.r_[np.full(len(given.people), np.inf), 2 * asked.people, volunteered.people]
+    claims = np.r_[given.people * np.inf, ASKED_WEIGHT * asked.people, volunteered.people]
     return np.asarray(keys[first][best(itemsets.totals(itemset, claims), MAX_NAMED)])
 
 
-def likely_pairs(hope: Floats, roles: Roles, count: int) -> Ints:
-    """The pairs of the most frequent terms. `hope` is a generous log frequency for each."""
+def likely_pairs(upper: Floats, roles: Roles, count: int) -> Ints:
+    """The pairs of the most frequent terms. `upper` is a generous log frequency for each."""
     sides = (np.flatnonzero(side[1:]) for side in roles)
     top = itemsets.distinct(
-        np.concatenate([side[best(hope[side], PAIRED_TERMS)] for side in sides])
+        np.concatenate([side[best(upper[side], PAIRED_TERMS)] for side in sides])
     )
     first, second = (top[side] + 1 for side in np.triu_indices(len(top), 1))
     askable = roles.condition[first] & roles.outcome[second]
     askable |= roles.condition[second] & roles.outcome[first]
-    scores = hope[first - 1] + hope[second - 1]
+    scores = upper[first - 1] + upper[second - 1]
     # Two outcomes make no rule, but they make one side of a larger one.
     pools = np.flatnonzero(askable), np.flatnonzero(~askable)
     chosen = np.concatenate([pool[best(scores[pool], count)] for pool in pools])

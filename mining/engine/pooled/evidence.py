@@ -6,8 +6,8 @@ import numpy as np
 
 from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.pooled import itemsets
+from mining.engine.pooled.columns import Answers
 from mining.engine.pooled.itemsets import groups, look_up, totals
-from mining.engine.pooled.log import Answers
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ class Evidence:
         # A person who is asked about one condition twice is still one sample.
         first, repeat = groups(closed.condition, closed.person)
         frequency = totals(repeat, closed.frequency) / totals(repeat)
-        head, condition = groups(closed.condition[first])
-        self.conditions = closed.condition[first][head]
-        self.frequencies = Samples.of(condition, closed.person[first], frequency, len(head))
+        starts, condition = groups(closed.condition[first])
+        self.conditions = closed.condition[first][starts]
+        self.frequencies = Samples.of(condition, closed.person[first], frequency, len(starts))
         self.meeting = totals(condition, frequency > 0)
         """For each condition, how many people ever meet it."""
 
@@ -95,8 +95,8 @@ class Evidence:
         self.volunteered, _ = RuleCounts.of(told.condition, told.outcome)
         parts, source = itemsets.all_subsets(itemsets.union(told.condition, told.outcome))
         parts = parts[groups(parts, told.person[source])[0]]
-        head, part = groups(parts)
-        self._mentioned, self._mentions = parts[head], totals(part)
+        starts, part = groups(parts)
+        self._mentioned, self._mentions = parts[starts], totals(part)
 
     def mentions(self, keys: Ints) -> Floats:
         """How many people volunteered each itemset, alone or within a larger one."""

@@ -36,9 +36,8 @@ class Posterior:
 
     def variances(self, sums: csr_array) -> Floats:
         """Of each row's weighted sum of unknowns."""
-        return np.asarray(
-            _quadratic(sums @ self.loadings, self.core) + _squared(sums) @ self.private
-        )
+        own = _squared(sums) @ self.private
+        return np.asarray(_quadratic(sums @ self.loadings, self.core) + own)
 
     def covariance(self, sums: csr_array) -> Floats:
         loadings = sums @ self.loadings
@@ -53,11 +52,7 @@ def weighted_sums(columns: Ints, weights: Floats, unknowns: int) -> csr_array:
 
 
 def solve(
-    equations: csr_array,
-    residuals: Floats,
-    noise: Floats,
-    core: Ints,
-    variances: Floats,
+    equations: csr_array, residuals: Floats, noise: Floats, core: Ints, variances: Floats
 ) -> tuple[Floats, Posterior]:
     """The step to the posterior mean, and the uncertainty around it.
 

@@ -1,7 +1,9 @@
 """The `pooled` strategy as a fold over the answer log."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -9,24 +11,24 @@ import numpy as np
 
 from crowdsite.engine.arrays import Floats, Ints
 from crowdsite.engine.asking import Offer
-from mining.engine.choosing import QUOTA, Odds
+from mining.engine.choosing import QUOTA, StudyWeights
 from mining.engine.design import Design
-from mining.engine.findings import INTERVAL, SURE, CarelessFlag, Estimate, Findings, Mean
+from mining.engine.findings import SURE, Z_90, CarelessFlag, Estimate, Findings, Mean
 from mining.engine.pooled import itemsets, planning
 from mining.engine.pooled.candidates import Roles
+from mining.engine.pooled.careless import careless_people
+from mining.engine.pooled.columns import AnswerColumns, Answers, Extent
 from mining.engine.pooled.evidence import Evidence, RuleCounts
 from mining.engine.pooled.itemsets import best, look_up
-from mining.engine.pooled.log import AnswerColumns, Answers, Extent
 from mining.engine.pooled.model import Model
-from mining.engine.pooled.screen import suspects
-from mining.engine.pooled.verdicts import Verdicts
+from mining.engine.pooled.rule_table import RuleTable
 from mining.engine.rules import Rule, RuleAnswer
 
 OPEN_SHARE = 0.08
-OPEN_AT_FIRST = 20
+OPEN_HALF_LIFE = 20
 """Open questions find the terms, so they come first. By this answer, half of the excess is gone."""
 REPEAT_SHARE = 0.3
-"""The screen is blind to a person who is never asked the same condition twice."""
+"""Carelessness hardly shows in a person who is never asked the same condition twice."""
 TWINNED = 100
 """So this many of the best questions come with a second one on their condition."""
 BASE_RATE_PEOPLE = 8
@@ -34,8 +36,10 @@ BASE_RATE_PEOPLE = 8
 PLANNING_ROUNDS = 2
 FINDING_ROUNDS = 5
 """Rounds of the fit. Choosing questions needs less polish than reporting does."""
-WORTH_LISTING = 0.02
+MIN_LISTED = 0.02
 """A rule that nobody named is listed from this probability."""
+EARLY_PLANS, STEADY_INTERVAL, LATE_PLANS = 5, 80, 50
+"""A plan serves for a fifth more answers, then for 80, then for a fiftieth: each changes less."""
 
 
 class _Plan(NamedTuple):
@@ -45,8 +49,7 @@ class _Plan(NamedTuple):
 
 
 def plan_interval(answers: int) -> int:
-    """How many answers a plan serves. They grow, since each answer changes less."""
-    return max(1, min(answers // 5, 80), answers // 50)
+    return max(1, min(answers // EARLY_PLANS, STEADY_INTERVAL), answers // LATE_PLANS)
 
 
 class Pooled:
@@ -71,9 +74,9 @@ class Pooled:
             self._since.clear()
 
     def study_weights(self) -> Sequence[float]:
-        early = OPEN_AT_FIRST / (OPEN_AT_FIRST + self._log.count)
+        early = OPEN_HALF_LIFE / (OPEN_HALF_LIFE + self._log.count)
         repeats = REPEAT_SHARE if self._design.screen else 0
-        return Odds(self._log.count, OPEN_SHARE + (1 - OPEN_SHARE) * early, repeats)
+        return StudyWeights(self._log.count, OPEN_SHARE + (1 - OPEN_SHARE) * early, repeats)
 
     def offers(self) -> Iterator[Offer[Rule]]:
         if self._plan is None:
@@ -89,32 +92,29 @@ class Pooled:
     def _make_plan(self) -> _Plan:
         if self._planned_at.terms < 2:
             return _Plan([], {}, np.zeros(0))
-        evidence, _ = self._screened(self._log.answers(self._planned_at))
-        verdicts = self._judge(evidence, self._planned_at, PLANNING_ROUNDS)
-        chosen, grades = planning.grades(verdicts)
+        evidence, _ = self._without_careless(self._log.answers(self._planned_at))
+        table = self._fit(evidence, self._planned_at, PLANNING_ROUNDS)
+        chosen, grades = planning.grades(table)
         order = best(grades, len(grades))
-        graded = dict(zip(self._rules(verdicts, chosen[order]), grades[order], strict=True))
+        graded = dict(zip(self._rules(table, chosen[order]), grades[order], strict=True))
         top = float(grades.max(initial=0))
-        graded = dict.fromkeys(self._base_rates(verdicts), top) | graded
+        graded = dict.fromkeys(self._base_rates(table), top) | graded
         if self._design.screen and not self._design.closed_world:
-            for twin in self._twins(list(graded)[:TWINNED], verdicts.model):
+            for twin in self._twins(list(graded)[:TWINNED], table.model):
                 graded.setdefault(twin, 0)
         places = {rule: place for place, rule in enumerate(graded)}
         return _Plan(list(graded), places, np.array(list(graded.values())))
 
-    def _base_rates(self, verdicts: Verdicts) -> list[Rule]:
+    def _base_rates(self, table: RuleTable) -> list[Rule]:
         """An outcome that is never a condition is asked about alone, or its lift is unknown."""
         if not self._design.only_outcomes:
             return []
-        evidence = verdicts.model.evidence
-        outcomes = itemsets.distinct(verdicts.outcome[verdicts.probability >= SURE])
+        evidence = table.model.evidence
+        outcomes = itemsets.distinct(table.outcome[table.probability >= SURE])
         asked = look_up(evidence.conditions, evidence.frequencies.count, outcomes)
         wanted = map(self._itemset, outcomes[asked < BASE_RATE_PEOPLE].tolist())
-        return [
-            Rule((), outcome)
-            for outcome in wanted
-            if len(outcome) == 1 and outcome[0] in self._design.only_outcomes
-        ]
+        alone = {(term,) for term in self._design.only_outcomes}
+        return [Rule((), outcome) for outcome in wanted if outcome in alone]
 
     def _twins(self, rules: Sequence[Rule], model: Model) -> Iterator[Rule]:
         """For each rule, one with the same condition and the commonest other outcome."""
@@ -125,75 +125,67 @@ class Pooled:
             if (outcome := next(others, None)) is not None:
                 yield Rule(rule.condition, (outcome,))
 
-    def _screened(self, answers: Answers) -> tuple[Evidence, list[CarelessFlag]]:
+    def _without_careless(self, answers: Answers) -> tuple[Evidence, list[CarelessFlag]]:
         people = list(self._log.people)
-        found = suspects(answers, self._design) if self._design.screen else []
+        found = careless_people(answers, self._design) if self._design.screen else []
         left_out = [
             each.person for each in found if people[each.person] not in self._design.trusted
         ]
-        doubts = [CarelessFlag(people[person], chance, reason) for person, chance, reason in found]
-        return Evidence(answers.where(~np.isin(answers.person, left_out))), doubts
+        flags = [replace(each, person=people[each.person]) for each in found]
+        return Evidence(answers.where(~np.isin(answers.person, left_out))), flags
 
-    def _judge(self, evidence: Evidence, extent: Extent, rounds: int) -> Verdicts:
+    def _fit(self, evidence: Evidence, extent: Extent, rounds: int) -> RuleTable:
         design, terms = self._design, self._log.terms[1 : extent.terms + 1]
         roles = Roles(
             np.array([True, *(term not in design.only_outcomes for term in terms)]),
             np.array([True, *(term not in design.only_conditions for term in terms)]),
         )
-        return Verdicts(
-            design, Model(design, evidence, roles, self._given, rounds), roles, self._given
-        )
+        model = Model(design, evidence, roles, self._given, rounds)
+        return RuleTable(design, model, roles, self._given)
 
-    def _rules(self, verdicts: Verdicts, rows: Ints) -> list[Rule]:
-        sides = (verdicts.condition[rows].tolist(), verdicts.outcome[rows].tolist())
+    def _rules(self, table: RuleTable, rows: Ints) -> list[Rule]:
+        sides = (table.condition[rows].tolist(), table.outcome[rows].tolist())
         return list(map(Rule, *(map(self._itemset, side) for side in sides)))
 
     def findings(self) -> Findings:
         extent = self._log.extent
-        evidence, doubts = self._screened(self._log.answers(extent))
+        evidence, flags = self._without_careless(self._log.answers(extent))
         if not len(evidence.asked.people) + len(evidence.volunteered.people):
-            return Findings([], evidence.respondents, doubts)
-        verdicts = self._judge(evidence, extent, FINDING_ROUNDS)
-        return Findings(self._estimates(verdicts), evidence.respondents, doubts)
+            return Findings([], evidence.respondents, flags)
+        table = self._fit(evidence, extent, FINDING_ROUNDS)
+        return Findings(self._estimates(table), evidence.respondents, flags)
 
-    def _estimates(self, verdicts: Verdicts) -> list[Estimate]:
-        evidence = verdicts.model.evidence
+    def _estimates(self, table: RuleTable) -> list[Estimate]:
+        evidence = table.model.evidence
         volunteered, conditions = evidence.volunteered, evidence.conditions
-        mentions = volunteered.people_at(volunteered.find(verdicts.condition, verdicts.outcome))
+        mentions = volunteered.people_at(volunteered.find(table.condition, table.outcome))
         heard = itemsets.members(np.r_[evidence.asked.itemset, volunteered.itemset, conditions, 0])
-        terms = itemsets.members(itemsets.union(verdicts.condition, verdicts.outcome))
+        terms = itemsets.members(itemsets.union(table.condition, table.outcome))
         inferred = np.isin(terms, heard).all(axis=1)
-        inferred &= verdicts.given | (verdicts.probability >= WORTH_LISTING)
-        rows = np.flatnonzero((verdicts.answers + mentions > 0) | inferred)
-        rows = rows[best(verdicts.probability[rows], len(rows))]
+        inferred &= table.given | (table.probability >= MIN_LISTED)
+        rows = np.flatnonzero((table.answers + mentions > 0) | inferred)
+        rows = rows[best(table.probability[rows], len(rows))]
 
         shares = evidence.meeting / evidence.frequencies.count
-        reaches = look_up(conditions, shares, verdicts.condition[rows], np.nan)
-        rates = np.exp(verdicts.model.values[verdicts.outcome_at[rows]])
-        rates[itemsets.find(conditions, verdicts.outcome[rows]) < 0] = np.nan
-        confidences = _means(verdicts.confidence[rows], verdicts.confidence_variance[rows])
-        return list(
-            map(
-                Estimate,
-                self._rules(verdicts, rows),
-                verdicts.probability[rows].tolist(),
-                _means(verdicts.support[rows], verdicts.support_variance[rows]),
-                [
-                    None if reach == 0 else mean
-                    for mean, reach in zip(confidences, reaches, strict=True)
-                ],
-                verdicts.answers[rows].astype(int).tolist(),
-                mentions[rows].astype(int).tolist(),
-                _or_none(reaches),
-                _or_none(rates),
-            )
+        reaches = look_up(conditions, shares, table.condition[rows], np.nan)
+        rates = np.exp(table.model.values[table.outcome_at[rows]])
+        rates[itemsets.find(conditions, table.outcome[rows]) < 0] = np.nan
+        confidences = _means(table.confidence[rows], table.confidence_variance[rows])
+        columns = (
+            self._rules(table, rows),
+            table.probability[rows].tolist(),
+            _means(table.support[rows], table.support_variance[rows]),
+            [None if reach == 0 else c for c, reach in zip(confidences, reaches, strict=True)],
+            table.answers[rows].astype(int).tolist(),
+            mentions[rows].astype(int).tolist(),
         )
+        return list(map(Estimate, *columns, _or_none(reaches), _or_none(rates)))
 
 
 def _means(logs: Floats, variances: Floats) -> list[Mean]:
-    bounds = np.minimum(logs, 0)[:, None] + np.outer(np.sqrt(variances), [0, -INTERVAL, INTERVAL])
+    bounds = np.minimum(logs, 0)[:, None] + np.outer(np.sqrt(variances), [0, -Z_90, Z_90])
     return list(map(Mean._make, np.exp(np.minimum(bounds, 0)).tolist()))
 
 
 def _or_none(values: Floats) -> list[float | None]:
-    return [None if value != value else value for value in values.tolist()]
+    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -15,27 +15,43 @@ from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.design import Design
 from mining.engine.pooled import candidates, itemsets, priors
 from mining.engine.pooled.candidates import Roles
-from mining.engine.pooled.discord import discord
 from mining.engine.pooled.evidence import Evidence, RuleCounts, Samples
 from mining.engine.pooled.gaussian import solve, weighted_sums
+from mining.engine.pooled.heterogeneity import heterogeneity
 from mining.engine.pooled.itemsets import best, find, look_up, totals
 from mining.engine.pooled.priors import COEFFICIENTS, HUBS, SHARED, SPREADS
-from mining.engine.pooled.variation import ALMOST_ALWAYS, Gaps, Variation, dispersions, leanings
+from mining.engine.pooled.variation import (
+    ALMOST_ALWAYS,
+    GRID,
+    MIN_LOG_CONFIDENCE,
+    Gaps,
+    Variation,
+    dispersions,
+    person_effects,
+)
 
-LOWEST = -14.0
+MIN_LOG_SUPPORT = -14.0
 """Log supports stop here, at about one in a million."""
 MAX_STEP = 1.5
+"""On the log scale. The equations are linearised, and hold only near the last fit."""
 NEW_VARIANCE = 0.3
 """Of a log support that has not been fitted yet."""
 ROUGH_DISPERSION = 0.25
+"""Stands in for the fitted dispersions, which need a first fit."""
 NOISE_MARGIN = 1.1
 """Answers count as a little noisier than measured, since the same people give many of them."""
 ROUNDING = 0.03
 """However many people answer, a dropdown leaves about this relative error in a mean frequency."""
 SPREAD_WEIGHT = 2
 """The well-measured itemsets that it takes to move a spread half-way from its start."""
-WITHIN_REACH = 1.5
+GUESS_MARGIN = 1.5
 """A guess is held if its expected log support is no further than this below the threshold."""
+MIN_CORE, ANSWERS_PER_CORE, MAX_CORE = 200, 40, 800
+"""Of the itemsets with a full covariance, whose cost grows with the cube of their number."""
+CORE_BONUS = 2
+"""Added to the log support of a term, and of an asked condition: most equations lean on those."""
+MAX_SURPRISE = 4
+"""In standard deviations, so that one wild answer does not set a person's effect."""
 
 
 class Equations(NamedTuple):
@@ -54,11 +70,6 @@ class OwnAnswers(NamedTuple):
     confidence: Floats
     """What its own answers say."""
     noise: Floats
-
-
-def core_size(answers: int) -> int:
-    """The itemsets with a full covariance, whose cost grows with the cube of their number."""
-    return min(200 + answers // 40, 800)
 
 
 def linearised(
@@ -80,9 +91,9 @@ class Model:
     ) -> None:
         self.evidence = evidence
         self._answers = int(evidence.asked.people.sum() + evidence.volunteered.people.sum())
-        self._threshold = float(np.log(max(design.support, np.exp(LOWEST))))
+        self._threshold = float(np.log(max(design.support, np.exp(MIN_LOG_SUPPORT))))
         self._spreads = SPREADS.copy()
-        self.discord = 0.0
+        self.heterogeneity = 0.0
         """The variance of a rule's own log confidence around what its itemset implies."""
         self._start(len(roles.condition) - 1)
         self._hold(np.r_[candidates.named(evidence, given), evidence.conditions])
@@ -124,11 +135,11 @@ class Model:
             for each in (samples.total, samples.count)
         )
         measured, noise = linearised(guess, NEW_VARIANCE, total, count)
-        trust = NEW_VARIANCE / (NEW_VARIANCE + noise)
-        logs = np.minimum(guess + trust * (measured - guess), 0)
+        weight = NEW_VARIANCE / (NEW_VARIANCE + noise)
+        logs = np.minimum(guess + weight * (measured - guess), 0)
         self._hubs = np.minimum(best(logs, terms).argsort(), HUBS)
         self.values = np.r_[[mean for mean, _ in SHARED.values()], np.zeros(HUBS + 1), logs]
-        self.variances = np.r_[np.zeros(COEFFICIENTS), NEW_VARIANCE * (1 - trust)]
+        self.variances = np.r_[np.zeros(COEFFICIENTS), NEW_VARIANCE * (1 - weight)]
 
     def _hold(self, keys: Ints, *, guessed: bool = False) -> None:
         """Add these itemsets and their subsets, each at its expectation."""
@@ -149,7 +160,7 @@ class Model:
                 self.evidence, self.keys[level], size, unselected
             )
             new = level[np.isnan(self.values[COEFFICIENTS + level])]
-            self.values[COEFFICIENTS + new] = self._expect(new, size).value.clip(LOWEST, 0)
+            self.values[COEFFICIENTS + new] = self._expect(new, size).value.clip(MIN_LOG_SUPPORT, 0)
         asked = self.evidence.asked
         self._asked = tuple(map(self.places, (asked.itemset, asked.condition, asked.outcome)))
         self._conditions = self.places(self.evidence.conditions)
@@ -161,21 +172,21 @@ class Model:
     def _guesses(self, size: int, roles: Roles) -> Ints:
         """The itemsets of this size that are likeliest to be frequent, named or not."""
         count = candidates.guesses_per_size(self._answers)
-        hope = (self.values + np.sqrt(self.variances) / 2)[COEFFICIENTS:]
+        upper = (self.values + np.sqrt(self.variances) / 2)[COEFFICIENTS:]
         smaller = self.sizes == size - 1
         if size == 2:
-            return candidates.likely_pairs(hope[smaller], roles, count)
-        promising = np.flatnonzero(smaller & (hope > self._threshold - WITHIN_REACH / 2))
-        promising = promising[best(hope[promising], len(promising))]
+            return candidates.likely_pairs(upper[smaller], roles, count)
+        promising = np.flatnonzero(smaller & (upper > self._threshold - GUESS_MARGIN / 2))
+        promising = promising[best(upper[promising], len(promising))]
         keys = candidates.extensions(self.keys, self.keys[promising], size)
         expected = priors.expectation(
             keys, size, np.zeros(len(keys)), self.keys, self.values, self._hubs
         ).value
         chosen = best(expected, count)
-        return keys[chosen[expected[chosen] > self._threshold - WITHIN_REACH]]
+        return keys[chosen[expected[chosen] > self._threshold - GUESS_MARGIN]]
 
     def _refine(self, *, learn: bool) -> None:
-        """One Gauss–Newton step. With `learn`, also people's leanings and the priors' spreads."""
+        """One Gauss–Newton step. With `learn`, also person effects and the priors' spreads."""
         prior, kinds = self._prior_equations()
         blocks = (prior, *self._answer_equations(learn=learn))
         sums = csr_array(vstack([block.sums for block in blocks], format="csr"))
@@ -184,7 +195,7 @@ class Model:
         step, self.posterior = solve(sums, residual, variance, self._core(sums), self.variances)
         step = step.clip(-MAX_STEP, MAX_STEP)
         self.values = self.values + step
-        self.values[COEFFICIENTS:] = self.values[COEFFICIENTS:].clip(LOWEST, 0)
+        self.values[COEFFICIENTS:] = self.values[COEFFICIENTS:].clip(MIN_LOG_SUPPORT, 0)
         self.variances = self.posterior.marginals()
         if learn:
             rows = np.flatnonzero((kinds >= 0) & self.posterior.exact[: len(kinds)])
@@ -202,10 +213,10 @@ class Model:
         leaned_on = np.delete(sums.indices, sums.indptr[:-1]).astype(np.int64)
         wanted = itemsets.distinct(leaned_on[leaned_on >= COEFFICIENTS])
         is_term = self.sizes[wanted - COEFFICIENTS] == 1
-        claims = self.values[wanted] + 2 * is_term + 2 * (find(self._conditions, wanted) >= 0)
-        return np.asarray(
-            np.r_[np.arange(COEFFICIENTS), wanted[best(claims, core_size(self._answers))]]
-        )
+        is_condition = find(self._conditions, wanted) >= 0
+        priority = self.values[wanted] + CORE_BONUS * is_term + CORE_BONUS * is_condition
+        size = min(MIN_CORE + self._answers // ANSWERS_PER_CORE, MAX_CORE)
+        return np.concatenate([np.arange(COEFFICIENTS), wanted[best(priority, size)]])
 
     def _prior_equations(self) -> tuple[Equations, Ints]:
         """One for each unknown, and which of the spreads it has, or -1 for a fixed one."""
@@ -234,51 +245,52 @@ class Model:
         confidence = supports[0] - supports[1] + gap
         frequencies, confidences = evidence.frequencies, evidence.confidences
         if learn:
-            frequencies, confidences = self._without_leanings(frequency, confidence)
+            frequencies, confidences = self._without_person_effects(frequency, confidence)
 
-        measured, noise = _measure(
-            frequencies, frequency, self.variances[self._conditions], frequency
-        )
-        of_conditions = Equations(
-            self.each(self._conditions), measured - frequency, noise + ROUNDING**2
-        )
-        doubt = np.minimum(self.variances[whole] + self.variances[condition], NEW_VARIANCE)
-        doubt += gap_variance + self.discord
-        measured, noise = _measure(confidences, confidence, doubt, supports[1])
+        variance = self.variances[self._conditions]
+        measured, noise = _measure(frequencies, frequency, variance, frequency)
+        noise = noise + ROUNDING**2
+        of_conditions = Equations(self.each(self._conditions), measured - frequency, noise)
+        variance = np.minimum(self.variances[whole] + self.variances[condition], NEW_VARIANCE)
+        variance += gap_variance + self.heterogeneity
+        measured, noise = _measure(confidences, confidence, variance, supports[1])
         answered = (confidences.count > 0) & (whole >= COEFFICIENTS)
         implied = (measured - gap + supports[1], noise + gap_variance + self.variances[condition])
-        self.discord = discord(whole[answered], *(each[answered] for each in implied))
+        self.heterogeneity = heterogeneity(whole[answered], *(each[answered] for each in implied))
         self.own = OwnAnswers(gap, gap_variance, measured, noise)
         held = whole >= COEFFICIENTS
         of_rules = Equations(
             self.difference(whole[held], condition[held]),
             (measured - confidence)[held],
-            (noise + gap_variance + self.discord)[held],
+            (noise + gap_variance + self.heterogeneity)[held],
         )
         return of_conditions, of_rules
 
-    def _without_leanings(self, frequency: Floats, confidence: Floats) -> tuple[Samples, Samples]:
+    def _without_person_effects(
+        self, frequency: Floats, confidence: Floats
+    ) -> tuple[Samples, Samples]:
         evidence, variation = self.evidence, self.variation
         first, second = evidence.frequencies, evidence.confidences
-        confidence = confidence.clip(-4, 0)
+        confidence = confidence.clip(MIN_LOG_CONFIDENCE, 0)
         relative = np.r_[
             variation.of_frequency(frequency)[first.question],
             variation.of_confidence(self.values[self._asked[1]], confidence)[second.question],
         ]
-        mean = np.exp(np.r_[frequency.clip(-8)[first.question], confidence[second.question]])
+        mean = np.exp(np.r_[frequency[first.question].clip(GRID[0]), confidence[second.question]])
         deviation = mean * np.sqrt(relative)
-        surprise = ((np.r_[first.values, second.values] - mean) / deviation).clip(-4, 4)
-        change = -deviation * leanings(np.r_[first.person, second.person], surprise)
+        surprise = (np.r_[first.values, second.values] - mean) / deviation
+        surprise = surprise.clip(-MAX_SURPRISE, MAX_SURPRISE)
+        change = -deviation * person_effects(np.r_[first.person, second.person], surprise)
         of_first, of_second = np.split(change, [len(first.values)])
         return first.shifted(of_first), second.shifted(of_second)
 
 
 def _measure(
-    samples: Samples, guess: Floats, doubt: Floats, log_frequency: Floats
+    samples: Samples, guess: Floats, variance: Floats, log_frequency: Floats
 ) -> tuple[Floats, Floats]:
     """What each question's answers say about its log mean, and with how much noise."""
     # Were the noise worked out from the answers' own mean, high answers would count for more.
     mean = np.exp(np.minimum(guess, 0))
     dispersion, _ = dispersions(samples, log_frequency)
     scale = NOISE_MARGIN * dispersion * (1 - np.minimum(mean, ALMOST_ALWAYS))
-    return linearised(guess, doubt, samples.total / scale, samples.count / scale)
+    return linearised(guess, variance, samples.total / scale, samples.count / scale)

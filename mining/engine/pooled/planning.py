@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.pooled.itemsets import best, distinct, find, totals
-from mining.engine.pooled.verdicts import Verdicts
+from mining.engine.pooled.rule_table import RuleTable
 
 GRADED = 300
 """The questions that look best at a glance, and get a grade."""
@@ -16,36 +16,34 @@ PLANNED = 30
 """The best questions are graded in turn, each as if those before it had been answered."""
 REPEATED_CONDITION = 1.5
 """A frequency is worth less than it seems, since a person may have given it already."""
+CONFIDENT_POWER, CONFIDENCE_WEIGHT, PROBABLE_DIVISOR = 0.3, 2, 60
+"""The glance favours an itemset's most confident rule, which measures its support best, rules whose
+confidence is at stake, which other answers do little to settle, and, slightly, probable rules."""
 
 
-def grades(verdicts: Verdicts) -> tuple[Ints, Floats]:
+def grades(table: RuleTable) -> tuple[Ints, Floats]:
     """The rules worth asking, each with the fall that it promises in the sum of P(1 − P)."""
-    model, variation = verdicts.model, verdicts.model.variation
-    on_support = _stake(verdicts.support_margin, verdicts.confidence_margin)
-    on_confidence = _stake(verdicts.confidence_margin, verdicts.support_margin)
-    unasked = verdicts.given & (verdicts.answers == 0)
-    # Of the rules on one itemset, the most confident measures its support best.
-    promise = totals(verdicts.whole_at, on_support)[verdicts.whole_at]
-    promise *= np.exp(0.3 * np.minimum(verdicts.confidence, 0))
-    promise += 2 * on_confidence + verdicts.probability / 60
+    model, variation = table.model, table.model.variation
+    on_support = _stake(table.support_margin, table.confidence_margin)
+    on_confidence = _stake(table.confidence_margin, table.support_margin)
+    unasked = table.given & (table.answers == 0)
+    promise = totals(table.whole_at, on_support)[table.whole_at]
+    promise *= np.exp(CONFIDENT_POWER * np.minimum(table.confidence, 0))
+    promise += CONFIDENCE_WEIGHT * on_confidence + table.probability / PROBABLE_DIVISOR
     rules = best(np.where(unasked, np.inf, promise), GRADED)
 
-    whole, condition = verdicts.whole_at[rules], verdicts.condition_at[rules]
+    whole, condition = table.whole_at[rules], table.condition_at[rules]
     supports = distinct(np.r_[whole, condition])
-    sums = [model.each(supports), model.difference(whole, condition, verdicts.borrowed[rules])]
+    sums = [model.each(supports), model.difference(whole, condition, table.borrowed[rules])]
     covariance = model.posterior.covariance(csr_array(vstack(sums, format="csr")))
     confidences = len(supports) + np.arange(len(rules))
-    covariance[confidences, confidences] += verdicts.private_variance[rules]
-    stakes = np.r_[
-        totals(verdicts.whole_at, on_support / verdicts.support_variance, len(model.values))[
-            supports
-        ],
-        (on_confidence / verdicts.confidence_variance)[rules],
-    ]
+    covariance[confidences, confidences] += table.private_variance[rules]
+    by_itemset = totals(table.whole_at, on_support / table.support_variance, len(model.values))
+    stakes = np.r_[by_itemset[supports], (on_confidence / table.confidence_variance)[rules]]
     frequency = model.values[condition]
     noise = np.r_[
         REPEATED_CONDITION * variation.of_frequency(model.values[supports]),
-        variation.of_confidence(frequency, verdicts.confidence[rules]) / variation.reach(frequency),
+        variation.of_confidence(frequency, table.confidence[rules]) / variation.reach(frequency),
     ]
     measures = np.column_stack([find(supports, condition), confidences])
     worth = _in_turn(covariance, stakes, noise / BATCH, measures)

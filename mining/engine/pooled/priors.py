@@ -33,13 +33,19 @@ COEFFICIENTS = len(SHARED) + HUBS + 1
 """Unknowns are numbered: the shared coefficients, the hubs', one for all other terms, itemsets."""
 SPREADS = np.array([0.15, 0.5, 0.3, 0.15, 0.12])
 """How far from its expectation an unknown lies at first: a hub's coefficient, then by size."""
-LEANS = {3: (0.6, 0.65, 0.95), 4: (0.3, 0.35, 0.4, 0.6)}
+LIFT_WEIGHTS = {3: (0.6, 0.65, 0.95), 4: (0.3, 0.35, 0.4, 0.6)}
 """What an itemset inherits of its subsets' log lifts, from the weakest to the strongest.
 
 A single strong link is inherited whole. Several links overlap, and so count for less.
 """
 TOP_TERMS = 20
 """A term's mentions are measured against those of this many of the most mentioned."""
+PSEUDO_MENTIONS = 0.5
+"""Added to each count, so that what nobody mentioned has a logarithm."""
+MENTION_POWERS = {3: (0.7, 0.4), 4: (0.4, 0.15)}
+"""By size: mentions rise with those of the next smaller subsets, less the terms that they share."""
+USUAL_LOOSENESS = 1.7
+"""Strong lifts make an expectation looser. At this 1 + Σ lift², it has the spread of its size."""
 
 
 class Expectation(NamedTuple):
@@ -62,12 +68,15 @@ def mention_surplus(evidence: Evidence, keys: Ints, size: int, unselected: Ints)
         counts = np.log1p(mentions)
         return np.asarray(counts - np.sort(counts)[-TOP_TERMS:].mean())
 
+    def log_mentions(subsets: Ints) -> Floats:
+        return np.asarray(np.log(evidence.mentions(subsets) + PSEUDO_MENTIONS).sum(axis=1))
+
     def suggested(some: Ints) -> Floats:
-        terms = np.log(evidence.mentions(itemsets.members(some)[:, :size]) + 0.5).sum(axis=1)
+        terms = log_mentions(itemsets.members(some)[:, :size])
         if size == 2:
             return np.asarray(np.exp(terms))
-        parents = np.log(evidence.mentions(itemsets.parents(some, size)) + 0.5).sum(axis=1)
-        on_parents, on_terms = (0.7, 0.4) if size == 3 else (0.4, 0.15)
+        parents = log_mentions(itemsets.parents(some, size))
+        on_parents, on_terms = MENTION_POWERS[size]
         return np.asarray(np.exp(on_parents * parents - on_terms * terms))
 
     reference = unselected if len(unselected) else keys
@@ -92,14 +101,14 @@ def expectation(
     elif size > 2:
         parents = COEFFICIENTS + find(held, itemsets.parents(keys, size))
         lifts = values[parents] - (values[terms].sum(axis=1, keepdims=True) - values[terms])
-        leans = np.array(LEANS[size])[lifts.argsort(axis=1).argsort(axis=1)]
+        leans = np.array(LIFT_WEIGHTS[size])[lifts.argsort(axis=1).argsort(axis=1)]
         inherited, strength = (leans * lifts).sum(axis=1), values[PLACE[f"lift {size}"]]
         leans *= strength
         parts += [(PLACE[f"lift {size}"], inherited), *zip(parents.T, leans.T, strict=True)]
         parts += zip(terms.T, (1 - leans.sum(axis=1, keepdims=True) + leans).T, strict=True)
         # The weights are derivatives, and a product of two unknowns appears under both.
         counted_twice = strength * inherited
-        looseness = (1 + (lifts**2).sum(axis=1)) / 1.7
+        looseness = (1 + (lifts**2).sum(axis=1)) / USUAL_LOOSENESS
     columns = np.column_stack([np.broadcast_to(column, len(keys)) for column, _ in parts])
     weights = np.column_stack([weight for _, weight in parts])
     value = (values[columns] * weights).sum(axis=1) - counted_twice

@@ -23,6 +23,7 @@ TOP_RULES = 50
 MAX_TIED = 500
 """Two long, identical transactions tie a vast number of itemsets, which need not all be ranked."""
 MAX_FREQUENT = 20_000
+"""Itemsets. Each is split into rules and counted over everyone, which bounds the time."""
 ROUNDING = 1e-12
 """A mean that equals its threshold reaches it, whichever way the sum was rounded."""
 

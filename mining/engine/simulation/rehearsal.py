@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, count, permutations
 from statistics import fmean
 
@@ -59,6 +60,7 @@ def rehearse(
     adaptive: list[Trial] = []
     fixed: list[Trial] = []
     true_rules, done, total = [], count(1), 2 * runs * answers
+    run = partial(run_trial, budget=answers, sitting=sitting, marks=marks)
     for seed in range(design.seed, design.seed + runs):
         own = replace(design, seed=seed, trusted=frozenset())
         population, truth = lifelike(
@@ -66,17 +68,8 @@ def rehearse(
         )
         true_rules.append(len(truth))
         for trials, each in ((adaptive, own), (fixed, questionnaire(own, terms, answers))):
-            trials.append(
-                run_trial(
-                    each,
-                    DropdownCrowd(population, own, seed, careless=assumptions.careless),
-                    truth,
-                    budget=answers,
-                    sitting=sitting,
-                    marks=marks,
-                    on_answer=lambda: progress(next(done), total),
-                )
-            )
+            crowd = DropdownCrowd(population, own, seed, careless=assumptions.careless)
+            trials.append(run(each, crowd, truth, on_answer=lambda: progress(next(done), total)))
     progress(total, total)
     return Rehearsal(_curve(adaptive, marks), _curve(fixed, marks), round(fmean(true_rules)))
 

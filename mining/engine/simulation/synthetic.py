@@ -1,4 +1,4 @@
-"""Made-up populations, for demos, rehearsals, tests and benchmarks."""
+"""Made-up populations, for demos, rehearsals and tests."""
 
 from collections.abc import Iterator, Sequence
 from itertools import compress, islice
@@ -17,6 +17,7 @@ DAYS = 120
 TERMS_PER_HABIT = 3
 """Without given rules, one is planted for every so many terms."""
 PERSONS = 200
+"""Enough for steady true means, and few enough to list the true rules quickly."""
 LEEWAY = 0.1
 OVERSHOOTS = 8
 """How near the wanted number of true rules is near enough, and how often to step back from more."""
@@ -52,7 +53,7 @@ def planted(
         days[:, :, condition] |= meets[:, :, None]
         follows = days[:, :, condition].all(axis=2) & (rng.random((persons, DAYS)) < confidence)
         days[:, :, outcome] |= (follows & meets.any(axis=1, keepdims=True))[:, :, None]
-    return _population(names, days)
+    return population_of(names, days)
 
 
 def _some_pairs(design: Design, terms: Sequence[str], rng: np.random.Generator) -> list[Rule]:
@@ -81,7 +82,7 @@ def lifelike(
     days = rng.random((PERSONS, DAYS, len(terms))) < rates
     places = {term: place for place, term in enumerate(terms)}
     habits = islice(_habits(design, terms, rng), 4 * true_rules + 20)
-    population = _population(terms, days)
+    population = population_of(terms, days)
     truth, overshoots = population.true_rules(design), 0
     while (missing := true_rules - len(truth)) > LEEWAY * true_rules and overshoots < OVERSHOOTS:
         # One habit can make many rules true, so only a part of what is missing is added at a time.
@@ -92,7 +93,7 @@ def lifelike(
             _add_habit(
                 fuller, [[places[term] for term in side] for side in rule], design, holders, rng
             )
-        tried = _population(terms, fuller)
+        tried = population_of(terms, fuller)
         if len(found := tried.true_rules(design)) <= (1 + LEEWAY) * true_rules + 1:
             days, population, truth = fuller, tried, found
         else:
@@ -130,37 +131,6 @@ def _habits(design: Design, terms: Sequence[str], rng: np.random.Generator) -> I
             yield rule
 
 
-def quest(
-    *,
-    terms: int = 60,
-    patterns: int = 30,
-    persons: int = 500,
-    evenness: float = 1.0,
-    seed: int = 0,
-) -> Population:
-    """Transactions built from overlapping patterns, after IBM Quest (Agrawal and Srikant 1994).
-
-    Unlike in Quest, each person has their own weights over the patterns. The lower `evenness`, the
-    more of a person's days go to a few of them.
-    """
-    rng = generator(seed, "quest")
-    popularity = rng.dirichlet(np.full(terms, 2.0))
-    members = np.zeros((patterns, terms), bool)
-    for pattern in members:
-        pattern[rng.choice(terms, rng.integers(2, 5), False, popularity)] = True
-    weights = rng.dirichlet(evenness * patterns * rng.dirichlet(np.full(patterns, 2.0)), persons)
-    kept = rng.uniform(0.5, 0.95, patterns)
-    days = rng.random((persons, DAYS, terms)) < popularity / 2
-    for own_days, own_weights in zip(days, weights, strict=True):
-        for chosen in rng.choice(patterns, (2, DAYS), p=own_weights):
-            own_days |= members[chosen] & (rng.random((DAYS, terms)) < kept[chosen, None])
-    return _population([f"term {number + 1}" for number in range(terms)], days)
-
-
-def sparse(seed: int = 0) -> Population:
-    """Few people hold each habit, as among the paper's Wikipedia editors."""
-    return quest(evenness=0.1, seed=seed)
-
-
-def _population(terms: Sequence[str], days: Bools) -> Population:
+def population_of(terms: Sequence[str], days: Bools) -> Population:
+    """`days` says whether a term holds, by person, day and term."""
     return Population([[list(compress(terms, day)) for day in own.tolist()] for own in days])

@@ -47,14 +47,9 @@ def run_trial(
         on_mark(len(answers), findings)
         return findings
 
+    choose, seed = chooser(design), design.seed
     for answer in Simulation(
-        engine,
-        chooser(design),
-        crowd,
-        seed=design.seed,
-        sitting=sitting,
-        budget=budget,
-        concurrency=concurrency,
+        engine, choose, crowd, seed=seed, sitting=sitting, budget=budget, concurrency=concurrency
     ):
         answers.append(answer)
         on_answer()

@@ -3,7 +3,7 @@ from unittest import TestCase
 import numpy as np
 
 from crowdsite.engine.scores import Score
-from filtering.engine.bayes.model import PASSING, RATES, RATES_START
+from filtering.engine.bayes.model import PASSING, PRIOR_RATES, RATES
 from filtering.engine.bayes.planning import Planner
 from filtering.engine.design import Design, Sureness
 from filtering.engine.findings import State
@@ -145,11 +145,11 @@ class KnownAnswerTests(TestCase):
 
 class PlannerTests(TestCase):
     def test_plan_equals_a_search_of_every_course(self):
-        price, stake = 0.01, 3
+        price, rejection_loss = 0.01, 3
 
         def search(belief, left):
             """The best net gain, and the votes that it is expected to take."""
-            stop = max(0, (1 + stake) * belief[PASSING].sum() - 1), 0
+            stop = max(0, (1 + rejection_loss) * belief[PASSING].sum() - 1), 0
             if not left:
                 return stop
             sides = [belief * RATES, belief * (1 - RATES)]
@@ -157,9 +157,9 @@ class PlannerTests(TestCase):
             return (gain - price, votes + 1) if gain - price > stop[0] else stop
 
         for tilt, left in ((0, 6), (1, 6), (2, 3), (9, 6), (0, 0)):
-            belief = RATES_START * (1 - RATES) ** tilt
+            belief = PRIOR_RATES * (1 - RATES) ** tilt
             belief /= belief.sum()
-            planner = Planner(RATES, price, stake)
+            planner = Planner(RATES, price, rejection_loss)
             (plan,) = planner.plans(belief[None], PASSING[None] * 1.0, np.array([left]))
             net = planner.gain(plan.rightly_accepted, plan.accepted) - price * plan.votes
             np.testing.assert_allclose((net, plan.votes), search(belief, left), atol=1e-12)

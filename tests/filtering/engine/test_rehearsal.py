@@ -1,7 +1,7 @@
 from unittest import TestCase
 
 from filtering.engine.design import Design
-from filtering.engine.simulation.rehearsal import Assumptions, Difficulty, rehearse, staged
+from filtering.engine.simulation.rehearsal import Assumptions, Difficulty, mock_study, rehearse
 from filtering.engine.simulation.runs import run_planted
 from filtering.engine.votes import Pair
 
@@ -27,7 +27,7 @@ class RehearsalTests(TestCase):
     def test_sample_scales_to_what_the_whole_study_takes(self):
         design = Design("lottery", 600, 2)
         found = rehearse(design, Assumptions(), size=3000)
-        whole = run_planted(*staged(design, Assumptions(), 600, run=9)).summary()
+        whole = run_planted(*mock_study(design, Assumptions(), 600, run=9)).summary()
         self.assertAlmostEqual(found.own.votes.mean / whole.votes, 1, delta=0.1)
         self.assertTrue(found.own.f1.low <= whole.score.f <= found.own.f1.high)
 
@@ -44,7 +44,9 @@ class RehearsalTests(TestCase):
 
     def test_crowd_has_the_assumed_share_of_passing_items(self):
         for share, passing in ((0.001, 1), (0.3, 30), (1, 100)):
-            _, crowd = staged(Design("bayes", 100, 3), Assumptions(kept_share=share), 100, run=0)
+            _, crowd = mock_study(
+                Design("bayes", 100, 3), Assumptions(kept_share=share), 100, run=0
+            )
             self.assertEqual(len(crowd.passing()), passing)
 
     def test_team_known_answers_and_settled_items_shape_the_cost(self):

@@ -2,7 +2,7 @@ import math
 from statistics import fmean
 from unittest import TestCase
 
-from mining.engine.forecast import DOUBT, MIN_ANSWERS, forecast
+from mining.engine.forecast import ERRORS_FACTOR, MIN_ANSWERS, forecast
 from tests.mining.engine.test_pooled import trials
 
 CHANCES = [1.0] * 20 + [0.7] * 20 + [0.3] * 20
@@ -42,4 +42,4 @@ class ForecastTests(TestCase):
             / trial.score.errors
             for trial in trials()
         )
-        self.assertTrue(1 / DOUBT < ratio < DOUBT, ratio)
+        self.assertTrue(1 / ERRORS_FACTOR < ratio < ERRORS_FACTOR, ratio)

@@ -72,8 +72,8 @@ class GainTests(TestCase):
     def test_simultaneous_crowd_costs_little(self):
         self.assertGreater(mean_f(trials(concurrency=25)), mean_f(trials()) - 0.02)
 
-    def test_honest_people_are_not_doubted(self):
-        self.assertEqual([doubt for trial in trials() for doubt in trial.findings.doubts], [])
+    def test_honest_people_are_not_flagged(self):
+        self.assertEqual([flag for trial in trials() for flag in trial.findings.doubts], [])
 
     def test_rule_of_four_terms_is_found(self):
         own = design(max_size=4)

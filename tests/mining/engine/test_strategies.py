@@ -7,7 +7,7 @@ from unittest import TestCase
 
 import numpy as np
 
-from mining.engine.choosing import MAX_OFFERS, OPEN_RUN
+from mining.engine.choosing import MAX_OFFERS, MAX_OPEN_RUN
 from mining.engine.design import CONFIDENCES, FREQUENCIES
 from mining.engine.findings import State
 from mining.engine.rules import Rule, RuleAnswer
@@ -126,7 +126,7 @@ class StartTests(TestCase):
                 kinds = [each.volunteered for each in self.first_visits(design(strategy, **start))]
                 self.assertEqual(set(kinds[:4]), {True, False})
                 runs = [len(list(run)) for is_open, run in groupby(kinds[:8]) if is_open]
-                self.assertLessEqual(max(runs), OPEN_RUN)
+                self.assertLessEqual(max(runs), MAX_OPEN_RUN)
 
     def test_given_rules_are_asked_first(self):
         given = (rule("a>b"), rule("cd>e"))

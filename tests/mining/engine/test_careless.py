@@ -26,17 +26,17 @@ def findings(answers, **settings):
     return fed(design(**settings), CROWD + answers).findings()
 
 
-class ScreenTests(TestCase):
+class CarelessTests(TestCase):
     def test_person_who_contradicts_themselves_is_left_out_with_the_reason(self):
         found = findings(ERRATIC)
-        (doubt,) = found.doubts
-        self.assertEqual(doubt.person, ODD_ONE)
-        self.assertIn("12 of 12 repeated frequencies", doubt.reason)
+        (flag,) = found.doubts
+        self.assertEqual(flag.person, ODD_ONE)
+        self.assertIn("12 of 12 repeated frequencies", flag.reason)
         self.assertEqual(found.estimates, findings([]).estimates)
 
     def test_person_who_always_picks_the_same_options_is_left_out(self):
-        (doubt,) = findings(sitting(ODD_ONE, [5 / 7], [0.9])).doubts
-        self.assertIn("same two options for 12 of 12", doubt.reason)
+        (flag,) = findings(sitting(ODD_ONE, [5 / 7], [0.9])).doubts
+        self.assertIn("same two options for 12 of 12", flag.reason)
 
     def test_unusual_person_stays(self):
         self.assertEqual(findings(sitting(ODD_ONE, [1.0, 1.0, 5 / 7, 5 / 7], [0.9, 1])).doubts, [])
@@ -48,10 +48,10 @@ class ScreenTests(TestCase):
     def test_person_who_meets_no_condition_stays(self):
         self.assertEqual(findings(sitting(ODD_ONE, [0.0])).doubts, [])
 
-    def test_trusted_person_is_doubted_and_counts(self):
+    def test_trusted_person_is_flagged_and_counts(self):
         found = findings(ERRATIC, trusted=frozenset({ODD_ONE}))
         self.assertEqual((len(found.doubts), found.respondents), (1, 21))
 
-    def test_without_the_screen_everyone_counts(self):
+    def test_everyone_counts_where_the_design_keeps_careless_people(self):
         found = findings(ERRATIC, screen=False)
         self.assertEqual((len(found.doubts), found.respondents), (0, 21))

@@ -10,12 +10,13 @@ from mining.engine.pooled import itemsets
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.evidence import RuleCounts
 from mining.engine.pooled.itemsets import best, find
-from mining.engine.pooled.model import LOWEST, Model
+from mining.engine.pooled.model import MIN_LOG_SUPPORT, Model
 from mining.engine.pooled.priors import COEFFICIENTS
 
-HOPELESS = 3
+RULED_OUT_SDS = 3
 """An itemset this many standard deviations below the support threshold gets no further thought."""
-MAX_HOPEFUL = 5000
+MAX_PLAUSIBLE = 5000
+"""Of the other itemsets, the likeliest this many are split into rules, which bounds the time."""
 FEW_HOLDERS = 0.3
 """Where few people hold a habit, all its answers and mentions come from the same few, and the fit
 takes them for independent. This much of unevenness² / people is added to its variance."""
@@ -25,22 +26,22 @@ CONFIDENCE_SAMPLING = 0.05
 """A confidence comes from the same few people, and gets this share of that addition."""
 SYSTEMATIC = 0.05
 """The relative error that no number of answers removes, since dropdowns round."""
+MAX_CORRELATION = 0.99
+"""Of support and confidence. The added variances make their covariance only approximate."""
 
 
-class Verdicts:
+class RuleTable:
     """Arrays with a row for each rule that was named or may be significant. Means are logs."""
 
     def __init__(self, design: Design, model: Model, roles: Roles, given: RuleCounts) -> None:
         self.model = model
         evidence = model.evidence
-        threshold, confidence_threshold = np.log(
-            np.maximum([design.support, design.confidence], np.exp(LOWEST - 1))
-        )
-        sides = [
-            (each.condition, each.outcome) for each in (given, evidence.asked, evidence.volunteered)
-        ]
+        thresholds = np.maximum([design.support, design.confidence], np.exp(MIN_LOG_SUPPORT - 1))
+        threshold, confidence_threshold = np.log(thresholds)
+        named = given, evidence.asked, evidence.volunteered
+        sides = [(each.condition, each.outcome) for each in named]
         if not design.closed_world:
-            sides += _hopeful(model, threshold)
+            sides += _plausible(model, threshold)
         rules, _ = RuleCounts.of(*map(np.concatenate, zip(*sides, strict=True)))
         kept = roles.allow(rules.condition, rules.outcome) & (find(model.keys, rules.itemset) >= 0)
         self.condition, self.outcome = rules.condition[kept], rules.outcome[kept]
@@ -52,21 +53,20 @@ class Verdicts:
         self.given = given.find(self.condition, self.outcome) >= 0
 
         self.support, frequency = model.values[whole], model.values[condition]
-        gap, gap_variance = model.gaps.usual(
-            (self.support, frequency, model.values[self.outcome_at])
-        )
-        measured, trust = np.zeros((2, len(whole)))
+        outcome = model.values[self.outcome_at]
+        gap, gap_variance = model.gaps.usual((self.support, frequency, outcome))
+        measured, own_weight = np.zeros((2, len(whole)))
         own = asked >= 0
         gap[own], gap_variance[own], measured[own], noise = (each[asked[own]] for each in model.own)
-        private = gap_variance + model.discord
-        trust[own] = private[own] / (private[own] + noise)
-        self.borrowed = 1 - trust
+        private = gap_variance + model.heterogeneity
+        own_weight[own] = private[own] / (private[own] + noise)
+        self.borrowed = 1 - own_weight
         """How far the confidence follows the model's ratio, rather than the rule's own answers."""
-        surprise = trust * (measured - (self.support - frequency + gap))
+        surprise = own_weight * (measured - (self.support - frequency + gap))
         self.confidence = self.support - frequency + gap + surprise
         self.private_variance = self.borrowed * private
         # Where people overstate one direction of a rule, they overstate its support as much.
-        share = model.discord / private
+        share = model.heterogeneity / private
         self.support = np.minimum(self.support + share * surprise, 0)
 
         ratio_variance = model.posterior.variances(model.difference(whole, condition))
@@ -75,11 +75,11 @@ class Verdicts:
         sampling = np.minimum(
             FEW_HOLDERS * unevenness**2 / (evidence.respondents + MIN_RESPONDENTS), MAX_SAMPLING
         )
-        direct = share * trust
+        direct = share * own_weight
         self.support_variance = (
             (1 - direct) ** 2 * model.variances[whole]
             + direct**2 * model.variances[condition]
-            + (1 - direct) * model.discord
+            + (1 - direct) * model.heterogeneity
             + sampling
             + SYSTEMATIC**2
         )
@@ -89,26 +89,25 @@ class Verdicts:
             + CONFIDENCE_SAMPLING * sampling
             + SYSTEMATIC**2
         )
-        covariance = (
-            self.borrowed
-            * (model.variances[whole] + ratio_variance - model.variances[condition])
-            / 2
-        )
+        shared = model.variances[whole] + ratio_variance - model.variances[condition]
+        covariance = self.borrowed * shared / 2
         support_sd, confidence_sd = np.sqrt([self.support_variance, self.confidence_variance])
         self.support_margin = (self.support - threshold) / support_sd
         self.confidence_margin = (self.confidence - confidence_threshold) / confidence_sd
-        correlation = (covariance / support_sd / confidence_sd).clip(-0.99, 0.99)
+        correlation = (covariance / support_sd / confidence_sd).clip(
+            -MAX_CORRELATION, MAX_CORRELATION
+        )
         self.probability = upper_orthant(self.support_margin, self.confidence_margin, correlation)
 
 
-def _hopeful(model: Model, threshold: float) -> list[tuple[Ints, Ints]]:
+def _plausible(model: Model, threshold: float) -> list[tuple[Ints, Ints]]:
     """The two sides of every rule over the itemsets that may reach the support threshold."""
     margin = ((model.values - threshold) / np.sqrt(model.variances + SYSTEMATIC**2))[COEFFICIENTS:]
-    hopeful = np.flatnonzero((margin > -HOPELESS) & (model.sizes > 1))
-    hopeful = hopeful[best(margin[hopeful], MAX_HOPEFUL)]
+    plausible = np.flatnonzero((margin > -RULED_OUT_SDS) & (model.sizes > 1))
+    plausible = plausible[best(margin[plausible], MAX_PLAUSIBLE)]
     sides = []
     for size in range(2, itemsets.SLOTS + 1):
-        keys = model.keys[hopeful[model.sizes[hopeful] == size]]
+        keys = model.keys[plausible[model.sizes[plausible] == size]]
         parts = itemsets.subsets(keys, size)[:, 1:-1]
         sides.append((parts.ravel(), parts[:, ::-1].ravel()))
     return sides

@@ -11,13 +11,13 @@ from mining.engine.pooled.itemsets import groups, totals
 
 HEAVY_TAILS = 1.5
 """Answers that do fit together scatter up to this much more than normal errors would."""
-DOUBT = 2
+MARGIN_SDS = 2
 """The standard deviations by which the scatter must exceed that before it counts."""
-MOST = 2.0
+MAX_VARIANCE = 2.0
 """A typical factor of four between a rule and its itemset. A few early answers can suggest more."""
 
 
-def discord(itemset: Ints, supports: Floats, variances: Floats) -> float:
+def heterogeneity(itemset: Ints, supports: Floats, variances: Floats) -> float:
     """DerSimonian and Laird's variance between rules, from the log support that each implies."""
     first, group = groups(itemset)
     freedom = len(itemset) - len(first)
@@ -27,5 +27,7 @@ def discord(itemset: Ints, supports: Floats, variances: Floats) -> float:
     weight = totals(group, weights)
     means = totals(group, weights * supports) / weight
     scatter = weights @ (supports - means[group]) ** 2
-    excess = scatter - HEAVY_TAILS * (freedom + DOUBT * np.sqrt(2 * freedom))
-    return float(np.clip(excess / (weight - totals(group, weights**2) / weight).sum(), 0, MOST))
+    excess = scatter - HEAVY_TAILS * (freedom + MARGIN_SDS * np.sqrt(2 * freedom))
+    return float(
+        np.clip(excess / (weight - totals(group, weights**2) / weight).sum(), 0, MAX_VARIANCE)
+    )

@@ -12,31 +12,31 @@ from scipy.special import expit
 
 from crowdsite.engine.arrays import Bools, Floats, Ints
 from mining.engine.design import Design
+from mining.engine.findings import CarelessFlag
 from mining.engine.pooled import itemsets
+from mining.engine.pooled.columns import Answers
 from mining.engine.pooled.itemsets import groups, totals
-from mining.engine.pooled.log import Answers
 
 CAREFUL_TO_RANDOM = np.log(9)
 CAREFUL_TO_CONSTANT = np.log(50)
 """The odds before any answer."""
 UNUSUAL_AT_MOST = 1.5
 """Less than the starting odds, so that unusual habits alone never leave a person out."""
-STEPS_AT_FIRST = np.array([12.0, 6.0, 2.0])
+PRIOR_REPEATS = np.array([12.0, 6.0, 2.0])
 """Imagined repeats by careful people: the same option, the next one, and one further off."""
-CONTRADICTIONS_AT_FIRST = np.array([18.0, 2.0])
+PRIOR_CROSS_CHECKS = np.array([18.0, 2.0])
 """Imagined cross-checks of careful people: passed and failed."""
 CONTRADICTION = 3
 """Memory is rough, so two answers clash only if one is this many times too large for the other."""
 CONSTANT_REPEATS = 0.95
 CAREFUL_REPEATS_AT_LEAST = 0.4
 """How often each gives their favourite pair of options. The second is generous."""
+PRIOR_PICKS = 2.0
+"""Imagined picks of each option, so that one that nobody has picked is not impossible."""
+MIN_CHANCE = 0.01
+"""Of either result of a random cross-check, which bounds what one check can prove."""
 ROUNDS = 3
-
-
-class Suspect(NamedTuple):
-    person: int
-    probability: float
-    reason: str
+"""Each round learns what is careful from the people whom the last one took for careful."""
 
 
 class _Checks(NamedTuple):
@@ -45,22 +45,20 @@ class _Checks(NamedTuple):
     """From 0, the best."""
     by_chance: Floats
     """The probability of that result from a random pick."""
-    at_first: Floats
+    prior: Floats
 
     def log_odds(self, careful: Floats) -> Floats:
-        seen = self.at_first + totals(self.result, careful[self.person], len(self.at_first))
+        seen = self.prior + totals(self.result, careful[self.person], len(self.prior))
         ratio = seen[self.result] / seen.sum() / self.by_chance
         return totals(self.person, np.log(ratio), len(careful))
 
-    def failures(self, people: int) -> tuple[list[int], list[int]]:
-        failed = self.person[self.result == len(self.at_first) - 1]
-        return (
-            np.bincount(failed, minlength=people).tolist(),
-            np.bincount(self.person, minlength=people).tolist(),
-        )
+    def failures(self, person: int) -> tuple[int, int]:
+        """How many of their checks had the worst result, and out of how many."""
+        results = self.result[self.person == person]
+        return int((results == len(self.prior) - 1).sum()), len(results)
 
 
-def suspects(answers: Answers, design: Design) -> list[Suspect]:
+def careless_people(answers: Answers, design: Design) -> list[CarelessFlag]:
     """The people who are likelier careless than careful, judged by their closed answers."""
     answers = answers.where(~answers.volunteered)
     if not len(answers.person):
@@ -82,23 +80,19 @@ def suspects(answers: Answers, design: Design) -> list[Suspect]:
 
     careful = np.ones(people)
     for _ in range(ROUNDS):
-        typical = np.maximum(
-            picks[0].log_odds(careful) + picks[1].log_odds(careful), -UNUSUAL_AT_MOST
-        )
+        typical = np.maximum(sum(each.log_odds(careful) for each in picks), -UNUSUAL_AT_MOST)
         consistent = repeats.log_odds(careful) + contradictions.log_odds(careful)
         not_random = CAREFUL_TO_RANDOM + typical + consistent
         careful = expit(-np.logaddexp(-not_random, -not_constant))
 
-    jumps, repeated = repeats.failures(people)
-    clashes, checked = contradictions.failures(people)
     return [
-        Suspect(
+        CarelessFlag(
             person,
             float(careful[person]),
             f"Picked the same two options for {same[person]:.0f} of {asked[person]:.0f} "
             "different conditions."
             if not_constant[person] < not_random[person]
-            else _inconsistency(jumps[person], repeated[person], clashes[person], checked[person]),
+            else _inconsistency(*repeats.failures(person), *contradictions.failures(person)),
         )
         for person in np.flatnonzero(careful < 0.5).tolist()
     ]
@@ -124,7 +118,7 @@ def _options(values: Floats, scale: Sequence[float]) -> Ints:
 
 def _picks(person: Ints, option: Ints, options: int) -> _Checks:
     """Whether the person's options are those that the crowd favours."""
-    return _Checks(person, option, np.full(len(person), 1 / options), np.full(options, 2.0))
+    return _Checks(person, option, np.full(len(person), 1 / options), np.full(options, PRIOR_PICKS))
 
 
 def _repeats(answers: Answers, option: Ints, options: int) -> _Checks:
@@ -136,7 +130,7 @@ def _repeats(answers: Answers, option: Ints, options: int) -> _Checks:
     result = np.minimum(np.abs(option[1:][again] - before), 2)
     neighbours = 2 - (before == 0) - (before == options - 1)
     ways = np.choose(result, [1, neighbours, options - 1 - neighbours])
-    return _Checks(person[1:][again], result, ways / options, STEPS_AT_FIRST)
+    return _Checks(person[1:][again], result, ways / options, PRIOR_REPEATS)
 
 
 def _contradictions(answers: Answers, scale: Sequence[float]) -> _Checks:
@@ -156,12 +150,13 @@ def _contradictions(answers: Answers, scale: Sequence[float]) -> _Checks:
     np.maximum.at(least, group[~direct], implied[~direct] / CONTRADICTION)
     checked = (stated >= 0) & (least > 0)
     failed: Bools = stated[checked] < least[checked]
-    too_low = (np.searchsorted(np.sort(scale), least[checked]) / len(scale)).clip(0.01, 0.99)
+    too_low = np.searchsorted(np.sort(scale), least[checked]) / len(scale)
+    too_low = too_low.clip(MIN_CHANCE, 1 - MIN_CHANCE)
     return _Checks(
         answers.person[source][first][checked],
         failed.astype(np.int64),
         np.where(failed, too_low, 1 - too_low),
-        CONTRADICTIONS_AT_FIRST,
+        PRIOR_CROSS_CHECKS,
     )
 
 
