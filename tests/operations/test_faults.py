@@ -96,6 +96,15 @@ class Embedded(InEitherMode, LiveTest):
         os.kill(server, signal.SIGKILL)
         wait_for(lambda: not any(map(is_alive, children)), "its children to end")
 
+    def test_a_web_server_that_is_told_to_stop_ends_cleanly_with_its_children(self):
+        self.addCleanup(self.site.start)
+        self.addCleanup(self.site.stop)
+        web = self.site.processes["web"]
+        ids, before = web.ids(), len(web.log.read_text())
+        os.kill(ids[0], signal.SIGTERM)
+        wait_for(lambda: not any(map(is_alive, ids)), "it and its children to end")
+        self.assertEqual(web.log.read_text()[before:], "")
+
     def test_the_disk_is_full(self):
         import resource
 

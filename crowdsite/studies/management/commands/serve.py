@@ -1,6 +1,7 @@
 """Run the whole site in one process."""
 
 import ipaddress
+import signal
 import socket
 import time
 from argparse import ArgumentParser
@@ -20,8 +21,8 @@ from crowdsite.simulator import whole_number
 
 CONNECTIONS = 1000
 REST_SECONDS = 0.00004
-"""For each open connection, between rounds. Waitress looks at them all in every round, and with a
-round for each event that took a fifth of the process's time once 500 were open."""
+"""For each open connection, between rounds. Waitress looks at them all in every round, and its own
+loop makes a round for each event. With 500 open, an answer then takes a quarter more CPU time."""
 
 
 class Command(BaseCommand):
@@ -45,11 +46,9 @@ class Command(BaseCommand):
             settings.PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
         )
 
-        application = get_internal_wsgi_application()
-
         channels: dict[int, Any] = {}
         create_server(
-            application,
+            get_internal_wsgi_application(),
             map=channels,
             sockets=[listener],
             threads=settings.SERVER_THREADS,
@@ -59,10 +58,13 @@ class Command(BaseCommand):
             clear_untrusted_proxy_headers=not settings.PUBLIC_URL,
             ident="Crowdsite",
         )
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Close the children's pools too.
         with suppress(KeyboardInterrupt):
             while True:
+                before = len(channels)
                 wasyncore.loop(timeout=1, use_poll=True, map=channels, count=1)
-                time.sleep(REST_SECONDS * len(channels))
+                if len(channels) <= before:  # A round accepts only one of those who arrive.
+                    time.sleep(REST_SECONDS * len(channels))
 
     def announce(self, site: str) -> None:
         self.stdout.write(f"Crowdsite is running, with its data in {settings.DATA}")
