@@ -10,6 +10,9 @@ from crowdsite.server import interpreter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
 
+SCORES_SECONDS, JOB_SECONDS = 600, 3600
+"""A task that lasts this long is taken to hang. Its process is ended, and the sweep tries again."""
+
 app = Celery("crowdsite")
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://",
@@ -19,6 +22,7 @@ app.conf.update(
     # has gone away crashes instead.
     broker_transport_options={"ack_emulation": False},
     task_ignore_result=True,
+    task_time_limit=SCORES_SECONDS,
     # A busy worker leaves tasks in Redis, where an idle one finds them.
     worker_disable_prefetch=True,
     worker_prefetch_multiplier=1,

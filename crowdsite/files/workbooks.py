@@ -6,15 +6,13 @@ that fails. A file of 5 kB with one cell in the far corner would take the site d
 
 import datetime
 import io
-import json
 import math
-import subprocess
+import os
 import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import islice
-from pathlib import Path
 from typing import cast
 from xml.etree.ElementTree import ParseError
 
@@ -32,6 +30,7 @@ from crowdsite.files.layouts import known_names
 from crowdsite.files.number_formats import as_shown
 from crowdsite.files.sheets import HEADER_WITHIN, Row, Sheet, within_limits
 from crowdsite.files.text import check_size, clean
+from crowdsite.server.children import Child
 
 ZIP = b"PK\x03\x04"
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -44,42 +43,55 @@ def is_workbook(data: bytes) -> bool:
 
 
 def workbook_sheet(data: bytes, name: str, tab: str) -> Sheet:
-    request = json.dumps([name, clean(tab)]).encode() + b"\n" + data
-    try:
-        output = subprocess.run(
-            [sys.executable, "-m", __name__],
-            cwd=Path(__file__).parents[2],
-            input=request,
-            capture_output=True,
-            timeout=MAX_SECONDS,
-            check=True,
-        ).stdout
-    except subprocess.SubprocessError as error:
-        raise BadInput(
-            f"{name} is damaged, or its cells span too large a range. Delete any stray cells "
-            "far from the list, or save it as CSV."
-        ) from error
-    replies = map(json.loads, io.BytesIO(output))
-    if "error" in (about := next(replies)):
-        raise BadInput(about["error"])
-    return Sheet(name, [Row(*row) for row in replies], tuple(about["tabs"]), about["tab"])
+    with closing(Child(_confine)) as child:
+        child.start()  # A failure to start is not the file's fault.
+        try:
+            return child.call(_read, data, name, clean(tab), seconds=MAX_SECONDS)
+        except BadInput:
+            raise
+        except Exception as error:
+            raise BadInput(
+                f"{name} is damaged, or its cells span too large a range. Delete any stray cells "
+                "far from the list, or save it as CSV."
+            ) from error
+
+
+def _confine() -> None:
+    # Calamine's last words may quote the file, which no log may.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError):  # macOS, or a lower limit that is already in force
+            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def _read(data: bytes, name: str, tab: str) -> Sheet:
+    try:
+        return _chosen_sheet(data, name, tab)
+    except PasswordError:
+        raise BadInput(f"{name} has a password. Save a copy without one.") from None
+    except (CalamineError, ParseError, zipfile.BadZipFile):
+        causes = "is damaged, is not a workbook, or spans too large a range"
+        raise BadInput(f"{name} {causes}. Save the list as xlsx or CSV.") from None
+
+
+def _chosen_sheet(data: bytes, name: str, tab: str) -> Sheet:
     if data.startswith(ZIP):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(sum(part.file_size for part in archive.infolist()), f"Unpacked, {name}")
             data = as_shown(archive) or data
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets, promise = {}, {}
-    for about in book.sheets_metadata:
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+    for listed in book.sheets_metadata:
+        sheet = book.get_sheet_by_name(listed.name, load_merged_cells=False)
         if sheet.start and (opening := list(islice(_rows(sheet, name), HEADER_WITHIN))):
             # A cover sheet often comes first, so the list is where a header or most rows are.
             named = any(len(known_names(row.cells)) > 1 for row in opening)
-            visible = about.visible == SheetVisibleEnum.Visible
-            sheets[clean(about.name)] = sheet
-            promise[clean(about.name)] = (visible, math.inf if named else sheet.height)
+            visible = listed.visible == SheetVisibleEnum.Visible
+            sheets[clean(listed.name)] = sheet
+            promise[clean(listed.name)] = (visible, math.inf if named else sheet.height)
     if not sheets:
         raise BadInput(f"{name} is empty.")
     tab = tab or max(promise, key=promise.__getitem__)
@@ -111,30 +123,3 @@ def _shown(value: object) -> str:
         case CellError():
             return value.value
     return str(value)
-
-
-def main() -> None:
-    """Answer one request on standard input, with a line about the sheet and a line for each row."""
-    if sys.platform != "win32":
-        import resource
-
-        with suppress(ValueError):  # macOS, or a lower limit that is already in force
-            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    name, tab = json.loads(sys.stdin.buffer.readline())
-    try:
-        sheet = _read(sys.stdin.buffer.read(), name, tab)
-        replies: list[object] = [{"tabs": sheet.tabs, "tab": sheet.tab}, *sheet.rows]
-    except BadInput as error:
-        replies = [{"error": str(error)}]
-    except PasswordError:
-        replies = [{"error": f"{name} has a password. Save a copy without one."}]
-    except (CalamineError, ParseError, zipfile.BadZipFile):
-        causes = "is damaged, is not a workbook, or spans too large a range"
-        replies = [{"error": f"{name} {causes}. Save the list as xlsx or CSV."}]
-    for reply in replies:
-        sys.stdout.buffer.write(json.dumps(reply, ensure_ascii=False).encode() + b"\n")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,8 @@
-"""Setting Python up for a process that runs for days, and starting its children."""
+"""Setting Python up for a process that runs for days."""
 
 import gc
 import os
-import subprocess
 import sys
-from pathlib import Path
-from typing import Any
 
 SWITCH_SECONDS = 0.0005
 """After each SQL statement, a request waits this long for a thread that is busy with an export or
@@ -18,7 +15,7 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def limit_threads() -> None:
-    """Call it before numpy is imported."""
+    """Call it before numpy is imported, here or in a child."""
     os.environ.update(ONE_THREAD | os.environ)
 
 
@@ -33,15 +30,3 @@ def tune_for_tasks() -> None:
     tune()
     if hasattr(os, "nice"):  # Not on Windows.
         os.nice(TASK_NICENESS)
-
-
-def child(code: str, **options: Any) -> "subprocess.Popen[Any]":
-    """Another Python that can import this project, with pipes both ways."""
-    root = str(Path(__file__).resolve().parents[2])
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"import sys; sys.path.append({root!r}); {code}"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=ONE_THREAD | os.environ,
-        **options,
-    )

@@ -1,18 +1,31 @@
-"""Limits on how often things may be done. Each process counts for itself, in memory only."""
+"""Limits on how often things may be done.
+
+A request goes by its own process's count, so it never waits for Redis. A thread then adds it to the
+count of all processes there, and the process refuses the next one if that has reached the limit.
+"""
 
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from ipaddress import ip_address, ip_network
 
 from django.conf import settings
 from django.core.cache import caches
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
+from limits import RateLimitItemPerSecond
+from limits.storage import RedisStorage
+from limits.strategies import FixedWindowRateLimiter
+
+from crowdsite.server import broker
 
 WITH_PORT = re.compile(r"^(?:([\d.]+)|\[(.+)\]):\d+$")
 """As some proxies write an address."""
+
+_sharing = ThreadPoolExecutor(1, "rates")
 
 
 @dataclass(frozen=True)
@@ -24,8 +37,24 @@ class Limit:
     def allows(self, who: str) -> bool:
         window = int(time.time() // self.seconds)
         key = salted_hmac(self.name, f"{who} {window}").hexdigest()
+        # The library's own memory store has no bound, and scans all its keys every 10 ms.
         caches["rates"].add(key, 0, 2 * self.seconds)
-        return caches["rates"].incr(key) <= self.times
+        allowed = caches["rates"].incr(key) <= self.times
+        if allowed and broker.is_up():
+            _sharing.submit(self._share, key)
+        return allowed
+
+    def _share(self, key: str) -> None:
+        if broker.is_up():
+            with broker.may_fail():
+                all_but_last = RateLimitItemPerSecond(self.times - 1, self.seconds)
+                if not _everywhere().hit(all_but_last, key):
+                    caches["rates"].set(key, self.times, 2 * self.seconds)
+
+
+@cache
+def _everywhere() -> FixedWindowRateLimiter:
+    return FixedWindowRateLimiter(RedisStorage(settings.REDIS_URL, **broker.TIMEOUTS))
 
 
 ENROLMENTS = Limit("enrolments", 1000, 300)

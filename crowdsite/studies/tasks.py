@@ -1,6 +1,6 @@
 """The Celery tasks that all kinds share."""
 
-from crowdsite.celery import app
+from crowdsite.celery import JOB_SECONDS, app
 from crowdsite.studies.answers import sittings
 from crowdsite.studies.results import recomputing
 from crowdsite.studies.workers import dispatch, jobs
@@ -13,6 +13,6 @@ def sweep() -> None:
     jobs.revive()
 
 
-@app.task(name=dispatch.JOB)
+@app.task(name=dispatch.JOB, time_limit=JOB_SECONDS)
 def run_job(job_id: int) -> None:
     jobs.run(job_id)

@@ -1,6 +1,7 @@
 import datetime
-from unittest import TestCase
+from unittest import TestCase, mock
 
+from crowdsite.files import workbooks
 from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import read_sheet
 from tests.files.workbooks import ods, ods_cell, ods_row, unzipped, xlsx, zipped
@@ -53,6 +54,10 @@ class WorkbookTests(TestCase):
         ):
             with self.assertRaisesRegex(BadInput, "too large a range"):
                 read_sheet(data, "a")
+
+    def test_reading_that_takes_too_long_is_refused(self):
+        with mock.patch.object(workbooks, "MAX_SECONDS", 0), self.assertRaises(BadInput):
+            read_sheet(xlsx(List=LIST), "a.xlsx")
 
     def test_workbook_that_unpacks_past_the_limit_is_refused(self):
         data = zipped(unzipped(xlsx(List=LIST)) | {"xl/padding.xml": bytes(101 * 2**20)})

@@ -1,17 +1,20 @@
 """Real servers at the other end: many browsers, PgBouncer, and Redis with TLS."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from unittest import TestCase
+from unittest import TestCase, mock
 
 import redis
-from django.test import tag
+from django.core.cache import caches
+from django.test import SimpleTestCase, override_settings, tag
 
+from crowdsite.server import broker, rates
 from tests.needs import need_program
 from tests.operations.live import need_services
 
@@ -112,26 +115,75 @@ class WithServices(TestCase):
         self.site.add_study({"kind": "filtering", "title": "A", "items": ["B"], "criteria": ["C?"]})
         self.assertEqual(self.settings(), "20s off 4MB")
 
+    def test_a_worker_reads_a_workbook_though_its_process_is_daemonic(self):
+        self.site.add_study({"kind": "filtering", "title": "A", "items": ["B"], "criteria": ["C?"]})
+        self.site.start("jobs")
+        self.site.call("tests.operations.workbook_job.start")
+        ended = "SELECT state, error FROM studies_job WHERE state IN ('done', 'failed')"
+        self.assertEqual(wait_for(lambda: self.site.sql(ended), "the import"), [("done", "")])
+        self.assertEqual(self.site.sql("SELECT count(*) FROM filtering_item"), [(2,)])
+
     def test_a_busy_worker_leaves_tasks_to_the_others(self):
         self.site.run("upgrade")
         send = "from crowdsite.studies.workers import dispatch; dispatch.send(dispatch.JOB, {})"
         stuck = "SELECT 1 FROM pg_locks WHERE relation = 'studies_job'::regclass AND NOT granted"
-        broker = self.enterContext(redis.Redis.from_url(self.services.redis_url))
+        queues = self.enterContext(redis.Redis.from_url(self.services.redis_url))
         with self.site.connect() as connection:
             connection.execute("LOCK TABLE studies_job IN EXCLUSIVE MODE")
             shell(self.site, "; ".join(send.format(pk) for pk in (1, 2, 3)))
             self.site.start("jobs")
             wait_for(lambda: self.site.sql(stuck), "the worker to be busy")
             shell(self.site, send.format(4))
-            self.assertEqual(broker.llen("jobs"), 3)
-        wait_for(lambda: not broker.llen("jobs"), "the worker to go on")
+            self.assertEqual(queues.llen("jobs"), 3)
+        wait_for(lambda: not queues.llen("jobs"), "the worker to go on")
+
+
+@tag("services")
+class SharedRates(SimpleTestCase):
+    LIMIT = rates.Limit("test", 3, 10**9)
+
+    def setUp(self):
+        folder, port = Path(self.enterContext(tempfile.TemporaryDirectory())), free_port()
+        command = [need_program("redis-server"), "--bind", HOST, "--port", port, "--save", ""]
+        self.redis = self.enterContext(Process(command, folder / "log", port)).wait_until()
+        self.enterContext(override_settings(REDIS_URL=f"redis://{HOST}:{port}"))
+        self.enterContext(mock.patch.object(broker, "_down_until", 0.0))
+        for forget in (broker.client.cache_clear, rates._everywhere.cache_clear):
+            self.addCleanup(forget)
+        self.addCleanup(self.settle)
+        caches["rates"].clear()
+
+    def settle(self):
+        rates._sharing.submit(int).result()
+
+    def allows(self, who="192.0.2.1"):
+        allowed = self.LIMIT.allows(who)
+        self.settle()
+        return allowed
+
+    def test_processes_share_one_count_under_a_hash(self):
+        self.assertTrue(self.allows())
+        caches["rates"].clear()  # As in another process.
+        self.assertEqual([self.allows() for _ in range(3)], [True, True, False])
+        (key,) = broker.client().keys()
+        self.assertNotIn(b"192.0.2", key)
+        self.assertGreater(broker.client().ttl(key), 0)
+        self.assertTrue(self.allows("192.0.2.2"))
+
+    def test_with_redis_frozen_a_process_counts_alone_and_does_not_wait(self):
+        self.redis.send(signal.SIGSTOP)
+        with self.assertLogs(broker.logger):
+            allowed = [self.LIMIT.allows("192.0.2.1") for _ in range(4)]
+            self.assertTrue(broker.is_up(), "A request waited until Redis had timed out.")
+            self.settle()
+        self.assertEqual((allowed, broker.is_up()), ([True, True, True, False], False))
 
 
 TRY_REDIS = """
 from crowdsite.celery import app
-from crowdsite.studies import dispatch
+from crowdsite.server import broker
 for connect in (
-    dispatch.broker().ping,
+    broker.client().ping,
     lambda: app.connection_for_write().channel().client.ping(),
 ):
     try:

@@ -1,56 +1,124 @@
 """How tasks share the machine, and what a process keeps in memory."""
 
+import multiprocessing
+import os
 import queue
-import threading
+import signal
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
 from unittest import mock, skipUnless
 
 from django.db import connection
 from django.test import SimpleTestCase
 from numpy.testing import assert_equal
 
+from crowdsite.server.children import Child
 from crowdsite.studies.answers import asking
 from crowdsite.studies.models import Ledger
 from crowdsite.studies.results import recomputing
-from crowdsite.studies.workers import long_logs
-from crowdsite.studies.workers.lanes import Lane
+from crowdsite.studies.workers import dispatch, long_logs
+from crowdsite.studies.workers.lanes import REST_SECONDS, Lane
 from filtering.analysis.fold import FilteringAnalysis
+from tests.operations.in_child import stay
 from tests.site import SiteTest, Visitor, at_once, filtering_study, mining_study
 
 PATIENCE = 60
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "Waited in vain."
+        time.sleep(0.01)
+    return found
+
+
 class Lanes(SimpleTestCase):
-    def lane(self, threads):
-        """Study 1's task lasts until `self.release` is set."""
-        self.started, self.release = queue.SimpleQueue(), threading.Event()
-        self.addCleanup(self.release.set)
+    """With real children. The task "slow" lasts until its file is removed."""
 
-        def run(task, pk):
-            self.started.put(pk)
-            return pk != 1 or self.release.wait(PATIENCE)
+    def lane(self, children):
+        self.file = Path(self.enterContext(tempfile.TemporaryDirectory())) / "slow"
+        self.ended, self.seconds = queue.SimpleQueue(), PATIENCE
 
-        lane = Lane(threads, pass_on=run, send=None)
-        lane.put(("task", 1))
-        self.assertEqual(self.next_runs(1), [1])
-        return lane
+        def run(child, task, pk):
+            if task == "slow":
+                child.call(stay, self.file, seconds=self.seconds)
+            self.ended.put((pk, child.call(os.getpid, seconds=PATIENCE)))
 
-    def next_runs(self, count):
-        return [self.started.get(timeout=PATIENCE) for _ in range(count)]
+        self.children = [self.enterContext(closing(Child())) for _ in range(children)]
+        return Lane(self.children, run)
 
-    def test_a_slow_and_busy_study_takes_one_thread_and_leaves_the_other(self):
-        lane = self.lane(threads=2)
-        for pk in (1, 1, 1, 2):
-            lane.put(("task", pk))
-        self.assertEqual(self.next_runs(1), [2])
+    def occupy(self, lane):
+        lane.put(("slow", 1))
+        return int(wait_until(lambda: self.file.exists() and self.file.read_text()))
+
+    def next_run(self):
+        return self.ended.get(timeout=PATIENCE)
+
+    def test_a_slow_and_busy_study_takes_one_child_and_each_study_returns_to_its_own(self):
+        lane = self.lane(children=2)
+        first = self.occupy(lane)
+        lane.put(("slow", 1))
+        lane.put(("quick", 2))
+        pk, second = self.next_run()
+        self.assertEqual((pk, len({first, second, os.getpid()})), (2, 3))
+        for _ in range(2):
+            wait_until(lambda: self.file.exists() and self.file.read_text())
+            self.file.unlink()
+            self.assertEqual(self.next_run(), (1, first))
+        time.sleep(REST_SECONDS)  # Both are idle now.
+        lane.put(("quick", 2))
+        self.assertEqual(self.next_run(), (2, second))
 
     def test_a_burst_of_calls_is_one_run(self):
-        lane = self.lane(threads=1)
-        for pk in (1, 1, 2, 1, 2):
-            lane.put(("task", pk))
-        self.release.set()
-        self.assertEqual(sorted(self.next_runs(2)), [1, 2])
-        lane.put(("task", 3))
-        self.assertEqual(self.next_runs(1), [3])
+        lane = self.lane(children=1)
+        self.occupy(lane)
+        for pk in (2, 2, 3, 2, 3):
+            lane.put(("quick", pk))
+        self.file.unlink()
+        self.assertEqual([self.next_run()[0] for _ in range(3)], [1, 2, 3])
+        time.sleep(2 * REST_SECONDS)
+        self.assertTrue(self.ended.empty())
+
+    def test_a_hung_child_is_ended_and_its_lane_goes_on(self):
+        lane = self.lane(children=1)
+        lane.put(("quick", 2))
+        _, hung = self.next_run()
+        self.seconds = 0.2
+        with self.assertLogs(level="ERROR") as logs:
+            lane.put(("slow", 1))
+            lane.put(("quick", 3))
+            pk, successor = self.next_run()
+        self.assertEqual((pk, logs.records[0].exc_info[0]), (3, TimeoutError))
+        self.assertNotEqual(successor, hung)
+        self.assertNotIn(hung, [each.pid for each in multiprocessing.active_children()])
+
+    def test_a_child_that_died_while_idle_costs_no_run(self):
+        lane = self.lane(children=1)
+        lane.put(("quick", 1))
+        _, dead = self.next_run()
+        pool = self.children[0].start()
+        os.kill(dead, signal.SIGTERM)
+        wait_until(lambda: not pool.active)
+        lane.put(("quick", 2))
+        self.assertEqual(self.next_run()[0], 2)
+
+
+class Dispatching(SimpleTestCase):
+    def test_what_a_task_sends_in_a_child_goes_to_the_parents_lanes(self):
+        lanes, sent = {False: mock.Mock(), True: mock.Mock()}, [("scores", 2), (dispatch.JOB, 3)]
+
+        def task(*_):
+            for call in sent:
+                dispatch._send(*call)
+
+        with mock.patch.multiple(dispatch, _for_parent=None, _run_here=task):
+            child = mock.Mock(**{"call.return_value": dispatch._run_in_child("scores", 1)})
+        with mock.patch.object(dispatch, "_lanes", lanes):
+            dispatch._publish_or_run(child, "scores", 1)
+        self.assertEqual([lane.put.call_args.args[0] for lane in lanes.values()], sent)
 
 
 class Processes(SiteTest):

@@ -8,9 +8,9 @@ from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from crowdsite.server import disk
+from crowdsite.server import broker, disk
 from crowdsite.studies.models import Ledger
-from crowdsite.studies.workers import dispatch, scrubbing
+from crowdsite.studies.workers import scrubbing
 
 WORRYING_LAG = 60
 
@@ -18,7 +18,7 @@ WORRYING_LAG = 60
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
     """503 only where answers cannot be stored. Without the broker, the site still works."""
-    broker, room = _broker(), disk.state()
+    queue, room = _broker(), disk.state()
     lag: float | None
     erasure: str | None
     try:
@@ -27,14 +27,14 @@ def health(request: HttpRequest) -> JsonResponse:
         lag = erasure = None
     if lag is None or room == "full":
         status = "down"
-    elif broker == "down" or lag >= WORRYING_LAG or room == "low" or erasure == "overdue":
+    elif queue == "down" or lag >= WORRYING_LAG or room == "low" or erasure == "overdue":
         status = "degraded"
     else:
         status = "ok"
     report = {
         "status": status,
         "database": "down" if lag is None else "ok",
-        "broker": broker,
+        "broker": queue,
         "disk": room,
         "erasure": erasure,
         "lag_seconds": lag,
@@ -57,7 +57,7 @@ def _broker() -> str:
     if not settings.REDIS_URL:
         return "embedded"
     try:
-        dispatch.broker().ping()
+        broker.client().ping()
     except redis.RedisError:
         return "down"
     return "ok"

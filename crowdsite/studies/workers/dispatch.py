@@ -8,51 +8,39 @@ waits for Redis.
 import logging
 import threading
 import time
-from functools import cache
-from typing import Any
 
-import redis
+import django
 from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection, transaction
-from kombu.exceptions import KombuError
 
-from crowdsite.celery import app
+from crowdsite.celery import JOB_SECONDS, SCORES_SECONDS, app
 from crowdsite.database.sqlite import wal
-from crowdsite.server import disk, interpreter
-from crowdsite.studies.workers.lanes import REST_SECONDS, Lane, Parent
+from crowdsite.server import broker, disk, interpreter
+from crowdsite.server.children import Child
+from crowdsite.studies.workers.lanes import REST_SECONDS, Call, Lane
 
 logger = logging.getLogger(__name__)
 
 SWEEP, JOB = "studies.sweep", "studies.run_job"
-LANE_THREADS = 2
+CHILDREN_A_LANE = 2
 GUARD_SECONDS = 5
 """If a worker dies with a task, the task can be sent again after this long."""
-REDIS_TIMEOUT = 1.0
-REDIS_RETRY_SECONDS = 5
-FIRE_AND_FORGET: dict[str, Any] = {"retry": False, "ignore_result": True}
 
-
-_lanes: dict[bool, Lane | Parent] = {}
+_lanes: dict[bool, Lane] = {}
 """By whether the task is a job, so that long jobs never hold up the scores."""
-_redis_down_until = 0.0
+_for_parent: list[Call] | None = None
+"""In a lane's child, what the present task has sent."""
 
 
 def start_threads() -> None:
     """Web processes call this. Any other process without Redis runs its tasks in line."""
     if not _lanes:
-        scores, jobs = (Lane(LANE_THREADS, _publish, _send) for _ in range(2))
-        if not settings.REDIS_URL:
-            scores.warm_up()
-        _lanes.update({False: scores, True: jobs})
+        for is_job in (False, True):
+            children = [Child(_prepare_child) for _ in range(CHILDREN_A_LANE)]
+            if not (is_job or settings.REDIS_URL):
+                children[0].start()  # The first answer need not wait for its imports.
+            _lanes[is_job] = Lane(children, _publish_or_run)
         threading.Thread(target=_sweep_for_ever, daemon=True, name="sweep").start()
-
-
-def work_for_parent() -> None:
-    """The life of a lane's child process."""
-    parent = Parent()
-    interpreter.tune_for_tasks()
-    _lanes.update({False: parent, True: parent})
-    parent.serve(_run_here)
 
 
 def send(task: str, pk: int) -> None:
@@ -62,22 +50,15 @@ def send(task: str, pk: int) -> None:
 
 def release(task: str, pk: int) -> None:
     """A task calls this as it ends, so that it can be sent again."""
-    if _redis_is_up():
-        try:
-            broker().delete(_guard(task, pk))
-        except redis.RedisError:
-            _note_redis_down()
-
-
-@cache
-def broker() -> redis.Redis:
-    return redis.Redis.from_url(
-        settings.REDIS_URL, socket_timeout=REDIS_TIMEOUT, socket_connect_timeout=REDIS_TIMEOUT
-    )
+    if broker.is_up():
+        with broker.may_fail():
+            broker.client().delete(_guard(task, pk))
 
 
 def _send(task: str, pk: int) -> None:
-    if _lanes:
+    if _for_parent is not None:
+        _for_parent.append((task, pk))
+    elif _lanes:
         _lanes[task == JOB].put((task, pk))
     elif settings.REDIS_URL:
         _publish(task, pk)
@@ -85,46 +66,45 @@ def _send(task: str, pk: int) -> None:
         app.tasks[task].apply((pk,))
 
 
+def _publish_or_run(child: Child, task: str, pk: int) -> None:
+    if not _publish(task, pk):
+        seconds = JOB_SECONDS if task == JOB else SCORES_SECONDS
+        for call in child.call(_run_in_child, task, pk, seconds=seconds):
+            _send(*call)
+
+
 def _publish(task: str, pk: int) -> bool:
     """Whether the task is on its way to a worker now, or was already."""
-    if not _redis_is_up():
-        return False
-    try:
-        if broker().set(_guard(task, pk), 1, nx=True, ex=GUARD_SECONDS):
-            # Answers gather meanwhile. With Celery's `countdown` a worker would do the waiting,
-            # and take the task however busy it is.
-            threading.Timer(REST_SECONDS, _hand_over, (task, pk)).start()
-    except redis.RedisError:
-        _note_redis_down()
-        return False
-    return True
+    if broker.is_up():
+        with broker.may_fail():
+            if broker.client().set(_guard(task, pk), 1, nx=True, ex=GUARD_SECONDS):
+                # Answers gather meanwhile. With Celery's `countdown` a worker would do the
+                # waiting, and take the task however busy it is.
+                threading.Timer(REST_SECONDS, _hand_over, (task, pk)).start()
+            return True
+    return False
 
 
 def _hand_over(task: str, pk: int) -> None:
-    impatient = {
-        "max_retries": 0,
-        "socket_timeout": REDIS_TIMEOUT,
-        "socket_connect_timeout": REDIS_TIMEOUT,
-    }
-    try:
-        with app.connection_for_write(transport_options=impatient) as to_redis:
-            app.send_task(task, (pk,), connection=to_redis, **FIRE_AND_FORGET)
-    except (redis.RedisError, KombuError, OSError):
-        _note_redis_down()
+    impatient = {"max_retries": 0, **broker.TIMEOUTS}
+    with broker.may_fail(), app.connection_for_write(transport_options=impatient) as to_redis:
+        app.send_task(task, (pk,), connection=to_redis, retry=False, ignore_result=True)
 
 
 def _guard(task: str, pk: int) -> str:
     return f"crowdsite:{task}:{pk}"
 
 
-def _redis_is_up() -> bool:
-    return bool(settings.REDIS_URL) and time.monotonic() >= _redis_down_until
+def _prepare_child() -> None:
+    django.setup()
+    interpreter.tune_for_tasks()
 
 
-def _note_redis_down() -> None:
-    global _redis_down_until
-    _redis_down_until = time.monotonic() + REDIS_RETRY_SECONDS
-    logger.warning("Redis does not answer. Web processes run the tasks until it does.")
+def _run_in_child(task: str, pk: int) -> list[Call]:
+    global _for_parent
+    _for_parent = []
+    _run_here(task, pk)
+    return _for_parent
 
 
 def _run_here(task: str, *arguments: int) -> None:

@@ -4,42 +4,32 @@ In a web process the sums would hold up the participants, and their memory would
 """
 
 import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from itertools import islice
 from typing import Any
 
 from crowdsite.analysis import Analysis, Results
 from crowdsite.server import interpreter
+from crowdsite.server.children import Child
 
 BATCH = 5000
+"""Entries are pickled this many at a time, since as objects they take far more memory."""
+MAX_SECONDS = 600
 
 
 def results_of(new_analysis: Callable[[], Analysis], entries: Iterable[Any]) -> Results:
     """`new_analysis` and the entries must be fit to pickle."""
-    with interpreter.child("from crowdsite.studies.workers.long_logs import work; work()") as child:
-        assert child.stdin and child.stdout
-        pickle.dump(new_analysis, child.stdin)
-        entries = iter(entries)
-        while batch := list(islice(entries, BATCH)):
-            pickle.dump(batch, child.stdin)
-        pickle.dump([], child.stdin)
-        output, _ = child.communicate()
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, "the analysis")
-    results: Results = pickle.loads(output)
-    return results
+    entries, batches = iter(entries), []
+    while batch := list(islice(entries, BATCH)):
+        batches.append(pickle.dumps(batch))
+    with closing(Child(interpreter.tune_for_tasks)) as child:
+        return child.call(_results, new_analysis, batches, seconds=MAX_SECONDS)
 
 
-def work() -> None:
-    interpreter.tune_for_tasks()
-    analysis: Analysis = pickle.load(sys.stdin.buffer)()
-    for entry in _entries():
-        analysis.add(entry)
-    pickle.dump(analysis.results(), sys.stdout.buffer)
-
-
-def _entries() -> Iterator[Any]:
-    while batch := pickle.load(sys.stdin.buffer):
-        yield from batch
+def _results(new_analysis: Callable[[], Analysis], batches: list[bytes]) -> Results:
+    analysis = new_analysis()
+    for batch in batches:
+        for entry in pickle.loads(batch):
+            analysis.add(entry)
+    return analysis.results()
