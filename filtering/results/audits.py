@@ -14,6 +14,14 @@ from filtering.engine.audit import Sizes, draw_sample
 from filtering.models import Audit, criteria_of
 
 
+def totals(columns: Columns) -> Sizes:
+    return Sizes._make(map(len, decided(columns)))
+
+
+def running(study: Study) -> Audit | None:
+    return study.audits.filter(ended=False).first()
+
+
 def may_draw(study: Study, columns: Columns) -> bool:
     """The same decisions get one sample. Drawing until the figures please would bias them."""
     same = study.audits.filter(Q(ended=False) | Q(fingerprint=fingerprint(columns)))
@@ -76,18 +84,18 @@ def end(audit: Audit, by: str) -> None:
     """The order is random and the figures are hidden until now, so stopping early is fair."""
     with locked(study := audit.study):
         audit.refresh_from_db()
-        if not audit.ended:
-            if not (audit.judgements or has_todays_criteria(audit)):
-                audit.delete()
-                log_change(study, by, "Discarded a sample of which nothing had been judged.")
-                return
-            if not audit.judgements:
-                raise BadInput("Judge at least one item first.")
+        if audit.ended:
+            return
+        if audit.judgements:
             audit.ended = True
             audit.save()
-            log_change(
-                study, by, f"Ended the audit, after {counted(len(audit.judgements), 'item')}."
-            )
+            judged = counted(len(audit.judgements), "item")
+            log_change(study, by, f"Ended the audit, after {judged}.")
+        elif has_todays_criteria(audit):
+            raise BadInput("Judge at least one item first.")
+        else:
+            audit.delete()
+            log_change(study, by, "Discarded a sample of which nothing had been judged.")
 
 
 def outcome(study: Study, columns: Columns) -> Plain | None:

@@ -59,21 +59,13 @@ def results(study: Study, results: Results) -> Table:
         wanted = f"“{criterion}” is {criterion.wanted}"
         computed[f"chance_{criterion.number}"] = f"That the crowd's answer to {wanted}."
         computed[f"votes_{criterion.number}"] = "The votes on that criterion."
-    ours = {
-        **ITEM,
-        "title": "Its title.",
-        **computed,
-        "override_reason": "The researcher's reason.",
-    }
+    reason = {"override_reason": "The researcher's reason."}
+    ours = {**ITEM, "title": "Its title.", **computed, **reason}
     own = _own_columns(study)
 
     def rows() -> Iterator[list[Cell]]:
-        for item in (
-            items_of(study)
-            .filter(number__lte=len(results.columns["state"]))
-            .defer("ris")
-            .iterator()
-        ):
+        items = items_of(study).filter(number__lte=len(results.columns["state"]))
+        for item in items.defer("ris").iterator():
             cells, yours = fold.row(results.columns, item.number - 1), _own_cells(item)
             yield [
                 *(item.number, item.own_id, item.title),
@@ -92,12 +84,8 @@ def _own_cells(item: Item) -> dict[str, str]:
 
 def _own_columns(study: Study) -> list[str]:
     names = dict.fromkeys(study.filtering.columns)
-    for item in (
-        items_of(study)
-        .filter(columns={})
-        .only("study", "text", "link", "fields", "columns")
-        .iterator()
-    ):
+    from_no_table = items_of(study).filter(columns={})
+    for item in from_no_table.only("study", "text", "link", "fields", "columns").iterator():
         names |= {name: None for name, value in _own_cells(item).items() if value}
     for name, field in (("id", "own_id"), ("title", "title")):
         # Where your column of that name says just what ours does, one is enough.

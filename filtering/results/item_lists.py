@@ -6,20 +6,13 @@ from typing import Any
 import numpy as np
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
-from django.http import HttpRequest
 from numpy.typing import NDArray
 
 from crowdsite.analysis import Results
 from crowdsite.phrasing import chance, counted
+from crowdsite.studies.kinds.sections import Query, sections
 from crowdsite.studies.models import Study
-from crowdsite.studies.views.researcher.listing import (
-    PAGE_SIZE,
-    in_order,
-    matching,
-    page_of,
-    search_of,
-    sort_of,
-)
+from crowdsite.studies.views.researcher.listing import matching
 from filtering.analysis.fold import CODES, STATES, apply_overrides
 from filtering.analysis.values import Summary
 from filtering.engine.findings import State
@@ -115,36 +108,21 @@ class ItemList:
     def in_state(self, state: State) -> NDArray[np.intp]:
         return np.flatnonzero(self.columns["state"][: self.count] == CODES[state])
 
-    def sections(self, request: HttpRequest) -> dict[str, Any]:
-        """The states at a glance, or one of them in full."""
+    def sections(self, query: Query) -> dict[str, Any]:
         sort_keys = {
             "number": lambda: np.arange(self.count),
             "title": self._title_ranks,
             "probability": lambda: self.columns["probability"],
             "votes": lambda: self.columns["votes"].sum(axis=1),
         }
-        search, sort = search_of(request), sort_of(request, sort_keys, "-votes")
-        only = [state for state in State if state.value == request.GET.get("state")]
-        rows = in_order(self._matching(search), sort, sort_keys)
-        sections = []
-        for state in only or GLANCE:
-            found = rows[self.columns["state"][rows] == CODES[state]]
-            page = page_of(request, found, PAGE_SIZE if only else GLANCE[state])
-            if only or len(found) or state != State.REVIEW:
-                sections.append(
-                    {
-                        "state": state.value,
-                        "count": len(found),
-                        "page": page,
-                        "verdicts": self.verdicts(page),
-                    }
-                )
-        return {
-            "sections": sections,
-            "only": only and only[0].value,
-            "search": search,
-            "sort": sort,
-        }
+        matches = self._matching(query.search)
+        rows = {state: matches[self.columns["state"][matches] == CODES[state]] for state in GLANCE}
+        if not (len(rows[State.REVIEW]) or query.state == State.REVIEW):
+            del rows[State.REVIEW]
+        found = sections(query, rows, GLANCE, sort_keys, "-votes")
+        for each in found["sections"]:
+            each["verdicts"] = self.verdicts(each["page"])
+        return found
 
     def _matching(self, search: str) -> NDArray[np.intp]:
         if not search:

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.http import HttpRequest
-
 from crowdsite.analysis import Plain, Results
 from crowdsite.studies.kinds.charts import Chart
 from crowdsite.studies.kinds.results import Tab
+from crowdsite.studies.kinds.sections import Query
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import attendance
@@ -31,14 +30,14 @@ PEOPLE_COLUMN = "Estimated accuracy"
 REPORTED_ITEMS = 500
 
 
-def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
+def findings(study: Study, results: Results, query: Query) -> Plain:
     items, start, bar = ItemList(study, results), 0, []
     summary = items.summary
     for state in ("kept", "rejected", "review", "pending"):
         bar.append((state, start, getattr(summary, state)))
         start += getattr(summary, state)
     return {
-        **items.sections(request),
+        **items.sections(query),
         "criteria": criteria_summaries(study, summary),
         "bar": bar,
         "awaited": awaited(study),

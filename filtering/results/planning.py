@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 from django import forms
-from django.http import QueryDict
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
@@ -11,6 +10,7 @@ from crowdsite.phrasing import counted
 from crowdsite.simulator import Progress
 from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Study
+from crowdsite.studies.results.forecasts import guess
 from crowdsite.studies.results.recomputing import current_results
 from filtering.analysis.fold import CODES, FIXED_VOTES
 from filtering.engine.findings import State
@@ -23,35 +23,25 @@ from filtering.models import criteria_of
 
 QUALITY = "Quality is the F1 score: it is 100% when all the right items are kept, and no others."
 USUAL = Assumptions()
+DIFFICULTIES = {
+    Difficulty.EASY: "Easy: plain facts, on which people nearly always agree",
+    Difficulty.MODERATE: "Moderate: they take careful reading",
+    Difficulty.HARD: "Hard: matters of taste, or of expertise",
+}
 
 
-class AssumptionsForm(forms.Form):
-    kept = forms.IntegerField(
-        label="Of 100 items, how many meet all the criteria?",
-        min_value=1,
-        max_value=99,
-        initial=round(100 * USUAL.kept_share),
-    )
-    difficulty = forms.ChoiceField(
-        label="How hard are the criteria to judge?",
-        choices=[
-            (Difficulty.EASY, "Easy: plain facts, on which people nearly always agree"),
-            (Difficulty.MODERATE, "Moderate: they take careful reading"),
-            (Difficulty.HARD, "Hard: matters of taste, or of expertise"),
-        ],
-        initial=USUAL.difficulty,
-        widget=forms.RadioSelect,
-    )
-    careless = forms.IntegerField(
-        label="Of 100 people, how many vote without reading?",
-        min_value=0,
-        max_value=50,
-        initial=round(100 * USUAL.careless_share),
-    )
-
-
-def assumptions_form(study: Study, data: QueryDict | None) -> forms.Form:
-    return AssumptionsForm(data)
+def assumption_fields(study: Study) -> dict[str, forms.Field]:
+    kept, careless = round(100 * USUAL.kept_share), round(100 * USUAL.careless_share)
+    return {
+        "kept": guess("Of 100 items, how many meet all the criteria?", kept, 1, 99),
+        "difficulty": forms.ChoiceField(
+            label="How hard are the criteria to judge?",
+            choices=list(DIFFICULTIES.items()),
+            initial=USUAL.difficulty,
+            widget=forms.RadioSelect,
+        ),
+        "careless": guess("Of 100 people, how many vote without reading?", careless, 0, 50),
+    }
 
 
 def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
@@ -83,7 +73,7 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
     }
 
 
-def forecast(study: Study, progress: Progress) -> Plain:
+def forecast(study: Study) -> Plain:
     with snapshot():
         design, columns = study_design(study), current_results(study, allow_lag=True).columns
     pending = columns["state"] == CODES[State.PENDING]

@@ -10,7 +10,6 @@ from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.researcher.actions import chosen, number_in, posted, reporting
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
-from filtering.analysis.fold import decided
 from filtering.engine.audit import Sizes, suggested_sizes
 from filtering.models import criteria_of, items_of
 from filtering.results import audits
@@ -32,9 +31,9 @@ class SampleForm(forms.Form):
 
 @study_view(kind="filtering")
 def confirm(request: HttpRequest, study: Study) -> HttpResponse:
-    context: dict[str, Any] = {"study": study, "running": study.audits.filter(ended=False).first()}
+    context: dict[str, Any] = {"study": study, "running": audits.running(study)}
     if results := stored_results(study):
-        totals = Sizes._make(map(len, decided(results.columns)))
+        totals = audits.totals(results.columns)
         form = SampleForm(totals, posted(request))
         if form.is_valid():
             with reporting(request):
@@ -52,16 +51,15 @@ def confirm(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(see=Role.EDITOR, kind="filtering")
 def judge(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
-        audit = chosen(request, study.audits.all(), "audit")
+        judged = chosen(request, study.audits.all(), "audit")
         with reporting(request):
             if "end" in request.POST:
-                audits.end(audit, name_of(request))
+                audits.end(judged, name_of(request))
             for name in JUDGEMENTS.keys() & request.POST.keys():
-                audits.judge(audit, number_in(request.POST[name]) or 0, JUDGEMENTS[name])
+                audits.judge(judged, number_in(request.POST[name]) or 0, JUDGEMENTS[name])
         return redirect(request.path)
-    if (running := study.audits.filter(ended=False).first()) is None:
+    if (audit := audits.running(study)) is None:
         return redirect("filtering:confirm", study.slug)
-    audit = running
     done = len(audit.judgements)
     context = {
         "study": study,

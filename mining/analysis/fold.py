@@ -89,7 +89,7 @@ class MiningAnalysis:
         if entry.person in self._left_out:
             self._aside[Reason.LEFT_OUT].append(entry.number)
         elif rule is None:
-            is_approved = self.vocabulary.approved.issuperset(sum(entry.sides, ()))
+            is_approved = self.vocabulary.approves(entry.sides)
             why = Reason.NO_OUTCOME if is_approved else Reason.NOT_APPROVED
             self._aside[why].append(entry.number)
         else:

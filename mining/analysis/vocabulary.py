@@ -59,12 +59,16 @@ class Vocabulary:
         condition, outcome = ({self.roots[id_] for id_ in side} for side in sides)
         return tuple(sorted(condition)), tuple(sorted(outcome - condition))
 
+    def approves(self, sides: keys.Sides) -> bool:
+        return self.approved.issuperset(sides[0] + sides[1])
+
+    def counts_as(self, sides: keys.Sides) -> keys.Sides | None:
+        """The merged rule. None unless every term is approved and some outcome is left."""
+        return merged if self.approves(sides) and (merged := self.merged(sides))[1] else None
+
     def rule(self, sides: keys.Sides) -> Rule | None:
-        """None unless every term is approved and some outcome is left."""
-        if not self.approved.issuperset(sides[0] + sides[1]):
-            return None
-        condition, outcome = ([self.texts[id_] for id_ in side] for side in self.merged(sides))
-        return Rule.of(condition, outcome) if outcome else None
+        merged = self.counts_as(sides)
+        return Rule.of(*([self.texts[id_] for id_ in side] for side in merged)) if merged else None
 
     def _sides(self, rule: Rule) -> keys.Sides:
         condition, outcome = (tuple(sorted(self.ids[text] for text in side)) for side in rule)

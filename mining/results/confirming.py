@@ -74,6 +74,16 @@ def frozen_rules(study: Study) -> QuerySet[ListedRule]:
     return study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
 
 
+def frozen_sentences(study: Study) -> list[tuple[list[str], bool]]:
+    """Each frozen rule's parts in their latest wording, and whether it may still be asked."""
+    vocabulary, words = inputs.vocabulary_of(study), words_of(study)
+    texts = {id_: vocabulary.texts[vocabulary.reworded(id_)] for id_ in vocabulary.texts}
+    return [
+        (sentences.rule_parts(words, texts, sides), vocabulary.approves(sides))
+        for sides in (keys.decode(rule.key) for rule in frozen_rules(study))
+    ]
+
+
 def length(study: Study) -> int:
     return frozen_rules(study).count()
 
@@ -163,7 +173,7 @@ def verdicts(study: Study) -> list[dict[str, Any]] | None:
     vocabulary, words, listed = Vocabulary(decided.terms), words_of(study), []
     for key, row in zip(decided.confirmation.rules, rows, strict=True):
         frozen = keys.decode(key)
-        sides = vocabulary.merged(frozen) if vocabulary.rule(frozen) else None
+        sides = vocabulary.counts_as(frozen)
         parts = sentences.rule_parts(words, vocabulary.texts, sides or frozen)
         frozen_as = "".join(sentences.rule_parts(words, vocabulary.texts, frozen))
         wording = {"parts": parts, "sentence": "".join(parts), "frozen_as": frozen_as}

@@ -54,14 +54,7 @@ CONFIRMATION = {
 
 def answers(study: Study, answers: QuerySet[Answer]) -> Table:
     vocabulary = vocabulary_of(study)
-    said = (
-        "rule",
-        "volunteered",
-        "frequency",
-        "frequency_option",
-        "confidence",
-        "confidence_option",
-    )
+    said = ("frequency", "frequency_option", "confidence", "confidence_option")
     columns = {
         "question": "open where the participant named the rule, and otherwise closed.",
         **{
@@ -77,16 +70,16 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
     }
 
     def rows() -> Iterator[list[Cell]]:
-        is_blind, names = not is_over(study), (f"report__{name}" for name in said)
+        is_blind = not is_over(study)
+        names = (f"report__{name}" for name in ("rule", "volunteered", *said))
         for purpose, key, volunteered, *cells in answers.values_list("purpose", *names).iterator():
             if purpose == Lease.Purpose.CONFIRM and is_blind:
                 cells = [None] * len(cells)
             if key is None:
                 yield [None] * len(columns)
                 continue
-            terms = _term_cells(keys.decode(key), vocabulary.texts)
-            approved = vocabulary.approved.issuperset(keys.ids(key))
-            yield ["open" if volunteered else "closed", *terms, *cells, approved]
+            terms = _term_cells(sides := keys.decode(key), vocabulary.texts)
+            yield ["open" if volunteered else "closed", *terms, *cells, vocabulary.approves(sides)]
 
     return Table(columns, rows())
 

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.http import HttpRequest
-
 from crowdsite.analysis import Plain, Results
 from crowdsite.phrasing import counted
 from crowdsite.studies.kinds.charts import Chart
 from crowdsite.studies.kinds.results import Tab
+from crowdsite.studies.kinds.sections import Query
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Role, Study
 from mining.analysis import keys, scales
@@ -36,11 +35,11 @@ WAITING_TERMS = 5
 REPORTED_RULES = 300
 
 
-def findings(request: HttpRequest, study: Study, results: Results) -> Plain:
+def findings(study: Study, results: Results, query: Query) -> Plain:
     rules = RuleList(study, results.columns)
     offers = study.offers.order_by("rank").values_list("question", "weight")[:NEXT_RULES]
     context: dict[str, Any] = {
-        **rules.sections(request),
+        **rules.sections(query),
         "verdicts": confirming.verdicts(study),
         "often": scales.in_words(study.mining.support, study.mining.unit),
         "needed": MIN_RESPONDENTS,
@@ -74,7 +73,7 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
     significant = rules.in_state(State.SIGNIFICANT)
     # A rule stands by itself where the simpler one that it folds under may not be shown.
     under = results.columns["folds_under"]
-    rows = rules.best_first(significant & ((under < 0) | ~rules.showable[under]))
+    rows = rules.best_first(significant & (rules.stands_alone | ~rules.showable[under]))
     typed = moderation.with_people(study.terms.filter(starting=False)).filter(people__gt=0)
     statuses = Counter(term.status for term in typed)
     facts, status = design_facts(study, rules.words), confirming.status(study) or {}

@@ -3,11 +3,11 @@
 import math
 
 from django import forms
-from django.http import QueryDict
 
 from crowdsite.analysis import Plain
 from crowdsite.simulator import Progress
 from crowdsite.studies.models import Study
+from crowdsite.studies.results.forecasts import guess
 from crowdsite.studies.results.recomputing import current_results
 from mining.analysis.values import Summary
 from mining.engine import forecast as forecasting
@@ -27,28 +27,17 @@ LABELS = {
 }
 
 
-class AssumptionsForm(forms.Form):
-    def __init__(self, study: Study, data: QueryDict | None) -> None:
-        super().__init__(data)
-        for name, label in LABELS.items():
-            scale = 100 if name in PERCENTAGES else 1
-            low, high, usual = (round(scale * n) for n in (*LIMITS[name], getattr(USUAL, name)))
-            self.fields[name] = forms.IntegerField(
-                label=label, min_value=low, max_value=high, initial=usual
-            )
-        if listed := len(study_design(study).terms):
-            self.initial["terms"] = min(max(listed, LIMITS["terms"][0]), LIMITS["terms"][1])
-            self.initial["rules"] = min(USUAL.rules, 2 * listed)
-        self.fields["answers"] = forms.IntegerField(
-            label="Up to how many answers should it look?",
-            min_value=100,
-            max_value=MOST_ANSWERS,
-            initial=min(max(study.budget or USUAL_ANSWERS, 100), MOST_ANSWERS),
-        )
-
-
-def assumptions_form(study: Study, data: QueryDict | None) -> forms.Form:
-    return AssumptionsForm(study, data)
+def assumption_fields(study: Study) -> dict[str, forms.Field]:
+    fields: dict[str, forms.Field] = {}
+    for name, label in LABELS.items():
+        scale = 100 if name in PERCENTAGES else 1
+        limits = (round(scale * n) for n in (getattr(USUAL, name), *LIMITS[name]))
+        fields[name] = guess(label, *limits)
+    if listed := len(study_design(study).terms):
+        fields["terms"] = guess(LABELS["terms"], listed, *map(round, LIMITS["terms"]))
+        fields["rules"].initial = min(USUAL.rules, 2 * listed)
+    label = "Up to how many answers should it look?"
+    return {**fields, "answers": guess(label, study.budget or USUAL_ANSWERS, 100, MOST_ANSWERS)}
 
 
 def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
@@ -76,7 +65,7 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
     }
 
 
-def forecast(study: Study, progress: Progress) -> Plain:
+def forecast(study: Study) -> Plain:
     strategy, results = study.mining.strategy, current_results(study, allow_lag=True)
     answers = Summary(**results.summary).counted
     found = forecasting.forecast(strategy, results.columns["probability"], answers)

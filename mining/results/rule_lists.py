@@ -5,20 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from django.http import HttpRequest
 from numpy.typing import NDArray
 
 from crowdsite import phrasing
 from crowdsite.files.lists import folded
+from crowdsite.studies.kinds.sections import Query, sections
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
-from crowdsite.studies.views.researcher.listing import (
-    PAGE_SIZE,
-    in_order,
-    page_of,
-    search_of,
-    sort_of,
-)
 from mining.analysis import keys, scales, table
 from mining.asking import sentences
 from mining.engine.findings import State
@@ -27,6 +20,8 @@ from mining.inputs import vocabulary_of
 SORTS = ("probability", "support", "confidence", "lift", "people")
 GLANCE = {State.SIGNIFICANT: 25, State.UNDECIDED: 10, State.NOT_SIGNIFICANT: 5}
 """How many rules of each state the dashboard shows before it offers the rest."""
+TO_CONFIRM = {State.SIGNIFICANT: 100, State.UNDECIDED: 20}
+"""How many are offered for a confirmation."""
 MAX_FOLDED = 20
 FEWEST_HOLDERS = 5
 """Outside the team, a rule is shown only if this many people report its terms together."""
@@ -43,7 +38,7 @@ def _caveat(lift: float) -> str:
 class RuleList:
     def __init__(self, study: Study, columns: table.Columns, *, public: bool = False) -> None:
         self.study, self.words, self.vocabulary = study, words_of(study), vocabulary_of(study)
-        self.columns = columns
+        self.columns, self.stands_alone = columns, columns["folds_under"] < 0
         # Until the next recompute, the stored results still name a rejected or reworded term.
         approved = np.isin(columns["terms"], [0, *self.vocabulary.shown])
         self.showable: NDArray[np.bool_] = np.asarray(approved.all(axis=(1, 2)))
@@ -106,27 +101,21 @@ class RuleList:
             found &= np.isin(self.columns["terms"], ids).any(axis=(1, 2))
         return found
 
-    def sections(self, request: HttpRequest) -> dict[str, Any]:
-        """The three states at a glance, or one of them in full."""
-        search, sort = search_of(request), sort_of(request, SORTS, "-probability")
-        only = [state for state in State if state.value == request.GET.get("state")]
-        listed = self.matching(search) if search else self.columns["folds_under"] < 0
+    def worth_confirming(self) -> list[dict[str, Any]]:
+        return [
+            self.one(row)
+            for state, most in TO_CONFIRM.items()
+            for row in self.best_first(self.in_state(state) & self.stands_alone)[:most]
+        ]
+
+    def sections(self, query: Query) -> dict[str, Any]:
+        """A search lists folded rules on their own. Otherwise they count, under a simpler one."""
+        listed = self.matching(query.search) if query.search else self.stands_alone
+        rows = {state: np.flatnonzero(listed & self.in_state(state)) for state in State}
         sort_keys = {name: partial(self._sort_key, name) for name in SORTS}
-        sections = []
-        for state in only or State:
-            rows = in_order(np.flatnonzero(listed & self.in_state(state)), sort, sort_keys)
-            page = page_of(request, rows, PAGE_SIZE if only else GLANCE[state])
-            sections.append(
-                {
-                    "state": state.value,
-                    "count": len(rows) if search else int(self.in_state(state).sum()),
-                    "page": page,
-                    "rules": [(self.one if search else self.with_folded)(row) for row in page],
-                }
-            )
-        return {
-            "sections": sections,
-            "only": only and only[0].value,
-            "search": search,
-            "sort": sort,
-        }
+        found = sections(query, rows, GLANCE, sort_keys, "-probability")
+        for each in found["sections"]:
+            each["rules"] = list(map(self.one if query.search else self.with_folded, each["page"]))
+            if not query.search:
+                each["count"] = int(self.in_state(State(each["state"])).sum())
+        return found

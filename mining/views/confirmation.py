@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crowdsite.files.errors import BadInput
-from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import platforms
 from crowdsite.studies.results.recomputing import stored_results
@@ -18,14 +17,11 @@ from crowdsite.studies.views.researcher.actions import posted, reporting
 from crowdsite.studies.views.researcher.findings import live_page
 from crowdsite.studies.views.researcher.guards import unchanged
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
-from mining.analysis import keys, table
-from mining.asking import sentences
+from mining.analysis import table
 from mining.engine.findings import MIN_RESPONDENTS, State
-from mining.inputs import vocabulary_of
 from mining.results import confirming
 from mining.results.rule_lists import RuleList
 
-OFFERED = {State.SIGNIFICANT: 100, State.UNDECIDED: 20}
 TICKED = 10
 
 
@@ -42,20 +38,11 @@ def confirm(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect(request.path)
 
     def context() -> dict[str, Any]:
-        vocabulary, words = vocabulary_of(study), words_of(study)
-        texts = {id_: vocabulary.texts[vocabulary.reworded(id_)] for id_ in vocabulary.texts}
-        frozen = [
-            (
-                sentences.rule_parts(words, texts, keys.decode(rule.key)),
-                vocabulary.approved.issuperset(keys.ids(rule.key)),
-            )
-            for rule in confirming.frozen_rules(study)
-        ]
         link = status["link"]
         return {
             **status,
             "verdicts": confirming.verdicts(study),
-            "frozen": frozen,
+            "frozen": confirming.frozen_sentences(study),
             "resting": confirming.people_counted(study) if status["is_over"] else None,
             "facts": confirming.facts(study),
             "address": platforms.entry_address(study, absolute(request, link.get_absolute_url())),
@@ -87,12 +74,7 @@ def _choose(request: HttpRequest, study: Study) -> HttpResponse:
         context["address"] = "?" + "&".join(f"rule={rules.one(row)['slug']}" for row in rows)
         context.update(chosen=map(rules.one, rows), count=len(rows), advice=advice, form=form)
     else:
-        plain = results.columns["folds_under"] < 0
-        offered = [
-            rules.one(row)
-            for state, most in OFFERED.items()
-            for row in rules.best_first(rules.in_state(state) & plain)[:most]
-        ]
+        offered = rules.worth_confirming()
         usual = [rule["slug"] for rule in offered[:TICKED] if rule["state"] == State.SIGNIFICANT]
         context.update(offered=offered if study.ledger.spent else [], ticked=wanted or usual)
     return render(request, "mining/freeze.html", context)

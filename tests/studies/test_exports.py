@@ -2,11 +2,13 @@
 
 import io
 import json
+import zipfile
 from unittest import mock
 
 from python_calamine import CalamineWorkbook
 
 from crowdsite.files.writers import ESCAPE_NOTE
+from crowdsite.studies.design import studyfile
 from crowdsite.studies.results import bundling
 from tests.site import (
     Researcher,
@@ -70,14 +72,22 @@ class Exports(SiteTest):
 
     def test_a_bundle_is_of_one_moment_while_people_answer(self):
         Visitor(self.study).answer()
-        chunks = bundling.stream(self.study, bundling.BUNDLE)
-        first = next(chunks)
-        at_once(lambda: Visitor(self.study).finish())
-        with mock.patch.object(Researcher, "download", return_value=first + b"".join(chunks)):
-            bundle = self.researcher.bundle()
-        self.assertEqual(
-            [len(rows_of(bundle[name])) for name in ("answers.csv", "participants.csv")], [1, 1]
-        )
+        write_study_file = studyfile.chunks
+
+        def while_someone_answers(study):
+            """The bundle has its results by now, and has read none of its tables."""
+            at_once(lambda: Visitor(self.study).finish())
+            yield from write_study_file(study)
+
+        with mock.patch.object(studyfile, "chunks", while_someone_answers):
+            content = b"".join(bundling.stream(self.study, bundling.BUNDLE))
+        with zipfile.ZipFile(io.BytesIO(content)) as bundle:
+            answers, people, results = (
+                rows_of(bundle.read(f"{name}.csv"))
+                for name in ("answers", "participants", "results")
+            )
+        self.assertEqual((len(answers), len(people)), (1, 1))
+        self.assertEqual(sum(int(row["votes_1"]) for row in results), 1)
         self.assertEqual(self.study.answers.count(), 6)
 
     def test_results_are_exported_up_to_date_even_if_the_task_is_late(self):

@@ -3,9 +3,9 @@
 import io
 import re
 import warnings
+from decimal import Decimal
 from itertools import combinations
 from types import SimpleNamespace
-from unittest import mock
 from xml.etree import ElementTree
 
 from django.test import SimpleTestCase
@@ -13,6 +13,7 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from crowdsite import figures, lettering
+from crowdsite.studies.models import Study
 from crowdsite.studies.results import forecasts
 from filtering.results import pictures as filtering_pictures
 from mining.results import pictures as mining_pictures
@@ -81,9 +82,9 @@ class Layout(SimpleTestCase):
     def test_counts_labels_stay_apart(self):
         for most in (1, 7, 3900, 9000, 390_000, 7_500_000):
             self.assert_apart(figures.page_lines({"A": [(0, 0), (most, most)]}, "Answers", "Items"))
-            study = SimpleNamespace(questions=20, cost_per_answer=0.05, platform="open")
+            study = Study(kind="mining", questions=20, cost_per_answer=Decimal("0.05"))
             curve = [forecasts.Point(0, 0, 0, 0), forecasts.Point(most * 40, 1, 1, 1)]
-            with self.subTest(most), patched_price():
+            with self.subTest(most):
                 figure = forecasts._draw(study, {"A": curve})
                 self.assert_apart(figure, figure.axes[0], *figure.axes[0].child_axes)
 
@@ -92,10 +93,6 @@ class Layout(SimpleTestCase):
         inferred = rule_chart(0.1)
         self.assertNotRegex(inferred.title + inferred.caption, "(?i)dots|answers")
         self.assertIn("90% intervals", inferred.caption)
-
-
-def patched_price():
-    return mock.patch.object(forecasts, "Price", lambda _, n: SimpleNamespace(answers=n))
 
 
 class OnAPhone(BrowserTest):

@@ -1,5 +1,6 @@
 """Tasks can run late, twice or not at all."""
 
+import json
 from datetime import timedelta
 from unittest import mock
 
@@ -68,14 +69,12 @@ class Recomputing(SiteTest):
     def test_an_unchanged_dashboard_is_not_sent_again(self):
         study = filtering_study()
         researcher = Researcher(study).open("findings")
-        headers = {"Crowdsite-Stamp": researcher.page.find(r'Stamp": "([^"]*)"')}
-        self.assertEqual(
-            researcher.client.get(researcher.address, headers=headers).status_code, 204
-        )
+        headers = json.loads(researcher.page.find(r"id=.live.[^>]*hx-headers='([^']*)'"))
+        unchanged = researcher.client.get(researcher.address, headers=headers)
+        self.assertEqual((unchanged.status_code, unchanged["HX-Reswap"]), (304, "none"))
         Visitor(study).answer()
-        self.assertEqual(
-            researcher.client.get(researcher.address, headers=headers).status_code, 200
-        )
+        changed = researcher.client.get(researcher.address, headers=headers)
+        self.assertEqual((changed.status_code, changed.get("HX-Reswap")), (200, None))
 
     def test_leaving_someone_out_is_reversible(self):
         study = filtering_study(questions=3)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from django.db.models import QuerySet
-from django.forms import Form
-from django.http import HttpRequest, QueryDict
+from django.forms import Field
 
 from crowdsite.analysis import Analysis, BaseDecisions, BaseSettings, Plain, Results
 from crowdsite.simulator import Progress
 from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.kinds.sections import Query
 from crowdsite.studies.kinds.tables import Download, Table
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Answer, Role, Study
@@ -60,7 +60,7 @@ class Pages(Protocol):
     PEOPLE_COLUMN: str
     """The heading over what `Results.people` says of each participant."""
 
-    def findings(self, request: HttpRequest, study: Study, results: Results) -> Plain:
+    def findings(self, study: Study, results: Results, query: Query) -> Plain:
         """The context of the template KIND/findings.html."""
 
     def headline(self, summary: Plain) -> str: ...
@@ -75,15 +75,15 @@ class Pages(Protocol):
 
 
 class Planning(Protocol):
-    """Both run in a task. What they return is stored as JSON."""
+    """A rehearsal and a forecast run in a task. What they return is stored as JSON."""
 
     QUALITY: str
     """A sentence on what a rehearsal's curves measure."""
 
-    def assumptions_form(self, study: Study, data: QueryDict | None) -> Form: ...
+    def assumption_fields(self, study: Study) -> dict[str, Field]: ...
 
     def rehearse(self, study: Study, assumptions: Plain, progress: Progress) -> Plain:
         """For KIND/rehearse.html. "curves" holds pairs of a name and its `forecasts.Point`s."""
 
-    def forecast(self, study: Study, progress: Progress) -> Plain:
+    def forecast(self, study: Study) -> Plain:
         """For KIND/forecast.html. "worthwhile" says whether more answers are."""

@@ -1,6 +1,6 @@
 """The files that a study can be downloaded as, and the zip bundle that holds them all."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from crowdsite import analysis
 from crowdsite.analysis import Cell
@@ -72,8 +72,6 @@ BUNDLE = Download(
 
 
 def downloads(study: Study) -> list[Download]:
-    results = "One row for each finding."
-    answers = "One row for each answer."
     found = [
         Download(
             "report.html",
@@ -83,18 +81,8 @@ def downloads(study: Study) -> list[Download]:
             report.chunks,
             Role.VIEWER,
         ),
-        Download(
-            "results.csv", "Results", results, lambda s: exports.results(s).csv(), Role.VIEWER
-        ),
-        Download(
-            "results.xlsx",
-            "Results",
-            results,
-            lambda s: exports.results(s).xlsx("Results"),
-            Role.VIEWER,
-        ),
-        Download("answers.csv", "Answers", answers, lambda s: exports.answers(s).csv()),
-        Download("answers.xlsx", "Answers", answers, lambda s: exports.answers(s).xlsx("Answers")),
+        *_both_formats("Results", "One row for each finding.", exports.results, Role.VIEWER),
+        *_both_formats("Answers", "One row for each answer.", exports.answers, Role.EDITOR),
         *kinds.of(study).exports.downloads(),
         BUNDLE,
         Download("study.toml", "Study file", "The design, to run it again.", studyfile.chunks),
@@ -127,6 +115,13 @@ def downloads(study: Study) -> list[Download]:
             )
         )
     return found
+
+
+def _both_formats(
+    label: str, about: str, table: Callable[[Study], Table], role: Role
+) -> Iterator[Download]:
+    yield Download(f"{label.lower()}.csv", label, about, lambda s: table(s).csv(), role)
+    yield Download(f"{label.lower()}.xlsx", label, about, lambda s: table(s).xlsx(label), role)
 
 
 def _confirmation_chunks(study: Study) -> Iterator[bytes]:

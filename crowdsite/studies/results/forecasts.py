@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from django.forms import IntegerField
+
 from crowdsite.analysis import Plain
 from crowdsite.phrasing import percent
 from crowdsite.simulator import Progress
@@ -61,6 +63,12 @@ class Price:
         newcomers = 0 if study.platform == Study.Platform.TEAM else self.people
         practice = kinds.of(study).questions.practice_length(study)
         return study.cost_per_answer * (self.answers + newcomers * practice)
+
+
+def guess(label: str, usual: int, low: int, high: int) -> IntegerField:
+    """The field for one of a rehearsal's assumptions."""
+    initial = min(max(usual, low), high)
+    return IntegerField(label=label, initial=initial, min_value=low, max_value=high)
 
 
 def rehearse(study: Study, assumptions: Plain) -> None:
@@ -119,7 +127,7 @@ def newest(study: Study) -> Job | None:
 @jobs.work(FORECAST)
 def run_forecast(job: Job, progress: Progress) -> Plain:
     assert job.study is not None
-    return kinds.of(job.study).planning.forecast(job.study, progress)
+    return kinds.of(job.study).planning.forecast(job.study)
 
 
 def chart(study: Study, rehearsal: Plain) -> Chart:

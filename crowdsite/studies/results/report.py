@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from django.contrib.staticfiles import finders
+from django.core.cache import caches
 from django.db.models import Count, Max, Min, Q
 from django.template.loader import render_to_string
 
@@ -15,13 +16,16 @@ from crowdsite import analysis
 from crowdsite.analysis import Plain
 from crowdsite.studies import kinds
 from crowdsite.studies.kinds.charts import Chart
-from crowdsite.studies.models import Participant, Study
+from crowdsite.studies.log.ledger import locked, log_change, snapshot
+from crowdsite.studies.models import Link, Participant, Study
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import current_results, stored_results
 
 Exit = Participant.Exit
 ROUTES = {Study.Platform.OPEN: "an open link", Study.Platform.TEAM: "personal links"}
 """Any other way in goes by its platform's name."""
+FRESH_SECONDS = 60
+"""A shared page shows new answers after this long, so that many readers cost little."""
 
 
 def html(study: Study, *, public: bool) -> str:
@@ -45,6 +49,24 @@ def html(study: Study, *, public: bool) -> str:
 
 def chunks(study: Study) -> Iterator[bytes]:
     yield html(study, public=False).encode()
+
+
+def share(study: Study, by: str) -> None:
+    with locked(study):
+        if study.links.get_or_create(purpose=Link.Purpose.RESULTS)[1]:
+            log_change(study, by, "Shared the results by a link.")
+
+
+def shared_page(token: str) -> str | None:
+    """The public report behind a link, if there is such a link. Decisions show at once."""
+    with snapshot():
+        shared = Study.objects.filter(links__purpose=Link.Purpose.RESULTS, links__token=token)
+        if (study := shared.select_related("ledger").first()) is None:
+            return None
+        ledger = study.ledger
+        decided = (ledger.epoch, ledger.computed_epoch, ledger.engine, study.changes.count())
+        key = ":".join(map(str, ("shared", study.key, *decided)))
+        return caches["default"].get_or_set(key, lambda: html(study, public=True), FRESH_SECONDS)
 
 
 @cache

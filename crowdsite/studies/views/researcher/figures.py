@@ -1,7 +1,5 @@
 """Sending a chart as an image."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from django.core.cache import cache
@@ -12,8 +10,6 @@ from crowdsite.studies.kinds.charts import Chart
 from crowdsite.studies.models import Study
 
 TYPES = {"svg": "image/svg+xml", "png": "image/png"}
-
-
 CACHE_SECONDS = 120
 
 

@@ -6,23 +6,27 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.views.decorators.http import etag
+from django_htmx.http import reswap
 
 from crowdsite.studies import kinds
 from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.kinds.sections import Query
 from crowdsite.studies.models import Participant, Study
 from crowdsite.studies.participants import pay
 from crowdsite.studies.results import forecasts
 from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.researcher.figures import figure_response
+from crowdsite.studies.views.researcher.listing import search_of
 from crowdsite.studies.views.researcher.permissions import study_view
 
 NOTICEABLE_LAG = 5
 """Seconds. A shorter lag is the normal state of a busy study."""
 
 
-def lag_of(study: Study) -> int:
-    since = study.ledger.behind_since
-    return int((timezone.now() - since).total_seconds()) if since else 0
+def query_of(request: HttpRequest) -> Query:
+    others = (request.GET.get(name, "") for name in ("sort", "state", "page"))
+    return Query(search_of(request), *others)
 
 
 def live_page(
@@ -33,12 +37,18 @@ def live_page(
     news: object = "",
 ) -> HttpResponse:
     """A page that asks for itself again. `context` is called only if something has changed."""
-    ledger, lag = study.ledger, lag_of(study)
+    ledger, now = study.ledger, timezone.now()
+    lag = int((now - (ledger.behind_since or now)).total_seconds())
     lag = lag if lag >= NOTICEABLE_LAG else 0
     stamp = f"{ledger.version}.{ledger.last_seq}.{ledger.enrolled}.{study.state}.{lag}.{news}"
-    if request.headers.get("Crowdsite-Stamp") == stamp:
-        return HttpResponse(status=204)
-    return render(request, template, {"study": study, "stamp": stamp, "lag": lag, **context()})
+
+    @etag(lambda _: stamp)
+    def page(request: HttpRequest) -> HttpResponse:
+        return render(request, template, {"study": study, "stamp": stamp, "lag": lag, **context()})
+
+    response = page(request)
+    # htmx would put a 304's empty body in place of the page.
+    return reswap(response, "none") if response.status_code == 304 else response
 
 
 @study_view()
@@ -60,7 +70,7 @@ def findings(request: HttpRequest, study: Study) -> HttpResponse:
             **shared,
             "headline": pages.headline(results.summary),
             "summary": results.summary,
-            **pages.findings(request, study, results),
+            **pages.findings(study, results, query_of(request)),
         }
 
     return live_page(
@@ -68,11 +78,11 @@ def findings(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-def charts_of(study: Study, *, public: bool = False) -> dict[str, Chart]:
+def charts_of(study: Study) -> dict[str, Chart]:
     results = stored_results(study)
     if results is None or not study.ledger.spent:
         return {}
-    return dict(kinds.of(study).pages.charts(study, results, public=public))
+    return dict(kinds.of(study).pages.charts(study, results, public=False))
 
 
 @study_view()

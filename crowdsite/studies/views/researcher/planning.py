@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -17,7 +18,8 @@ from crowdsite.studies.workers import jobs
 @study_view()
 def rehearse(request: HttpRequest, study: Study) -> HttpResponse:
     job = jobs.latest(study, forecasts.REHEARSAL)
-    form = kinds.of(study).planning.assumptions_form(study, posted(request))
+    form = Form(posted(request))
+    form.fields = kinds.of(study).planning.assumption_fields(study)
     if form.is_valid():
         forecasts.rehearse(study, form.cleaned_data)
         return redirect(request.path)
