@@ -87,7 +87,7 @@ class Simulation(Generic[Q, A]):
             self._hand_out()
             if holders := [each for each in self._present if each.lease is not None]:
                 pick = self._rng.integers(len(holders)) if len(holders) > 1 else 0
-                if (answer := self._hear(holders[pick])) is not None:
+                if (answer := self._end_lease(holders[pick])) is not None:
                     yield answer
             elif self._unseen:
                 self._recompute()
@@ -134,7 +134,7 @@ class Simulation(Generic[Q, A]):
         elif choice is Pause.DONE or not self._in_flight:
             self._leave(sitting)
 
-    def _hear(self, sitting: _Sitting[Q]) -> A | None:
+    def _end_lease(self, sitting: _Sitting[Q]) -> A | None:
         """End a lease: with an answer, with a skip, or by walking away."""
         question, sitting.lease = sitting.lease, None
         assert question is not None

@@ -123,7 +123,8 @@ class OpenForm(ReportForm):
 
     def _meanings(self, texts: Sequence[str]) -> set[str]:
         typed = set(map(folded, texts))
-        known = self.lease.study.terms.filter(folded__in=typed, status=Term.Status.MERGED)
+        merged, study = "study_id = %s AND folded = %s AND status = 'merged'", self.lease.study_id
+        known = (term for each in typed for term in sql.instances(Term, merged, study, each))
         return typed | {term.root().folded for term in known}
 
     def reply(self) -> Reply:

@@ -1,7 +1,9 @@
 """The PostgreSQL backend."""
 
+import psycopg
 from django.conf import settings
 from django.db.backends.postgresql import base
+from django.db.backends.utils import CursorWrapper
 
 from crowdsite.database.refusals import NotesRefusals
 
@@ -27,3 +29,9 @@ class DatabaseWrapper(NotesRefusals, base.DatabaseWrapper):
         }
         with self.connection.cursor() as cursor:
             cursor.execute(CONFIGURE, [list(wanted), list(wanted.values())])
+
+    def preparing_cursor(self) -> CursorWrapper:
+        """One that sends the values apart from the statement, so that the server keeps its plan."""
+        wrapper = self.cursor()
+        wrapper.cursor = psycopg.Cursor(self.connection)
+        return wrapper

@@ -17,11 +17,12 @@ M = TypeVar("M", bound=models.Model)
 
 def run(sql: str, *values: object) -> list[tuple[Any, ...]]:
     """Run one statement, and give any rows. Dictionaries go in as JSON."""
-    connection = connections["default"]
+    connection: Any = connections["default"]
     adapt: dict[type, Callable[[Any], Any]]
     adapt = {dict: json.dumps, datetime: connection.ops.adapt_datetimefield_value}
     given: list[Any] = [adapt[type(each)](each) if type(each) in adapt else each for each in values]
-    with connection.cursor() as cursor:
+    is_postgresql = connection.vendor == "postgresql"
+    with connection.preparing_cursor() if is_postgresql else connection.cursor() as cursor:
         cursor.execute(sql, given)
         return list(cursor.fetchall()) if cursor.description else []
 
