@@ -56,6 +56,12 @@ class SimulateFilteringTests(SimpleTestCase):
             (run["criteria"], run["votes"], run["kept"]), (["hot", "not:sweet"], 30, ["Soup"])
         )
 
+    def test_json_scores_each_run_against_the_truth(self):
+        self.write("votes.csv", HEADER + self.votes.replace("Soup,sweet,,-3", "Soup,sweet,,3"))
+        (run,) = self.runs("--strategy", "fixed")
+        figures = [run[name] for name in ("kept", "in_review", "precision", "recall", "f1")]
+        self.assertEqual(figures, [["Soup", "Crème brûlée"], 0, 0.5, 1, 2 / 3])
+
     def test_combinations_run_every_set_so_many_times(self):
         runs = self.runs("--combinations", "2", "--runs", "2", "--strategy", "clairvoyant")
         expected = [["hot", "sweet"], ["hot", "cheap"], ["sweet", "cheap"]]
@@ -68,7 +74,10 @@ class SimulateFilteringTests(SimpleTestCase):
 
     def test_table_and_plot_are_written(self):
         plot = self.folder / "plot.svg"
-        self.assertIn("F1", self.simulate("--strategy", "lottery", "--plot", str(plot)))
+        self.write("votes.csv", HEADER + self.votes.replace("Soup,sweet,,-3", "Soup,sweet,,3"))
+        table = self.simulate("--strategy", "fixed", "--plot", str(plot))
+        # Five votes on nine pairs. The soup is wrongly kept, beside the one right item.
+        self.assertRegex(table, r"1\W+45.0\W+15.00\W+0.000\W+0.500\W+1.000\W+0.667")
         self.assertIn("Share of items processed", plot.read_text())
 
     def test_bad_flags_name_their_cause(self):

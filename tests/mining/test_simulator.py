@@ -1,14 +1,22 @@
 import json
+import re
 from contextlib import redirect_stderr
 from io import StringIO
 from pathlib import Path
+from statistics import fmean, stdev
 from tempfile import TemporaryDirectory
 
 from django.core.management import CommandError, call_command
 from django.test import SimpleTestCase
 
+from mining.engine.design import Design
+from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.trials import run_trial
+from mining.simulation.transactions import read_population
+
 HEADER = "person,transaction,item\n"
-DAYS = ("tired coffee", "tired coffee", "tired coffee", "rain", "rain", "walk", "walk rain")
+DAYS = ("tired coffee",) * 3 + ("coffee",) * 5 + ("walk", "walk rain")
+"""Only "tired → coffee" is true, with a support of 0.3 and a confidence of 1."""
 THRESHOLDS = ("--support", ".2", "--confidence", ".6")
 
 
@@ -35,15 +43,36 @@ class SimulateMiningTests(SimpleTestCase):
         return out.getvalue()
 
     def test_json_lists_the_found_rules_of_each_run(self):
-        found = json.loads(self.simulate(rows(), "--json", "--sitting=4"))
-        (run,) = found["runs"]
-        self.assertEqual((found["strategy"], found["true_rules"]), ("pooled", 2))
-        self.assertEqual(run["questions"], 40)
-        self.assertCountEqual(
-            [(each["if"], each["then"]) for each in run["rules"]],
-            [(["tired"], ["coffee"]), (["coffee"], ["tired"])],
+        found = json.loads(self.simulate(rows(), "--json", "--sitting=4", "--runs=2"))
+        self.assertEqual((found["strategy"], found["true_rules"]), ("pooled", 1))
+        self.assertEqual(len(found["runs"]), 2)
+        people = read_population(self.folder / "days.csv")
+        for seed, run in enumerate(found["runs"]):
+            own = Design("pooled", 0.2, 0.6, seed=seed)
+            trial = run_trial(own, DropdownCrowd(people, own, seed), set(), budget=40, sitting=4)
+            (rule,) = run["rules"]
+            self.assertEqual((rule["if"], rule["then"]), (["tired"], ["coffee"]))
+            self.assertAlmostEqual(rule["support"]["value"], 0.3, delta=0.1)
+            self.assertAlmostEqual(rule["confidence"]["value"], 1, delta=0.15)
+            self.assertEqual(rule["probability"], trial.findings.estimates[0].probability)
+            about = [each for each in trial.answers if each.rule == (("tired",), ("coffee",))]
+            for field, volunteered in (("answers", False), ("mentions", True)):
+                authors = {each.person for each in about if each.volunteered == volunteered}
+                self.assertEqual(rule[field], len(authors))
+            figures = [run[name] for name in ("questions", "people", "f", "errors")]
+            self.assertEqual(figures, [40, 10, 1, 0])
+            self.assertEqual([at["questions"] for at in run["curve"]], [2, 5, 10, 15, 20, 30, 40])
+
+    def test_table_has_the_means_of_the_runs(self):
+        flags = "--strategy=greedy", "--runs=3"
+        runs = json.loads(self.simulate(rows(), "--json", *flags))["runs"]
+        table = [re.findall(r"[\d.]+", line) for line in self.simulate(rows(), *flags).split("\n")]
+        _, f, *_, errors, margin = next(row for row in table if row[:1] == ["40"])
+        counts = [run["errors"] for run in runs]
+        self.assertEqual(f, f"{fmean(run['f'] for run in runs):.3f}")
+        self.assertEqual(
+            (errors, margin), (f"{fmean(counts):.1f}", f"{stdev(counts) / 3**0.5:.1f}")
         )
-        self.assertTrue(all(e["probability"] > 0.5 and e["answers"] >= 0 for e in run["rules"]))
 
     def test_seed_fixes_a_run_whatever_runs_come_before_it(self):
         two, one = (

@@ -2,7 +2,7 @@ from unittest import TestCase
 
 from mining.engine.design import CONFIDENCES
 from mining.engine.rules import RuleAnswer
-from tests.mining.engine.studies import design, fed, rule
+from tests.mining.engine.studies import design, fed, rule, said
 
 RULES = [rule(f"{condition}>{outcome}") for condition in "abcdefghijkl" for outcome in "xy"]
 ODD_ONE = 99
@@ -34,9 +34,26 @@ class CarelessTests(TestCase):
         self.assertIn("12 of 12 repeated frequencies", flag.reason)
         self.assertEqual(found.estimates, findings([]).estimates)
 
+    def test_person_whose_outcomes_are_far_commoner_than_they_say_is_left_out(self):
+        answers = [
+            answer
+            for first, second in ("mn", "op", "qr", "st", "uv", "wz")
+            for answer in (
+                *said(f"{first}>{second}", 5 / 7, 0.75, [*range(20), ODD_ONE]),
+                *said(f"{second}>x", 5 / 7, 0.25, range(20)),
+                *said(f"{second}>x", 1 / 365, 0.25, [ODD_ONE]),
+            )
+        ]
+        (flag,) = findings(answers).doubts
+        self.assertIn("6 of 6 cross-checks", flag.reason)
+
     def test_person_who_always_picks_the_same_options_is_left_out(self):
         (flag,) = findings(sitting(ODD_ONE, [5 / 7], [0.9])).doubts
         self.assertIn("same two options for 12 of 12", flag.reason)
+
+    def test_person_with_two_favourite_pairs_of_options_stays(self):
+        answers = sitting(ODD_ONE, [5 / 7, 5 / 7, 2.5 / 7, 2.5 / 7], [0.75, 0.5])
+        self.assertEqual(findings(answers).doubts, [])
 
     def test_unusual_person_stays(self):
         self.assertEqual(findings(sitting(ODD_ONE, [1.0, 1.0, 5 / 7, 5 / 7], [0.9, 1])).doubts, [])
