@@ -49,6 +49,11 @@ def workbook_sheet(data: bytes, name: str, tab: str) -> Sheet:
             return child.call(_read, data, name, clean(tab), seconds=MAX_SECONDS)
         except BadInput:
             raise
+        except PasswordError as error:
+            raise BadInput(f"{name} has a password. Save a copy without one.") from error
+        except (CalamineError, ParseError, zipfile.BadZipFile) as error:
+            causes = "is damaged, is not a workbook, or spans too large a range"
+            raise BadInput(f"{name} {causes}. Save the list as xlsx or CSV.") from error
         except Exception as error:
             raise BadInput(
                 f"{name} is damaged, or its cells span too large a range. Delete any stray cells "
@@ -68,16 +73,6 @@ def _confine() -> None:
 
 
 def _read(data: bytes, name: str, tab: str) -> Sheet:
-    try:
-        return _chosen_sheet(data, name, tab)
-    except PasswordError:
-        raise BadInput(f"{name} has a password. Save a copy without one.") from None
-    except (CalamineError, ParseError, zipfile.BadZipFile):
-        causes = "is damaged, is not a workbook, or spans too large a range"
-        raise BadInput(f"{name} {causes}. Save the list as xlsx or CSV.") from None
-
-
-def _chosen_sheet(data: bytes, name: str, tab: str) -> Sheet:
     if data.startswith(ZIP):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(sum(part.file_size for part in archive.infolist()), f"Unpacked, {name}")

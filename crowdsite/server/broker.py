@@ -2,8 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -28,12 +27,15 @@ def is_up() -> bool:
     return bool(settings.REDIS_URL) and time.monotonic() >= _down_until
 
 
-@contextmanager
-def may_fail() -> Iterator[None]:
-    """A failure of Redis ends the block, and goes no further."""
+def attempt(action: Callable[[], object]) -> bool:
+    """Whether something that needs Redis was done. After a failure, nothing is tried a while."""
     global _down_until
+    if not is_up():
+        return False
     try:
-        yield
+        action()
     except (redis.RedisError, KombuError, OSError):
         _down_until = time.monotonic() + RETRY_SECONDS
         logger.warning("Redis does not answer. Web processes run the tasks until it does.")
+        return False
+    return True

@@ -30,10 +30,12 @@ class Child:
         if self._pool is None or not self._pool.active:
             self.close()
             interpreter.limit_threads()
-            _allow_children()
-            pool = ProcessPool(1, initializer=_begin, initargs=[self._prepare], context=SPAWN)
-            self._pool = pool if pool.active else None  # Asking starts it.
-            return pool
+            # Python denies children to a daemonic process, such as a Celery worker's, for fear of
+            # orphans. Celery also keeps the key in a class that Python cannot pass on.
+            this: Any = multiprocessing.current_process()
+            this._config.update(daemon=False, authkey=AuthenticationString(this.authkey))
+            self._pool = ProcessPool(1, initializer=_begin, initargs=[self._prepare], context=SPAWN)
+            _ = self._pool.active  # Asking starts it.
         return self._pool
 
     def call(self, function: Callable[..., T], *arguments: object, seconds: float) -> T:
@@ -50,15 +52,6 @@ class Child:
         if pool:
             pool.stop()  # type: ignore[no-untyped-call]
             pool.join()
-
-
-def _allow_children() -> None:
-    """Python denies them to a daemonic process, such as a Celery worker's, for fear of orphans.
-
-    Ours end with their parent. Celery also keeps the key in a class that Python cannot pass on.
-    """
-    this: Any = multiprocessing.current_process()
-    this._config.update(daemon=False, authkey=AuthenticationString(this.authkey))
 
 
 def _begin(prepare: Callable[[], None] | None) -> None:

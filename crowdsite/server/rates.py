@@ -41,15 +41,13 @@ class Limit:
         caches["rates"].add(key, 0, 2 * self.seconds)
         allowed = caches["rates"].incr(key) <= self.times
         if allowed and broker.is_up():
-            _sharing.submit(self._share, key)
+            _sharing.submit(broker.attempt, lambda: self._share(key))
         return allowed
 
     def _share(self, key: str) -> None:
-        if broker.is_up():
-            with broker.may_fail():
-                all_but_last = RateLimitItemPerSecond(self.times - 1, self.seconds)
-                if not _everywhere().hit(all_but_last, key):
-                    caches["rates"].set(key, self.times, 2 * self.seconds)
+        all_but_last = RateLimitItemPerSecond(self.times - 1, self.seconds)
+        if not _everywhere().hit(all_but_last, key):
+            caches["rates"].set(key, self.times, 2 * self.seconds)
 
 
 @cache

@@ -50,9 +50,7 @@ def send(task: str, pk: int) -> None:
 
 def release(task: str, pk: int) -> None:
     """A task calls this as it ends, so that it can be sent again."""
-    if broker.is_up():
-        with broker.may_fail():
-            broker.client().delete(_guard(task, pk))
+    broker.attempt(lambda: broker.client().delete(_guard(task, pk)))
 
 
 def _send(task: str, pk: int) -> None:
@@ -61,33 +59,29 @@ def _send(task: str, pk: int) -> None:
     elif _lanes:
         _lanes[task == JOB].put((task, pk))
     elif settings.REDIS_URL:
-        _publish(task, pk)
+        broker.attempt(lambda: _publish(task, pk))
     else:
         app.tasks[task].apply((pk,))
 
 
 def _publish_or_run(child: Child, task: str, pk: int) -> None:
-    if not _publish(task, pk):
+    if not broker.attempt(lambda: _publish(task, pk)):
         seconds = JOB_SECONDS if task == JOB else SCORES_SECONDS
         for call in child.call(_run_in_child, task, pk, seconds=seconds):
             _send(*call)
 
 
-def _publish(task: str, pk: int) -> bool:
-    """Whether the task is on its way to a worker now, or was already."""
-    if broker.is_up():
-        with broker.may_fail():
-            if broker.client().set(_guard(task, pk), 1, nx=True, ex=GUARD_SECONDS):
-                # Answers gather meanwhile. With Celery's `countdown` a worker would do the
-                # waiting, and take the task however busy it is.
-                threading.Timer(REST_SECONDS, _hand_over, (task, pk)).start()
-            return True
-    return False
+def _publish(task: str, pk: int) -> None:
+    """Unless it is on its way to a worker already."""
+    if broker.client().set(_guard(task, pk), 1, nx=True, ex=GUARD_SECONDS):
+        # Answers gather meanwhile. With Celery's `countdown` a worker would do the waiting,
+        # and take the task however busy it is.
+        threading.Timer(REST_SECONDS, broker.attempt, [lambda: _hand_over(task, pk)]).start()
 
 
 def _hand_over(task: str, pk: int) -> None:
     impatient = {"max_retries": 0, **broker.TIMEOUTS}
-    with broker.may_fail(), app.connection_for_write(transport_options=impatient) as to_redis:
+    with app.connection_for_write(transport_options=impatient) as to_redis:
         app.send_task(task, (pk,), connection=to_redis, retry=False, ignore_result=True)
 
 

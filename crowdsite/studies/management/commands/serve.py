@@ -42,9 +42,11 @@ class Command(BaseCommand):
         elif not settings.PUBLIC_URL:
             # Phones on the network reach it by any of its names.
             settings.ALLOWED_HOSTS.append("*")
-        self.announce(
-            settings.PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        )
+        site = settings.PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        self.stdout.write(f"Crowdsite is running, with its data in {settings.DATA}")
+        call_command("links", site=site, stdout=self.stdout)
+        self.stdout.write("Press Ctrl+C to stop.")
+        self.stdout.flush()
 
         channels: dict[int, Any] = {}
         create_server(
@@ -65,12 +67,6 @@ class Command(BaseCommand):
                 wasyncore.loop(timeout=1, use_poll=True, map=channels, count=1)
                 if len(channels) <= before:  # A round accepts only one of those who arrive.
                     time.sleep(REST_SECONDS * len(channels))
-
-    def announce(self, site: str) -> None:
-        self.stdout.write(f"Crowdsite is running, with its data in {settings.DATA}")
-        call_command("links", site=site, stdout=self.stdout)
-        self.stdout.write("Press Ctrl+C to stop.")
-        self.stdout.flush()
 
 
 def listen(host: str, port: int) -> socket.socket:
