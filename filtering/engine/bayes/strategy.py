@@ -185,14 +185,15 @@ class Bayes(Board):
 
     def _standings_by(self, calibration: Calibration, items: list[int]) -> Iterator[Standing]:
         untouched = None
+        flagged = self._misleading if calibration is self._calibrated else set()
         for start in range(0, len(items), CHUNK):
             chunk = items[start : start + CHUNK]
             plans = self._plans(calibration, chunk)
             for item in chunk:
                 if item in plans:
-                    yield self._standing(item, plans[item])
+                    yield self._standing(item, plans[item], flagged)
                 else:
-                    untouched = untouched or self._standing(item, calibration.blank_plans)
+                    untouched = untouched or self._standing(item, calibration.blank_plans, flagged)
                     yield untouched
 
     def _plans(self, calibration: Calibration, items: list[int]) -> dict[int, list[Plan]]:
@@ -221,7 +222,7 @@ class Bayes(Board):
                 own[criterion] = Plan(float(passes), passes, passes, votes=0, tickets=1 - passes)
         return plans
 
-    def _standing(self, item: int, plans: list[Plan]) -> Standing:
+    def _standing(self, item: int, plans: list[Plan], flagged: set[int]) -> Standing:
         span = slice(item * len(plans), (item + 1) * len(plans))
         yes, no = self._yes[span], self._no[span]
         for criterion, known in self._known.get(item, {}).items():
@@ -234,6 +235,7 @@ class Bayes(Board):
         failed = next(failing, None)
 
         first = self._worth_asking(plans, probability)
+        weakest = [c for c in weakest if c not in flagged] if passes else weakest
         if not first and passes:
             first = [c for c in weakest if self._lacks_votes(item, c, self._yes)][:1]
         elif not first and failed is None:
