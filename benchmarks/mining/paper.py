@@ -8,6 +8,7 @@ from benchmarks.markdown import section, table
 from benchmarks.mining.runs import BUDGET, REAL, Case, Lab, Run
 from benchmarks.mining.showing import mean, plot
 from crowdsite.engine.seeds import generator
+from crowdsite.engine.sitting import ONE_QUESTION
 from mining.engine.rules import Rule
 
 STRATEGIES = ("crowdminer", "greedy", "random")
@@ -26,7 +27,7 @@ COINS = {
 
 
 def baselines(lab: Lab) -> str:
-    cases = {each: Case("", each, sitting=1, marks=()) for each in STRATEGIES}
+    cases = {each: Case("", each, sitting=ONE_QUESTION, marks=()) for each in STRATEGIES}
     rows = [
         [
             f"`{strategy}`",
@@ -55,7 +56,8 @@ def _sample_of_rules(lab: Lab, case: Case) -> tuple[Rule, ...]:
 
 def experiments(lab: Lab, out: Path) -> str:
     retail, films = (
-        Case(name, paper=True, sitting=1, marks=MARKS) for name in ("retail", "movielens-genres")
+        Case(name, paper=True, sitting=ONE_QUESTION, marks=MARKS)
+        for name in ("retail", "movielens-genres")
     )
     given = ("rules", _sample_of_rules(lab, films))
     known = films._replace(settings=(("terms", tuple(lab.population(films.name).terms)),))

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crowdsite.engine.arrays import Floats
-from crowdsite.engine.runs import SITTING
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
+from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from mining.engine.design import Design
 from mining.engine.findings import Estimate, Findings
 from mining.engine.rules import Rule, RuleAnswer
@@ -46,7 +46,7 @@ class Case(NamedTuple):
     strategy: str = DEFAULT_STRATEGY
     paper: bool = False
     """Whether respondents, thresholds and truth follow the paper's protocol."""
-    sitting: int = SITTING
+    sitting: Sitting = USUAL_SITTING
     concurrency: int = 1
     careless: float = 0
     constant: float = 0

@@ -9,8 +9,9 @@ import numpy as np
 from benchmarks.markdown import section, table
 from benchmarks.mining.runs import BUDGET, REAL, Case, Lab
 from benchmarks.mining.showing import mean
-from crowdsite.engine.runs import SITTING, fold
+from crowdsite.engine.runs import fold
 from crowdsite.engine.seeds import generator
+from crowdsite.engine.sitting import ONE_QUESTION, USUAL_SITTING
 from mining.engine.design import Design
 from mining.engine.paper import moments
 from mining.engine.paper.miner import initial_sums
@@ -57,7 +58,11 @@ def _rebuild(terms: int, count: int) -> list[str]:
     picks = rng.integers((0, 3, 0), (len(rules), 8, 6), (count, 3)).tolist()
     log = [
         RuleAnswer(
-            n // SITTING, rules[at], design.frequencies[f], design.confidences[c], n % 5 == 0
+            n // USUAL_SITTING.length,
+            rules[at],
+            design.frequencies[f],
+            design.confidences[c],
+            n % 5 == 0,
         )
         for n, (at, f, c) in enumerate(picks)
     ]
@@ -72,7 +77,7 @@ def _rebuild(terms: int, count: int) -> list[str]:
 def timings(lab: Lab) -> str:
     rows = [_grades(), *(_rebuild(*study) for study in STUDIES)]
     cases = [Case(name, marks=()) for name in REAL]
-    for case in (*cases, Case("retail", "crowdminer", paper=True, sitting=1, marks=())):
+    for case in (*cases, Case("retail", "crowdminer", paper=True, sitting=ONE_QUESTION, marks=())):
         task = f"{BUDGET:,} questions of `{case.strategy}` on {case.name}"
         rows.append(_row(task, [run.seconds for run in lab.runs(case, REPEATS)]))
     return section(

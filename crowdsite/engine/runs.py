@@ -8,9 +8,6 @@ from crowdsite.engine.asking import Engine
 
 E = TypeVar("E", bound=Engine[Any, Any])
 
-SITTING = 20
-"""The questions that a simulated person answers in one visit."""
-
 
 def fold(engine: E, answers: Iterable[object]) -> E:
     for answer in answers:

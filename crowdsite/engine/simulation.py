@@ -7,6 +7,7 @@ from typing import Generic, Protocol, TypeVar
 
 from crowdsite.engine.asking import RECENT, Chooser, Engine, Pause, Q, Turn
 from crowdsite.engine.seeds import generator
+from crowdsite.engine.sitting import ONE_QUESTION, Sitting
 
 ABANDONED_SHARE = 0.1
 """In a simultaneous crowd, the share of leases whose holder leaves without answering."""
@@ -43,9 +44,12 @@ class _Person:
 
 
 @dataclass
-class _Sitting(Generic[Q]):
+class _Visit(Generic[Q]):
     person: int
     answers: int = 0
+    """With the checks among them."""
+    skips: int = 0
+    checks: int = 0
     recent: deque[Q] = field(default_factory=lambda: deque(maxlen=RECENT))
     lease: Q | None = None
 
@@ -55,7 +59,8 @@ class Simulation(Generic[Q, A]):
 
     With `concurrency` 1, the engine has seen every answer before the next question, as both papers
     assume. With more, that many people hold leases at once, the engine gets their answers in
-    batches of that size, and some leases are abandoned.
+    batches of that size, and some leases are abandoned. Simulated people pass every attention
+    check, and the budget counts only their other answers.
     """
 
     def __init__(
@@ -65,17 +70,17 @@ class Simulation(Generic[Q, A]):
         crowd: Crowd[Q, A],
         *,
         seed: int,
-        sitting: int = 1,
+        sitting: Sitting = ONE_QUESTION,
         budget: int | None = None,
         concurrency: int = 1,
     ) -> None:
         self._engine, self._choose, self._crowd = engine, choose, crowd
-        self._seed, self._sitting, self._concurrency = seed, sitting, concurrency
+        self._seed, self._policy, self._concurrency = seed, sitting, concurrency
         self._budget = float("inf") if budget is None else budget
         self._rng = generator(seed, "simulation")
         self._visitors = crowd.visitors()
         self._people: dict[int, _Person] = {}
-        self._present: list[_Sitting[Q]] = []
+        self._present: list[_Visit[Q]] = []
         self._in_flight: Counter[Q] = Counter()
         self._unseen: list[tuple[Q, A]] = []
         self._abandoned: deque[tuple[int, Q]] = deque()
@@ -101,8 +106,8 @@ class Simulation(Generic[Q, A]):
         """Give a lease to those who wait for one, and let newcomers take the free places."""
         while self._abandoned and self._abandoned[0][0] <= self._answers:
             self._release(self._abandoned.popleft()[1])
-        for sitting in [each for each in self._present if each.lease is None]:
-            self._ask(sitting)
+        for visit in [each for each in self._present if each.lease is None]:
+            self._ask(visit)
         while len(self._present) < self._concurrency and self._fruitless_visits < PATIENCE:
             person = next(self._visitors, None)
             if person is None:
@@ -111,43 +116,51 @@ class Simulation(Generic[Q, A]):
             if any(each.person == person for each in self._present):
                 return
             self._people.setdefault(person, _Person(len(self._people) + 1))
-            newcomer: _Sitting[Q] = _Sitting(person)
+            newcomer: _Visit[Q] = _Visit(person)
             self._present.append(newcomer)
             self._ask(newcomer)
             if newcomer.lease is None and next(self._engine.offers(), None) is None:
                 return
 
-    def _ask(self, sitting: _Sitting[Q]) -> None:
-        person = self._people[sitting.person]
+    def _ask(self, visit: _Visit[Q]) -> None:
+        person = self._people[visit.person]
+        while self._policy.is_check_due(visit.answers, visit.skips, visit.checks):
+            visit.checks += 1
+            visit.answers += 1
+        if self._policy.is_over(visit.answers):
+            self._leave(visit)
+            return
         choice = self._choose(
             Turn(
                 offers=(each for each in self._engine.offers() if each.question not in person.had),
                 in_flight=self._in_flight,
                 study_weights=self._engine.study_weights(),
-                recent=sitting.recent,
+                recent=visit.recent,
                 seed=(self._seed, person.number, person.turns),
+                may_skip=self._policy.may_skip(visit.skips),
             )
         )
         if not isinstance(choice, Pause):
-            sitting.lease = choice
+            visit.lease = choice
             self._in_flight[choice] += 1
         elif choice is Pause.DONE or not self._in_flight:
-            self._leave(sitting)
+            self._leave(visit)
 
-    def _end_lease(self, sitting: _Sitting[Q]) -> A | None:
+    def _end_lease(self, visit: _Visit[Q]) -> A | None:
         """End a lease: with an answer, with a skip, or by walking away."""
-        question, sitting.lease = sitting.lease, None
+        question, visit.lease = visit.lease, None
         assert question is not None
         if self._concurrency > 1 and self._rng.random() < ABANDONED_SHARE:
             self._abandoned.append((self._answers + LEASE_ROUNDS * self._concurrency, question))
-            self._leave(sitting)
+            self._leave(visit)
             return None
-        person = self._people[sitting.person]
+        person = self._people[visit.person]
         person.turns += 1
         person.had.add(question)
-        sitting.recent.append(question)
-        answer = self._crowd.answer(sitting.person, question)
+        visit.recent.append(question)
+        answer = self._crowd.answer(visit.person, question)
         if answer is None:
+            visit.skips += 1
             self._release(question)
             return None
         person.had.add(answer.question)
@@ -156,9 +169,9 @@ class Simulation(Generic[Q, A]):
         self._unseen.append((question, answer))
         if len(self._unseen) >= self._concurrency:
             self._recompute()
-        sitting.answers += 1
-        if sitting.answers == self._sitting:
-            self._leave(sitting)
+        visit.answers += 1
+        if self._policy.is_over(visit.answers):
+            self._leave(visit)
         return answer
 
     def _recompute(self) -> None:
@@ -172,5 +185,5 @@ class Simulation(Generic[Q, A]):
         if not self._in_flight[question]:
             del self._in_flight[question]
 
-    def _leave(self, sitting: _Sitting[Q]) -> None:
-        self._present = [each for each in self._present if each is not sitting]
+    def _leave(self, visit: _Visit[Q]) -> None:
+        self._present = [each for each in self._present if each is not visit]

@@ -1,5 +1,6 @@
 """What one sitting consists of. The site and the simulator both go by it."""
 
+import math
 from dataclasses import dataclass
 
 FEWEST_SKIPS = 10
@@ -26,3 +27,23 @@ class Sitting:
         """The checks are spread evenly. A skip brings the next one nearer too."""
         place = self.length * (checks_given + 1) // (self.checks + 1)
         return checks_given < self.checks and answered + skips >= place
+
+    def with_checks(self, answers: float) -> int:
+        """How many answers it takes to get so many to the engine's questions."""
+        return round(answers * self.length / (self.length - self.checks))
+
+    def without_checks(self, answers: int) -> int:
+        return answers * (self.length - self.checks) // self.length
+
+    def people(self, answers: int) -> int:
+        return math.ceil(answers / self.length)
+
+    def with_practice(self, answers: int) -> int:
+        """How many answers are paid, if each sitting is a newcomer's."""
+        return answers + self.practice * self.people(answers)
+
+
+USUAL_SITTING = Sitting(20)
+"""About five minutes of answering."""
+ONE_QUESTION = Sitting(1)
+"""As both papers assume."""

@@ -54,7 +54,7 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
         assumptions["careless"] / 100,
     )
     found = rehearsal.rehearse(
-        design, assumed, sitting=study.questions, size=rehearsal.SIZE, progress=progress
+        design, assumed, sitting=study.sitting, size=rehearsal.SIZE, progress=progress
     )
     fixed = counted(min(FIXED_VOTES, design.team or FIXED_VOTES), "vote") + " on every pair"
     courses = {"This study": found.own, fixed: found.fixed}

@@ -28,7 +28,7 @@ FAILING = (
 def simulate(study: Study) -> None:
     design = study_design(study)
     truth = [[item not in failing for failing in FAILING] for item in range(1, design.items + 1)]
-    cast = run_planted(design, PlantedCrowd(truth, seed=study.seed), sitting=study.questions).votes
+    cast = run_planted(design, PlantedCrowd(truth, seed=study.seed), sitting=study.sitting).votes
     for batch, numbers in demo_batches(cast):
         store(study, batch, numbers)
         recompute(study)

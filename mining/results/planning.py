@@ -42,12 +42,11 @@ def assumption_fields(study: Study) -> dict[str, forms.Field]:
 
 def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
     shares = {name: assumptions[name] / 100 for name in PERCENTAGES}
-    sitting = study.questions - study.attention_checks
     found = rehearsal.rehearse(
         study_design(study),
         Assumptions(assumptions["terms"], assumptions["rules"], **shares),
-        answers=assumptions["answers"] * sitting // study.questions,
-        sitting=sitting,
+        answers=study.sitting.without_checks(assumptions["answers"]),
+        sitting=study.sitting,
         progress=progress,
     )
     curves = {"This study": found.adaptive, "A fixed questionnaire": found.fixed}

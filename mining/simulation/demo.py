@@ -41,7 +41,7 @@ def simulate(study: Study) -> None:
     population = planted(design, design.terms, habits, persons=200, seed=study.seed)
     crowd = DropdownCrowd(population, design, study.seed)
     trial = run_trial(
-        design, crowd, population.true_rules(design), budget=ANSWERS, sitting=study.questions
+        design, crowd, population.true_rules(design), budget=ANSWERS, sitting=study.sitting
     )
     for batch, numbers in demo_batches(trial.answers):
         store(study, batch, numbers)

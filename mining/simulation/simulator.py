@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from crowdsite.engine.runs import SITTING
 from crowdsite.engine.scores import Score
+from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from crowdsite.files.errors import BadInput
 from crowdsite.simulator import Outcome, Progress, add_count, share, whole_number
 from mining.engine.design import Design
@@ -41,7 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="rough answers on the site's scales (default), or the paper's exact ones",
     )
     add_count(parser, "--budget", 1, MAX_COUNT, 2000, "questions in a run (default: %(default)s)")
-    visit = f"questions a person answers in one visit (default: {SITTING}, or 1 for paper)"
+    visit = (
+        f"questions a person answers in one visit (default: {USUAL_SITTING.length}, or 1 for paper)"
+    )
     add_count(parser, "--sitting", 1, MAX_COUNT, None, visit)
     add("--careless", type=share, default=0.0, metavar="SHARE", help="who pick at random")
     add("--constant", type=share, default=0.0, metavar="SHARE", help="who always pick one option")
@@ -91,7 +93,7 @@ def run(options: Namespace, progress: Progress) -> Outcome:
                 _crowd(population, design, seed, options),
                 truth,
                 budget=options.budget,
-                sitting=options.sitting or (1 if paper else SITTING),
+                sitting=Sitting(options.sitting or (1 if paper else USUAL_SITTING.length)),
                 concurrency=options.concurrency,
                 marks={round(mark * options.budget) for mark in MARKS},
                 on_answer=lambda: progress(next(done), options.runs * options.budget),

@@ -5,6 +5,7 @@ from unittest import TestCase
 
 from crowdsite.engine.asking import RECENT, Offer, Pause
 from crowdsite.engine.simulation import Simulation
+from crowdsite.engine.sitting import Sitting
 
 
 class Reply(NamedTuple):
@@ -60,19 +61,25 @@ class SimulationTests(TestCase):
             self.assertEqual(len(answers), 45)
             self.assertEqual(engine.log, answers)
 
+    def test_checks_take_their_places_in_a_sitting(self):
+        answers = run(Quotas(10, 5), People(count()), sitting=Sitting(6, checks=2), budget=9)
+        self.assertEqual(Counter(answer.person for answer in answers), {0: 4, 1: 4, 2: 1})
+
     def test_people_answer_one_sitting_after_another(self):
-        answers = run(Quotas(10, 5), People(count()), sitting=3, budget=7)
+        answers = run(Quotas(10, 5), People(count()), sitting=Sitting(3), budget=7)
         self.assertEqual([each.person for each in answers], [0, 0, 0, 1, 1, 1, 2])
 
     def test_nobody_gets_a_question_twice_and_the_run_ends_when_all_have_had_all(self):
         for concurrency in (1, 2, 25):
-            answers = run(Quotas(4, 9), People(cycle(range(3))), sitting=2, concurrency=concurrency)
+            answers = run(
+                Quotas(4, 9), People(cycle(range(3))), sitting=Sitting(2), concurrency=concurrency
+            )
             self.assertCountEqual(answers, [(p, q) for p in range(3) for q in range(4)])
 
     def test_simultaneous_crowd_fills_every_quota_and_no_more(self):
         for seed in range(10):
             engine = Quotas(30, 5)
-            run(engine, People(count()), seed=seed, sitting=4, concurrency=25)
+            run(engine, People(count()), seed=seed, sitting=Sitting(4), concurrency=25)
             self.assertEqual(engine.counts, dict.fromkeys(range(30), 5))
 
     def test_alone_the_engine_has_seen_every_answer_and_together_it_trails(self):
@@ -98,7 +105,7 @@ class SimulationTests(TestCase):
 
     def test_skip_costs_nothing_and_goes_to_someone_else(self):
         crowd = People(count(), skips=lambda person, question: person == 0 and question == 0)
-        self.assertEqual(run(Quotas(2, 1), crowd, sitting=5), [(0, 1), (1, 0)])
+        self.assertEqual(run(Quotas(2, 1), crowd, sitting=Sitting(5)), [(0, 1), (1, 0)])
 
     def test_run_ends_when_everyone_skips_or_nobody_comes(self):
         self.assertEqual(run(Quotas(2, 1), People(count(), lambda *_: True), concurrency=3), [])
@@ -118,6 +125,12 @@ class SimulationTests(TestCase):
             turns.append((turn.seed, list(turn.recent)))
             return first_with_room(turn)
 
-        run(Quotas(99, 1), People(islice(cycle([8]), 2)), choose, seed=3, sitting=RECENT + 2)
+        run(
+            Quotas(99, 1),
+            People(islice(cycle([8]), 2)),
+            choose,
+            seed=3,
+            sitting=Sitting(RECENT + 2),
+        )
         self.assertEqual(turns[RECENT + 1], ((3, 1, RECENT + 1), list(range(1, RECENT + 1))))
         self.assertEqual(turns[RECENT + 2], ((3, 1, RECENT + 2), []))

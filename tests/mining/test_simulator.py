@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from django.core.management import CommandError, call_command
 from django.test import SimpleTestCase
 
+from crowdsite.engine.sitting import Sitting
 from mining.engine.design import Design
 from mining.engine.simulation.crowds import DropdownCrowd
 from mining.engine.simulation.trials import run_trial
@@ -49,7 +50,9 @@ class SimulateMiningTests(SimpleTestCase):
         people = read_population(self.folder / "days.csv")
         for seed, run in enumerate(found["runs"]):
             own = Design("pooled", 0.2, 0.6, seed=seed)
-            trial = run_trial(own, DropdownCrowd(people, own, seed), set(), budget=40, sitting=4)
+            trial = run_trial(
+                own, DropdownCrowd(people, own, seed), set(), budget=40, sitting=Sitting(4)
+            )
             (rule,) = run["rules"]
             self.assertEqual((rule["if"], rule["then"]), (["tired"], ["coffee"]))
             self.assertAlmostEqual(rule["support"]["value"], 0.3, delta=0.1)

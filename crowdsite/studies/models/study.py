@@ -9,6 +9,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
+from crowdsite.engine.sitting import Sitting
+
 MAX_SEED = 2**31 - 1
 
 
@@ -89,6 +91,10 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("findings", args=[self.slug])
+
+    @property
+    def sitting(self) -> Sitting:
+        return Sitting(self.questions, self.attention_checks)
 
     @property
     def is_draft(self) -> bool:

@@ -6,9 +6,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from crowdsite.engine.runs import SITTING, Point, Spread, fold
+from crowdsite.engine.runs import Point, Spread, fold
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
+from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from filtering.engine.board import CHECK_PAIRS
 from filtering.engine.design import Design
 from filtering.engine.simulation.planted import PlantedCrowd, plant
@@ -86,11 +87,11 @@ def rehearse(
     design: Design,
     assumptions: Assumptions,
     *,
-    sitting: int = SITTING,
+    sitting: Sitting = USUAL_SITTING,
     size: int = SIZE,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Rehearsal:
-    """`sitting` is how many votes a person gives in a visit. Time grows in step with `size`."""
+    """Time grows in step with `size`."""
     items = len(design.open_items())
     if not items or not design.criteria:
         raise ValueError("There is nothing for a crowd to decide")

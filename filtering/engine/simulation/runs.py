@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crowdsite.engine.runs import SITTING, fold
+from crowdsite.engine.runs import fold
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
 from crowdsite.engine.simulation import Crowd, Simulation
+from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from filtering.engine.board import MAX_VOTES
 from filtering.engine.design import Design
 from filtering.engine.findings import Filter, Findings, State
@@ -68,7 +69,7 @@ def run_planted(
     design: Design,
     crowd: PlantedCrowd,
     *,
-    sitting: int = SITTING,
+    sitting: Sitting = USUAL_SITTING,
     budget: int | None = None,
     concurrency: int = 1,
 ) -> Run:

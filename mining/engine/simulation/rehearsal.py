@@ -6,8 +6,9 @@ from functools import partial
 from itertools import chain, count, permutations
 from statistics import fmean
 
-from crowdsite.engine.runs import SITTING, Point, Spread
+from crowdsite.engine.runs import Point, Spread
 from crowdsite.engine.seeds import generator
+from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from mining.engine.design import Design
 from mining.engine.rules import Rule
 from mining.engine.simulation.crowds import DropdownCrowd
@@ -50,7 +51,7 @@ def rehearse(
     assumptions: Assumptions,
     *,
     answers: int = 2000,
-    sitting: int = SITTING,
+    sitting: Sitting = USUAL_SITTING,
     runs: int = 3,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Rehearsal:

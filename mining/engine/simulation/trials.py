@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass
 
-from crowdsite.engine.runs import SITTING
 from crowdsite.engine.scores import Score
 from crowdsite.engine.simulation import Crowd, Simulation
+from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from mining.engine.design import Design
 from mining.engine.findings import Findings
 from mining.engine.rules import Rule, RuleAnswer
@@ -30,7 +30,7 @@ def run_trial(
     truth: Set[Rule],
     *,
     budget: int,
-    sitting: int = SITTING,
+    sitting: Sitting = USUAL_SITTING,
     concurrency: int = 1,
     marks: Collection[int] = (),
     on_answer: Callable[[], None] = lambda: None,

@@ -1,6 +1,7 @@
 from collections import Counter
 from unittest import TestCase
 
+from crowdsite.engine.sitting import Sitting
 from mining.engine.simulation.crowds import DropdownCrowd
 from mining.engine.simulation.rehearsal import Assumptions, questionnaire, rehearse
 from mining.engine.simulation.synthetic import planted
@@ -34,7 +35,9 @@ class RehearsalTests(TestCase):
         own = design(rules=(rule("ab>c"),), only_conditions=frozenset("a"))
         people = planted(own, TERMS[:3], persons=10)
         fixed = questionnaire(own, TERMS[:3], 20)
-        trial = run_trial(fixed, DropdownCrowd(people, own, 0), set(), budget=20, sitting=3)
+        trial = run_trial(
+            fixed, DropdownCrowd(people, own, 0), set(), budget=20, sitting=Sitting(3)
+        )
         expected = {rule(text): 4 for text in ("ab>c", "a>b", "a>c", "b>c", "c>b")}
         self.assertEqual(Counter(answer.rule for answer in trial.answers), expected)
 

@@ -7,6 +7,7 @@ from unittest import TestCase
 
 import numpy as np
 
+from crowdsite.engine.sitting import Sitting
 from mining.engine.choosing import MAX_OFFERS, MAX_OPEN_RUN
 from mining.engine.design import CONFIDENCES, FREQUENCIES
 from mining.engine.findings import State
@@ -118,7 +119,7 @@ class StartTests(TestCase):
 
     def first_visits(self, own):
         crowd = DropdownCrowd(self.population, own, 0)
-        return run_trial(own, crowd, set(), budget=16, sitting=8).answers
+        return run_trial(own, crowd, set(), budget=16, sitting=Sitting(8)).answers
 
     def test_known_terms_or_rules_bring_both_kinds_of_question_in_the_first_visit(self):
         for strategy in ("pooled", "crowdminer"):
