@@ -1,35 +1,35 @@
 """The researcher's pages on single rules, and on other thresholds."""
 
 from typing import Any
+from urllib.parse import urlencode
 
-from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crowdsite.studies.kinds.charts import Chart
-from crowdsite.studies.models import Study
-from crowdsite.studies.results.recomputing import fresh_results, stored_results
-from crowdsite.studies.views.researcher.figures import CACHE_SECONDS, figure_response
+from crowdsite.studies.models import Role, Study
+from crowdsite.studies.results.recomputing import stored_results
+from crowdsite.studies.views.researcher.figures import figure_response
 from crowdsite.studies.views.researcher.findings import query_of
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import study_view
 from mining.analysis import keys
 from mining.design.setup_form import ThresholdsForm
 from mining.inputs import vocabulary_of
-from mining.results import pages, rule_details
+from mining.results import pages, rule_details, trials
 from mining.results.rule_lists import RuleList
 
 
-@study_view(kind="mining")
+@study_view(change=Role.VIEWER, kind="mining")  # A trial changes nothing in the study.
 def thresholds(request: HttpRequest, study: Study) -> HttpResponse:
-    form = ThresholdsForm(study.mining, request.GET if "support" in request.GET else None)
-    results = stored_results(study)
-    if form.is_valid():
-        other = form.cleaned_data
-        key = f"{study.key}:{study.ledger.version}:{other['support']}:{other['confidence']}"
-        results = cache.get_or_set(key, lambda: fresh_results(study, **other), CACHE_SECONDS)
-    context: dict[str, Any] = {"study": study, "form": form}
-    if results and not form.errors:
+    asked = request.POST or (request.GET if "support" in request.GET else None)
+    form = ThresholdsForm(study.mining, asked)
+    if request.POST and form.is_valid():
+        trials.start(study, **form.cleaned_data)
+        return redirect(f"{request.path}?{urlencode(form.cleaned_data)}")
+    job = trials.latest(study, **form.cleaned_data) if form.is_valid() else None
+    context: dict[str, Any] = {"study": study, "form": form, "job": job}
+    if results := trials.results_of(job) if form.is_bound else stored_results(study):
         context |= RuleList(study, results.columns).sections(query_of(request))
         context["headline"] = pages.headline(results.summary)
     return render(request, "mining/thresholds.html", context)

@@ -3,11 +3,13 @@
 from unittest import TestCase
 
 from crowdsite.phrasing import chance
-from crowdsite.studies.models import Study
+from crowdsite.studies.models import Role, Study
+from crowdsite.studies.participants import erasure
 from mining.analysis import table
 from mining.analysis.vocabulary import Vocabulary
 from mining.engine.findings import Estimate, Findings, Mean
 from mining.engine.rules import Rule, RuleAnswer
+from mining.results import trials
 from mining.simulation import demo
 from tests.site import Researcher, SiteTest, mining_study
 
@@ -52,11 +54,23 @@ class Dashboard(SiteTest):
 
     def test_other_thresholds_can_be_tried_without_changing_the_study(self):
         study = answered_study(20)
-        researcher = Researcher(study).open(
-            "mining:thresholds", query="?support=0.03&confidence=0.95"
-        )
-        self.assertIn("0 significant rules", researcher.page.text)
+        viewer = Researcher(study, Role.VIEWER)
+        viewer.open("mining:thresholds", query="?support=0.03&confidence=0.95")
+        self.assertNotIn("significant rule", viewer.page.text)
+        self.assertFalse(study.jobs.exists())
+        self.assertIn("0 significant rules", viewer.submit("support", confidence=0.95).page.text)
+        self.assertIn("after 40 answers", viewer.page.text)
+        self.assertIn("When I run", viewer.visit(viewer.address + "&q=run").page.text)
         self.assertGreater(self.summary(study)["significant"], 0)
+
+    def test_only_a_few_trials_are_kept_and_none_outlives_an_erasure(self):
+        study = answered_study(3)
+        for percent in range(10, 17):
+            trials.start(study, 0.03, percent / 100)
+        self.assertEqual(study.jobs.filter(state="done").count(), trials.KEPT_TRIALS)
+        self.assertIsNone(trials.latest(study, 0.03, 0.1))
+        erasure.erase(study.participants.first(), by="")
+        self.assertFalse(study.jobs.exists())
 
     def test_a_rule_has_a_page_and_each_figure_downloads(self):
         researcher = Researcher(answered_study(20)).open("findings", query="?sort=-people")

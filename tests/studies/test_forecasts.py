@@ -80,19 +80,32 @@ class Forecasting(SiteTest):
         made = []
         for answers in (100, 105, 111):
             self.cast(answers)
-            self.researcher.open("findings")
             made.append(forecasts.newest(self.study).arguments["spent"])
         self.assertEqual(made, [100, 100, 111])
         self.assertLessEqual(Job.objects.count(), 2)
 
-    def test_one_made_while_the_results_trail_the_log_is_renewed(self):
+    def test_a_page_orders_none(self):
         self.cast(100)
-        with mock.patch.object(recomputing, "recompute"), mock.patch.object(recomputing, "wake"):
+        Job.objects.all().delete()
+        self.researcher.open("findings").open("forecast")
+        self.assertFalse(Job.objects.exists())
+
+    def test_answers_that_arrive_while_one_is_made_get_another(self):
+        with mock.patch.object(jobs, "run"):
+            self.cast(100)
             self.cast(200)
-            self.researcher.open("findings")
+        jobs.run(Job.objects.get().pk)
+        self.assertEqual(forecasts.newest(self.study).arguments["spent"], 200)
+
+    def test_one_made_while_the_results_trail_the_log_is_renewed(self):
+        with mock.patch.object(jobs, "run"):
+            self.cast(100)
+        with mock.patch.object(recomputing, "recompute"), mock.patch.object(recomputing, "wake"):
+            with mock.patch.object(recomputing, "_store"):
+                self.cast(200)
+            jobs.run(Job.objects.get().pk)
         self.assertEqual(forecasts.newest(self.study).result["spent"], 100)
         recomputing.recompute(self.study)
-        self.researcher.open("findings")
         self.assertEqual(forecasts.newest(self.study).result["spent"], 200)
 
     def test_the_dashboard_says_when_more_answers_are_not_worth_it(self):

@@ -83,40 +83,20 @@ def run_rehearsal(job: Job, progress: Progress) -> Plain:
     return kinds.of(job.study).planning.rehearse(job.study, job.arguments["assumptions"], progress)
 
 
-def renew(study: Study) -> Job | None:
-    """The newest forecast job, started now if the last is out of date."""
-    last = jobs.latest(study, FORECAST)
-    if not _is_due(study, last):
-        return last
-    with locked(study) as ledger:
-        if not _is_due(study, last := jobs.latest(study, FORECAST)):
-            return last
-        if last and last.state == Job.State.DONE:
+def renew(study: Study, ledger: Ledger) -> None:
+    """Order a forecast if the stored results have outgrown the last. Call it under the lock."""
+    spent = ledger.spent - (ledger.last_seq - ledger.cursor)  # Those that the results have seen.
+    if study.is_draft or spent < FEWEST_ANSWERS:
+        return
+    basis = {"epoch": ledger.epoch, "engine": ledger.engine}
+    basis |= {"complete": ledger.complete, "stranded": ledger.wants_newcomers}
+    if last := jobs.latest(study, FORECAST):
+        growth, made = GROWTH if study.state == Study.State.OPEN else 1, last.arguments
+        if not last.is_over or (spent <= growth * made["spent"] and basis.items() <= made.items()):
+            return
+        if last.state == Job.State.DONE:
             study.jobs.filter(name=FORECAST, pk__lt=last.pk).delete()
-        # It goes by the stored results, so answers that they lack must make it due again.
-        spent = ledger.spent - (ledger.last_seq - ledger.cursor)
-        return jobs.start(study, FORECAST, spent=spent, epoch=ledger.epoch, **_basis(ledger))
-
-
-def _is_due(study: Study, last: Job | None) -> bool:
-    ledger = study.ledger
-    if study.is_draft or ledger.spent < FEWEST_ANSWERS:
-        return False
-    if last is None or not last.is_over:
-        return last is None
-    growth = GROWTH if study.state == Study.State.OPEN else 1
-    made = last.arguments
-    has_changed = ledger.epoch > made["epoch"] or not _basis(ledger).items() <= made.items()
-    return bool(ledger.spent > growth * made["spent"] or has_changed)
-
-
-def _basis(ledger: Ledger) -> dict[str, int]:
-    """What else about the stored results puts a forecast out of date."""
-    return {
-        "engine": ledger.engine,
-        "complete": ledger.complete,
-        "stranded": ledger.wants_newcomers,
-    }
+    jobs.start(study, FORECAST, spent=spent, **basis)
 
 
 def newest(study: Study) -> Job | None:
@@ -127,7 +107,11 @@ def newest(study: Study) -> Job | None:
 @jobs.work(FORECAST)
 def run_forecast(job: Job, progress: Progress) -> Plain:
     assert job.study is not None
-    return kinds.of(job.study).planning.forecast(job.study)
+    forecast = kinds.of(job.study).planning.forecast(job.study)
+    with locked(job.study) as ledger:
+        jobs.finish(job, forecast)
+        renew(job.study, ledger)  # The last answers may have come while this one was made.
+    return forecast
 
 
 def chart(study: Study, rehearsal: Plain) -> Chart:

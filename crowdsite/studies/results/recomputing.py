@@ -25,7 +25,7 @@ from crowdsite.server.logs import describe
 from crowdsite.studies import kinds
 from crowdsite.studies.log.ledger import follow, locked, task_of, wake
 from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
-from crowdsite.studies.results import counting
+from crowdsite.studies.results import counting, forecasts
 from crowdsite.studies.workers import dispatch, long_logs
 
 SPARE_OFFERS = 2000
@@ -220,6 +220,7 @@ def _store(
         ledger.save()
         _mark_milestone(study, seen.spent, results)
         follow(study, ledger)
+        forecasts.renew(study, ledger)
 
 
 def _mark_milestone(study: Study, answers: int, results: Results) -> None:

@@ -53,9 +53,7 @@ def live_page(
 
 @study_view()
 def findings(request: HttpRequest, study: Study) -> HttpResponse:
-    forecast = None
-    if study.state != Study.State.CLOSED and forecasts.renew(study):
-        forecast = forecasts.newest(study)
+    forecast = None if study.state == Study.State.CLOSED else forecasts.newest(study)
 
     def context() -> dict[str, Any]:
         results, pages = stored_results(study), kinds.of(study).pages

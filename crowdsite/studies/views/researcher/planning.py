@@ -45,12 +45,9 @@ def rehearsal_figure(request: HttpRequest, study: Study, file_format: str) -> Ht
 
 @study_view()
 def forecast(request: HttpRequest, study: Study) -> HttpResponse:
-    job = forecasts.renew(study)
-    if job:
-        job.refresh_from_db()
     context = {
         "study": study,
-        "job": job,
+        "job": jobs.latest(study, forecasts.FORECAST),
         "forecast": forecasts.newest(study),
         "fewest": forecasts.FEWEST_ANSWERS,
     }
