@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 from django.forms import model_to_dict
 
-from crowdsite.analysis import Plain
 from crowdsite.studies.models import Answer, Participant, Study
 from crowdsite.studies.participants import attendance
 from crowdsite.studies.results.counting import decisions_on_people
@@ -17,12 +16,8 @@ from filtering.models import criteria_of, items_of, known_in
 analysis = FilteringAnalysis
 
 
-def settings_of(study: Study) -> Settings:
+def settings(study: Study) -> Settings:
     return Settings(**model_to_dict(study.filtering), seed=study.seed)
-
-
-def settings(study: Study) -> Plain:
-    return settings_of(study).table()
 
 
 def decisions(study: Study) -> Decisions:
@@ -39,7 +34,7 @@ def decisions(study: Study) -> Decisions:
 
 
 def study_design(study: Study) -> Design:
-    return design_of(settings_of(study), decisions(study))
+    return design_of(settings(study), decisions(study))
 
 
 def audits(study: Study) -> list[EndedAudit]:

@@ -6,7 +6,6 @@ from typing import cast
 from django.db.models import QuerySet
 from django.forms import model_to_dict
 
-from crowdsite.analysis import Plain
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.results.counting import decisions_on_people
 from mining.analysis import keys
@@ -19,12 +18,8 @@ from mining.models import Confirmation, ListedRule
 analysis = MiningAnalysis
 
 
-def settings_of(study: Study) -> Settings:
+def settings(study: Study) -> Settings:
     return Settings(**model_to_dict(study.mining), seed=study.seed)
-
-
-def settings(study: Study) -> Plain:
-    return settings_of(study).table()
 
 
 def decisions(study: Study) -> Decisions:
@@ -41,7 +36,7 @@ def decisions(study: Study) -> Decisions:
 
 def study_design(study: Study) -> Design:
     decided = decisions(study)
-    return design_of(settings_of(study), decided, Vocabulary(decided.terms))
+    return design_of(settings(study), decided, Vocabulary(decided.terms))
 
 
 def vocabulary_of(study: Study) -> Vocabulary:

@@ -6,7 +6,7 @@ from crowdsite.analysis import Plain, Results
 from crowdsite.simulator import Progress
 from crowdsite.studies.log.ledger import locked
 from crowdsite.studies.models import Job, Study
-from crowdsite.studies.results.recomputing import fresh_results
+from crowdsite.studies.results.recomputing import rebuilt_results
 from crowdsite.studies.workers import jobs
 
 TRIAL = "thresholds"
@@ -32,7 +32,7 @@ def latest(study: Study, support: float, confidence: float) -> Job | None:
 @jobs.work(TRIAL)
 def run(job: Job, progress: Progress) -> Plain:
     assert job.study is not None
-    found = fresh_results(job.study, **job.arguments["tried"])
+    found = rebuilt_results(job.study, **job.arguments["tried"])
     packed = Results(columns=found.columns).pack()
     return {"summary": found.summary, "columns": b64encode(packed).decode()}
 

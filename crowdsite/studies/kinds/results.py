@@ -18,10 +18,7 @@ from crowdsite.studies.models import Answer, Role, Study
 class Inputs(Protocol):
     """What the analysis is made from."""
 
-    def settings_of(self, study: Study) -> BaseSettings: ...
-
-    def settings(self, study: Study) -> Plain:
-        """The kind's table in the study file."""
+    def settings(self, study: Study) -> BaseSettings: ...
 
     def decisions(self, study: Study) -> BaseDecisions:
         """All that the researchers have decided and that bears on the results."""

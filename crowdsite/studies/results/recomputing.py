@@ -144,7 +144,7 @@ def recompute(study: Study) -> None:
 def _recipe(study: Study, **other_settings: object) -> Callable[[], Analysis]:
     """It makes an empty analysis, and needs no database for that."""
     inputs = kinds.of(study).inputs
-    settings = inputs.settings_of(study).model_copy(update=other_settings)
+    settings = inputs.settings(study).model_copy(update=other_settings)
     return partial(inputs.analysis, settings, inputs.decisions(study))
 
 
@@ -153,17 +153,17 @@ def _entries(study: Study, *, after: int = 0, up_to: int) -> Iterator[Any]:
     return kinds.of(study).inputs.entries(answers)
 
 
-def from_scratch(study: Study, **other_settings: object) -> Analysis:
+def analyse_log(study: Study, **other_settings: object) -> Analysis:
     """An analysis of the whole log, with nothing cached or stored."""
     analysis = _recipe(study, **other_settings)()
     return fold(analysis, _entries(study, up_to=Ledger.objects.get(study=study).last_seq))
 
 
-def fresh_results(study: Study, **other_settings: object) -> Results:
-    """Those of `from_scratch`, for a process that has other work to do meanwhile."""
+def rebuilt_results(study: Study, **other_settings: object) -> Results:
+    """Those of `analyse_log`, for a process that has other work to do meanwhile."""
     last_seq = Ledger.objects.get(study=study).last_seq
     if last_seq < LONG_LOG:
-        return from_scratch(study, **other_settings).results()
+        return analyse_log(study, **other_settings).results()
     return long_logs.results_of(_recipe(study, **other_settings), _entries(study, up_to=last_seq))
 
 
@@ -180,7 +180,7 @@ def current_results(study: Study, *, allow_lag: bool = False) -> Results:
     """
     ledger = Ledger.objects.get(study=study)
     is_stale = ledger.is_outdated if allow_lag else ledger.is_behind
-    return (None if is_stale else stored_results(study)) or fresh_results(study)
+    return (None if is_stale else stored_results(study)) or rebuilt_results(study)
 
 
 def _store(
