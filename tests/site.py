@@ -23,7 +23,7 @@ from crowdsite.studies.answers import asking
 from crowdsite.studies.design import lifecycle, studyfile
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Link, Role, Study
-from crowdsite.studies.results.recomputing import from_scratch, stored_results
+from crowdsite.studies.results.recomputing import analyse_log, stored_results
 from tests.pages import Page
 
 TERMS = ["feel tired", "drink coffee", "have a headache", "drink tea", "go for a walk"]
@@ -266,7 +266,7 @@ class SiteChecks:
     def assert_equals_rebuild(self, study):
         study = Study.objects.get(pk=study.pk)
         self.assertFalse(study.ledger.is_behind)
-        live, analysis = stored_results(study), from_scratch(study)
+        live, analysis = stored_results(study), analyse_log(study)
         rebuilt = analysis.results()
         self.assertEqual((live.summary, live.people), (rebuilt.summary, rebuilt.people))
         self.assertEqual(

@@ -21,6 +21,7 @@ def forgetting(study: Study, answers: QuerySet[Answer]) -> Iterator[None]:
     theirs = set(study.terms.filter(reports__answer__in=answers).values_list("pk", flat=True))
     if answers.filter(purpose=Lease.Purpose.CONFIRM).exists():
         Confirmation.objects.filter(study=study, ended=True).update(erased=F("erased") + 1)
+    study.jobs.filter(name="thresholds").delete()  # They hold estimates from these answers.
     yield
     unused = study.terms.filter(starting=False, reports=None, synonyms=None)
     with term_log.following(study):

@@ -113,22 +113,9 @@ class Pages(DiskTest):
             stranger.submit("username", username=self.researcher.user.username, password=PASSWORD)
         self.assertContains(stranger.response, "<h1>The disk is full</h1>", status_code=503)
 
-    @on_sqlite
-    def test_a_dashboard_opens_although_it_would_order_a_forecast(self):
-        Visitor(self.study).answer()
-        with (
-            mock.patch.object(forecasts, "FEWEST_ANSWERS", 1),
-            self.assertLogs(level="ERROR"),
-            no_writes(),
-        ):
-            text = self.dashboard()
-        self.assertIn("The disk is full.", text)
-        self.assertIn(self.study.title, text)
-        self.assertEqual(Job.objects.count(), 0)
-
     def test_another_fault_is_not_blamed_on_the_disk(self):
         with (
-            mock.patch.object(forecasts, "renew", side_effect=OperationalError("locked")),
+            mock.patch.object(forecasts, "newest", side_effect=OperationalError("locked")),
             self.assertLogs(level="ERROR"),
             self.assertRaises(OperationalError),
         ):

@@ -172,13 +172,13 @@ class Processes(SiteTest):
     def test_a_long_log_is_worked_out_in_another_process_with_the_same_results(self):
         for study, other in ((filtering_study(), {}), (mining_study(), {"support": 0.5})):
             Visitor(study).finish()
-            expected = recomputing.from_scratch(study, **other).results()
+            expected = recomputing.analyse_log(study, **other).results()
             with (
                 mock.patch.object(recomputing, "LONG_LOG", 2),
                 mock.patch.object(long_logs, "BATCH", 3),
-                mock.patch.object(recomputing, "from_scratch", side_effect=AssertionError),
+                mock.patch.object(recomputing, "analyse_log", side_effect=AssertionError),
             ):
-                found = recomputing.fresh_results(study, **other)
+                found = recomputing.rebuilt_results(study, **other)
             self.assertEqual((found.summary, found.people), (expected.summary, expected.people))
             assert_equal(found.columns, expected.columns)
 

@@ -75,7 +75,8 @@ class EveryAddress(SiteTest):
                     for method in ("get", "post"):
                         self.assertIn("/sign-in/", getattr(stranger, method)(address)["Location"])
                         self.assertEqual(getattr(outsider, method)(address).status_code, 404)
-                    self.assertEqual(viewer.post(address).status_code, 403)
+                    refusal = 200 if name == "mining:thresholds" else 403  # It changes nothing.
+                    self.assertEqual(viewer.post(address).status_code, refusal)
                     allowed = (403,) if name in NOT_FOR_VIEWERS else (200, 404, 405)
                     self.assertIn(viewer.get(address).status_code, allowed)
         self.assertEqual(walked | OUTSIDE_STUDIES, {name for name, _ in routes()} | OUTSIDE_STUDIES)

@@ -103,7 +103,7 @@ def settings_of(study: Study) -> dict[str, object]:
     document: dict[str, object] = {"format": FORMAT, "kind": study.kind, "seed": study.seed}
     for section in SECTIONS:
         document |= {k: v for k, v in values_of(section(study, None)).items() if k not in EXITS}
-    document[study.kind] = kinds.of(study).inputs.settings(study)
+    document[study.kind] = kinds.of(study).inputs.settings(study).table()
     if study.wording:
         document["wording"] = study.wording
     return document

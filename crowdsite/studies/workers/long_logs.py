@@ -9,7 +9,7 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from crowdsite.analysis import Analysis, Results
+from crowdsite.analysis import Analysis, Results, fold
 from crowdsite.server import interpreter
 from crowdsite.server.children import Child
 
@@ -28,8 +28,5 @@ def results_of(new_analysis: Callable[[], Analysis], entries: Iterable[Any]) -> 
 
 
 def _results(new_analysis: Callable[[], Analysis], batches: list[bytes]) -> Results:
-    analysis = new_analysis()
-    for batch in batches:
-        for entry in pickle.loads(batch):
-            analysis.add(entry)
-    return analysis.results()
+    entries = (entry for batch in batches for entry in pickle.loads(batch))
+    return fold(new_analysis(), entries).results()

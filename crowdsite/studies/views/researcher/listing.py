@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
-import numpy as np
 from django.core.paginator import Page, Paginator
 from django.db.models import Q
 from django.http import HttpRequest
-from numpy.typing import NDArray
 
 PAGE_SIZE = 50
 MAX_SEARCH = 200
@@ -29,14 +27,6 @@ def sort_of(request: HttpRequest, keys: Collection[str], default: str) -> str:
 
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))
-
-
-def in_order(
-    rows: NDArray[np.intp], sort: str, keys: Mapping[str, Callable[[], NDArray[Any]]]
-) -> NDArray[np.intp]:
-    """Row numbers by one of the results' columns. Missing values come last."""
-    values = keys[sort.removeprefix("-")]()[rows].astype(float)
-    return rows[np.argsort(-values if sort.startswith("-") else values, kind="stable")]
 
 
 def matching(search: str, *fields: str, whole: bool = False) -> Q:
