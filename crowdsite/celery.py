@@ -40,7 +40,6 @@ app.conf.update(
     },
     beat_schedule_filename=str(settings.DATA / "beat-schedule"),
 )
-app.autodiscover_tasks()
 
 
 @signals.setup_logging.connect

@@ -88,7 +88,7 @@ if _database_url := env("DATABASE_URL", default=""):
         )
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
-        "prepare_threshold": 1,  # It bears only on crowdsite/studies/log/statements.py.
+        "prepare_threshold": 1,  # It bears only on crowdsite/studies/log/sql.py.
         # Within a minute, this end gives up on a server that has vanished.
         "keepalives_idle": 20,
         "tcp_user_timeout": 30_000,

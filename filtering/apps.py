@@ -9,5 +9,4 @@ class FilteringConfig(AppConfig):
     name = "filtering"
 
     def ready(self) -> None:
-        for module in ("kind", "tasks"):
-            import_module(f"{self.name}.{module}")
+        import_module("filtering.kind")

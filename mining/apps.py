@@ -9,5 +9,5 @@ class MiningConfig(AppConfig):
     name = "mining"
 
     def ready(self) -> None:
-        for module in ("kind", "tasks"):
-            import_module(f"{self.name}.{module}")
+        import_module("mining.kind")
+        import_module("mining.results.trials")  # It registers a job.

@@ -136,7 +136,7 @@ class Lab:
             trial.answers,
             people - others,
             people & others,
-            {flag.person for flag in trial.findings.doubts},
+            {flag.person for flag in trial.findings.careless},
             seconds,
         )
 

@@ -34,11 +34,3 @@ class Point(NamedTuple):
     low: float
     mean: float
     high: float
-
-    @property
-    def votes(self) -> float:
-        return self.answers
-
-    @property
-    def f1(self) -> Spread:
-        return Spread(self.low, self.mean, self.high)

@@ -62,7 +62,7 @@ def practice_length(study: Study) -> int:
 def again(lease: Lease, words: Words) -> Prompt | None:
     item, number, version = keys.decode(lease.question)
     criterion = criteria_of(lease.study).filter(number=number, version=version).first()
-    return about(item, criterion) if criterion else None
+    return prompt_on(item, criterion) if criterion else None
 
 
 def prompt(study: Study, key: str, words: Words) -> Prompt:
@@ -74,7 +74,7 @@ def prompt(study: Study, key: str, words: Words) -> Prompt:
     return _worded(key, *texts)
 
 
-def about(item: int, criterion: Criterion) -> Prompt:
+def prompt_on(item: int, criterion: Criterion) -> Prompt:
     key = keys.encode(item, criterion.number, criterion.version)
     return _worded(key, criterion.text, criterion.guidance)
 
@@ -93,7 +93,7 @@ def options(study: Study, words: Words) -> list[str]:
 
 def samples(study: Study, words: Words) -> list[Prompt]:
     criterion = criteria_of(study).first() or Criterion(number=1, text=words["example_criterion"])
-    sample = about(1, criterion)
+    sample = prompt_on(1, criterion)
     return [sample if study.filtering.items else sample._replace(key="")]
 
 

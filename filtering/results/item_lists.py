@@ -12,7 +12,7 @@ from crowdsite.analysis import Results
 from crowdsite.phrasing import chance, counted
 from crowdsite.studies.kinds.sections import Query, sections
 from crowdsite.studies.models import Study
-from crowdsite.studies.views.researcher.listing import matching
+from crowdsite.studies.models.searching import matching
 from filtering.analysis.fold import CODES, STATES, apply_overrides
 from filtering.analysis.values import Summary
 from filtering.engine.findings import State

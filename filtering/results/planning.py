@@ -59,10 +59,7 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
     fixed = counted(min(FIXED_VOTES, design.team or FIXED_VOTES), "vote") + " on every pair"
     courses = {"This study": found.own, fixed: found.fixed}
     return {
-        "curves": [
-            (name, [(point.votes, *point.f1) for point in course.curve])
-            for name, course in courses.items()
-        ],
+        "curves": [(name, course.curve) for name, course in courses.items()],
         **{
             name: {each: getattr(course, each)._asdict() for each in ("votes", "in_review", "f1")}
             for name, course in (("own", found.own), ("fixed", found.fixed))

@@ -43,7 +43,7 @@ def store(study: Study, cast: Sequence[votes.Vote], numbers: dict[int, int]) -> 
     replies, rows = [], []
     for vote in cast:
         criterion = criteria[vote.pair.criterion]
-        prompt = questions.about(vote.pair.item + 1, criterion)
+        prompt = questions.prompt_on(vote.pair.item + 1, criterion)
         replies.append(simulated.Reply(numbers[vote.person], prompt, prompt.key))
         value = vote.value if criterion.wanted == "yes" else -vote.value
         item_id = item_ids[vote.pair.item]

@@ -55,7 +55,7 @@ def design_of(settings: Settings, decisions: Decisions, vocabulary: Vocabulary) 
         open_decay=settings.open_decay,
         frequencies=tuple(option.value for option in often),
         confidences=tuple(o.value for o in scales.confidences(settings.confidences)),
-        screen=settings.screen,
+        filters_careless=settings.screen,
         trusted=frozenset(decisions.trusted),
     )
 
@@ -142,7 +142,7 @@ class MiningAnalysis:
 
     def results(self) -> Results:
         findings = self.miner.findings()
-        careless = {doubt.person for doubt in findings.doubts} - self.design.trusted
+        careless = {flag.person for flag in findings.careless} - self.design.trusted
         columns = dict(table.columns(findings, self.vocabulary))
         itemsets = [estimate.rule.terms for estimate in findings.estimates]
         for name, people in (("witnesses", self._answered), ("holders", self._holders)):
@@ -165,8 +165,8 @@ class MiningAnalysis:
             str(person): {"measure": self._agreements[person] / repeats}
             for person, repeats in self._repeats.items()
         }
-        for doubt in findings.doubts:
-            notes.setdefault(str(doubt.person), {})["doubt"] = doubt.reason
+        for flag in findings.careless:
+            notes.setdefault(str(flag.person), {})["doubt"] = flag.reason
         return notes
 
     def rows(self) -> Iterator[Row]:

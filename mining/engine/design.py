@@ -34,7 +34,7 @@ class Design:
     """C in the falling chance C / (C + t), after t answers. It replaces `open_share`."""
     frequencies: tuple[float, ...] = FREQUENCIES
     confidences: tuple[float, ...] = CONFIDENCES
-    screen: bool = True
+    filters_careless: bool = True
     """Whether a strategy that can tell careless respondents leaves them out."""
     trusted: frozenset[int] = frozenset()
     """People who are never left out as careless."""

@@ -65,7 +65,7 @@ class Findings:
     """Most probable first. A rule on which there is no evidence yet is left out."""
     respondents: int
     """The people whose closed answers count."""
-    doubts: Sequence[CarelessFlag] = ()
+    careless: Sequence[CarelessFlag] = ()
     """These people are left out, unless the design trusts them."""
 
     def found(self) -> set[Rule]:

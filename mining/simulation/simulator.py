@@ -79,7 +79,7 @@ def run(options: Namespace, progress: Progress) -> Outcome:
         open_share=options.open_share,
         open_decay=options.open_decay,
         # Carelessness shows in picks from dropdowns, which the paper's respondents do not make.
-        screen=not (options.no_screen or paper),
+        filters_careless=not (options.no_screen or paper),
     )
     try:
         truth = population.true_rules(design, paper=paper)
@@ -138,7 +138,7 @@ def _run_data(trial: Trial) -> dict[str, Any]:
             if estimate.probability > 0.5
         ],
         "people": len({answer.person for answer in trial.answers}),
-        "left_out": len(trial.findings.doubts),
+        "left_out": len(trial.findings.careless),
         **_measures(trial.score),
         "curve": [{"questions": at, **_measures(score)} for at, score in trial.scores.items()],
     }

@@ -15,7 +15,7 @@ from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.addresses import absolute
 from crowdsite.studies.views.researcher.actions import posted, reporting
 from crowdsite.studies.views.researcher.findings import live_page
-from crowdsite.studies.views.researcher.guards import unchanged
+from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from mining.analysis import table
 from mining.engine.findings import MIN_RESPONDENTS, State
@@ -84,11 +84,13 @@ def _choose(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def steer(request: HttpRequest, study: Study) -> HttpResponse:
     form, action = PeopleForm(request.POST), request.POST.get("action", "")
-    with reporting(request), unchanged(request, study, lambda: confirming.facts(study)):
+    guard = if_unchanged(request, study, lambda: confirming.facts(study))
+    with reporting(request):
         if action in ("discard", "end"):
-            confirming.steer(study, action, name_of(request))
+            guard.apply(confirming.steer, study, action, name_of(request))
         elif form.is_valid():
-            confirming.steer(study, "resize", name_of(request), form.cleaned_data["people"])
+            people = form.cleaned_data["people"]
+            guard.apply(confirming.steer, study, "resize", name_of(request), people)
         else:
             raise BadInput(f"Number of people: {form.errors['people'][0]}")
     return redirect("mining:confirm", study.slug)

@@ -9,7 +9,7 @@ from crowdsite.engine.sitting import FAILURES_TO_STOP
 from crowdsite.studies.answers import asking, queries, sittings
 from crowdsite.studies.kinds.prompts import Reply
 from crowdsite.studies.language.wording import Words
-from crowdsite.studies.log.ledger import follow, locked, wake
+from crowdsite.studies.log.ledger import close_or_reopen, locked, wake
 from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant
 from crowdsite.studies.participants import attendance, people
 
@@ -77,7 +77,7 @@ def _append(ledger: Ledger, lease: Lease, correct: bool | None) -> Answer:
     queries.append_answer(ledger, answer)
     wake(study)
     if study.budget is not None and ledger.spent >= study.budget:
-        follow(study, ledger)
+        close_or_reopen(study, ledger)
     return answer
 
 

@@ -6,7 +6,7 @@ from crowdsite.studies import kinds
 from crowdsite.studies.answers import asking, queries, sittings
 from crowdsite.studies.answers.questions import prompt_again
 from crowdsite.studies.language.wording import Words
-from crowdsite.studies.log.ledger import follow, locked, save_and_wake
+from crowdsite.studies.log.ledger import close_or_reopen, locked, save_and_wake
 from crowdsite.studies.models import Answer, Browser, Lease, Participant
 
 UNDOABLE = (Lease.Purpose.QUESTION, Lease.Purpose.CONFIRM)
@@ -52,7 +52,7 @@ def undo(browser: Browser, token: str, words: Words) -> bool:
             ledger.spent -= lease.holds_place
             ledger.epoch += 1
             save_and_wake(study, ledger)
-            follow(study, ledger)
+            close_or_reopen(study, ledger)
         participant.leases.filter(turn=None).update(expires=timezone.now())
         sittings.resume(participant)
         if prompt := prompt_again(lease, words):

@@ -14,7 +14,13 @@ from crowdsite.studies.design import studyfile
 from crowdsite.studies.design.forms import EXITS, WordingForm
 from crowdsite.studies.design.validation import validated
 from crowdsite.studies.kinds.settings_form import SettingsForm
-from crowdsite.studies.log.ledger import changing_design, follow, locked, log_change, set_state
+from crowdsite.studies.log.ledger import (
+    changing_design,
+    close_or_reopen,
+    locked,
+    log_change,
+    set_state,
+)
 from crowdsite.studies.models import Ledger, Participant, Study
 from crowdsite.studies.participants import platforms
 
@@ -65,7 +71,7 @@ def move(study: Study, state: State, by: str) -> None:
         if study.is_draft:
             _end_test_runs(study)
         set_state(study, state, by, Study.Ending.BY_HAND if state == State.CLOSED else "")
-        follow(study, ledger)
+        close_or_reopen(study, ledger)
 
 
 def save_settings(study: Study, section: Section, values: Plain, by: str) -> None:

@@ -54,7 +54,7 @@ class LastWord:
         text: str,
         mentions: str = "",
     ) -> None:
-        """`change` is the present value and the new one, as JSON holds them. Call it revising."""
+        """`change` is the present value and the new one, as JSON holds them. Call it locked."""
         before, value = change
         if value != before:
             self.write(study, str(subject), value)

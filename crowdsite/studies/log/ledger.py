@@ -50,7 +50,7 @@ def rebuild_after(study: Study) -> Iterator[None]:
         ledger.epoch += 1
         ledger.version += 1
         save_and_wake(study, ledger)
-        follow(study, ledger)
+        close_or_reopen(study, ledger)
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def set_state(study: Study, state: Study.State, by: str = "", ending: str = "") 
         study.participants.exclude(waiting_since=None).update(waiting_since=None)
 
 
-def follow(study: Study, ledger: Ledger) -> None:
+def close_or_reopen(study: Study, ledger: Ledger) -> None:
     """Close a study whose budget or work has run out, and open it again if that changes."""
     study.refresh_from_db(fields=["state", "ending", "budget", "launched"])
     Ending = Study.Ending

@@ -49,8 +49,8 @@ LEFT_OUT, TRUSTED = _setter("left_out"), _setter("trusted")
 DECISIONS = {
     "leave_out": (LEFT_OUT, True, "Left out participant {}."),
     "put_back": (LEFT_OUT, False, "Put participant {} back."),
-    "trust": (TRUSTED, True, "Overruled the screen for participant {}."),
-    "distrust": (TRUSTED, False, "Let the screen decide again on participant {}."),
+    "trust": (TRUSTED, True, "Overruled the careless filter for participant {}."),
+    "distrust": (TRUSTED, False, "Let the careless filter decide again on participant {}."),
 }
 
 
@@ -76,7 +76,7 @@ def with_tallies(study: Study) -> QuerySet[Any]:
 
 
 def engine_notes(study: Study) -> Plain:
-    """By participant number: "measure", a share, and "doubt", the screen's reason if it has one."""
+    """By participant number: "measure", a share, and "doubt", why they seem careless if they do."""
     stored = StoredResults.of_this_engine().filter(study=study)
     return stored.values_list("people", flat=True).first() or {}
 

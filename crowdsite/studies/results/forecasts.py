@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from django.forms import IntegerField
 
 from crowdsite.analysis import Plain
+from crowdsite.engine.runs import Point
 from crowdsite.phrasing import percent
 from crowdsite.simulator import Progress
 from crowdsite.studies import kinds
@@ -29,15 +29,6 @@ GROWTH = 1.1
 """A forecast is renewed when the log has grown by a tenth. Fewer answers hardly move it."""
 
 
-class Point(NamedTuple):
-    """On a rehearsal's curve: the quality after so many answers, over several runs."""
-
-    answers: float
-    low: float
-    mean: float
-    high: float
-
-
 @dataclass(frozen=True)
 class Price:
     """What so many answers to the engine's questions take, with the attention checks among them."""
@@ -47,12 +38,11 @@ class Price:
 
     @property
     def answers(self) -> int:
-        per_person = self.study.questions
-        return round(self.useful * per_person / (per_person - self.study.attention_checks))
+        return self.study.sitting.with_checks(self.useful)
 
     @property
     def people(self) -> int:
-        return math.ceil(self.answers / self.study.questions)
+        return self.study.sitting.people(self.answers)
 
     @property
     def cost(self) -> Decimal | None:
@@ -60,9 +50,10 @@ class Price:
         study = self.study
         if not study.cost_per_answer:
             return None
-        newcomers = 0 if study.platform == Study.Platform.TEAM else self.people
-        practice = kinds.of(study).questions.practice_length(study)
-        return study.cost_per_answer * (self.answers + newcomers * practice)
+        is_team = study.platform == Study.Platform.TEAM
+        practice = 0 if is_team else kinds.of(study).questions.practice_length(study)
+        paid = replace(study.sitting, practice=practice).with_practice(self.answers)
+        return study.cost_per_answer * paid
 
 
 def guess(label: str, usual: int, low: int, high: int) -> IntegerField:

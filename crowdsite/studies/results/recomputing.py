@@ -23,7 +23,7 @@ from crowdsite.celery import app
 from crowdsite.engine.asking import Offer
 from crowdsite.server.logs import describe
 from crowdsite.studies import kinds
-from crowdsite.studies.log.ledger import follow, locked, task_of, wake
+from crowdsite.studies.log.ledger import close_or_reopen, locked, task_of, wake
 from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
 from crowdsite.studies.results import counting, forecasts
 from crowdsite.studies.workers import dispatch, long_logs
@@ -219,7 +219,7 @@ def _store(
         ledger.behind_since = began if ledger.is_behind else None
         ledger.save()
         _mark_milestone(study, seen.spent, results)
-        follow(study, ledger)
+        close_or_reopen(study, ledger)
         forecasts.renew(study, ledger)
 
 

@@ -2,9 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 
-from django.db import DatabaseError, transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
@@ -34,9 +32,6 @@ class FullDiskMiddleware:
         if not (disk.note(error) and _is_for_researchers(request)):
             return None
         logger.error("The disk is full, and refused a write for a researcher's page: %s", error)
-        if request.method in ("GET", "HEAD"):
-            with suppress(DatabaseError, OSError):
-                return _without_keeping(request)
         return _say_so(request)
 
 
@@ -46,19 +41,6 @@ def _is_for_researchers(request: HttpRequest) -> bool:
     return match is not None and (
         hasattr(match.func, "login_url") or match.view_name in ACCOUNT_PAGES
     )
-
-
-def _without_keeping(request: HttpRequest) -> HttpResponseBase:
-    """What a page writes in passing, such as an order for a forecast, it can do without.
-
-    SQLite holds a small write in memory until its commit, which here never comes.
-    """
-    assert request.resolver_match
-    view, arguments, named = request.resolver_match
-    with transaction.atomic():
-        response: HttpResponseBase = view(request, *arguments, **named)
-        transaction.set_rollback(True)
-    return response
 
 
 def _say_so(request: HttpRequest) -> HttpResponse:

@@ -75,7 +75,7 @@ class Pooled:
 
     def study_weights(self) -> Sequence[float]:
         early = OPEN_HALF_LIFE / (OPEN_HALF_LIFE + self._log.count)
-        repeats = REPEAT_SHARE if self._design.screen else 0
+        repeats = REPEAT_SHARE if self._design.filters_careless else 0
         return StudyWeights(self._log.count, OPEN_SHARE + (1 - OPEN_SHARE) * early, repeats)
 
     def offers(self) -> Iterator[Offer[Rule]]:
@@ -99,7 +99,7 @@ class Pooled:
         graded = dict(zip(self._rules(table, chosen[order]), grades[order], strict=True))
         top = float(grades.max(initial=0))
         graded = dict.fromkeys(self._base_rates(table), top) | graded
-        if self._design.screen and not self._design.closed_world:
+        if self._design.filters_careless and not self._design.closed_world:
             for twin in self._twins(list(graded)[:TWINNED], table.model):
                 graded.setdefault(twin, 0)
         places = {rule: place for place, rule in enumerate(graded)}
@@ -127,7 +127,7 @@ class Pooled:
 
     def _without_careless(self, answers: Answers) -> tuple[Evidence, list[CarelessFlag]]:
         people = list(self._log.people)
-        found = careless_people(answers, self._design) if self._design.screen else []
+        found = careless_people(answers, self._design) if self._design.filters_careless else []
         left_out = [
             each.person for each in found if people[each.person] not in self._design.trusted
         ]

@@ -29,7 +29,7 @@ def findings(answers, **settings):
 class CarelessTests(TestCase):
     def test_person_who_contradicts_themselves_is_left_out_with_the_reason(self):
         found = findings(ERRATIC)
-        (flag,) = found.doubts
+        (flag,) = found.careless
         self.assertEqual(flag.person, ODD_ONE)
         self.assertIn("12 of 12 repeated frequencies", flag.reason)
         self.assertEqual(found.estimates, findings([]).estimates)
@@ -44,31 +44,33 @@ class CarelessTests(TestCase):
                 *said(f"{second}>x", 1 / 365, 0.25, [ODD_ONE]),
             )
         ]
-        (flag,) = findings(answers).doubts
+        (flag,) = findings(answers).careless
         self.assertIn("6 of 6 cross-checks", flag.reason)
 
     def test_person_who_always_picks_the_same_options_is_left_out(self):
-        (flag,) = findings(sitting(ODD_ONE, [5 / 7], [0.9])).doubts
+        (flag,) = findings(sitting(ODD_ONE, [5 / 7], [0.9])).careless
         self.assertIn("same two options for 12 of 12", flag.reason)
 
     def test_person_with_two_favourite_pairs_of_options_stays(self):
         answers = sitting(ODD_ONE, [5 / 7, 5 / 7, 2.5 / 7, 2.5 / 7], [0.75, 0.5])
-        self.assertEqual(findings(answers).doubts, [])
+        self.assertEqual(findings(answers).careless, [])
 
     def test_unusual_person_stays(self):
-        self.assertEqual(findings(sitting(ODD_ONE, [1.0, 1.0, 5 / 7, 5 / 7], [0.9, 1])).doubts, [])
+        self.assertEqual(
+            findings(sitting(ODD_ONE, [1.0, 1.0, 5 / 7, 5 / 7], [0.9, 1])).careless, []
+        )
 
     def test_unusual_person_stays_even_with_no_repeat_to_clear_them(self):
         answers = sitting(ODD_ONE, [1.0, 1.0, 5 / 7, 5 / 7], [0.9, 1])[::2]
-        self.assertEqual(findings(answers).doubts, [])
+        self.assertEqual(findings(answers).careless, [])
 
     def test_person_who_meets_no_condition_stays(self):
-        self.assertEqual(findings(sitting(ODD_ONE, [0.0])).doubts, [])
+        self.assertEqual(findings(sitting(ODD_ONE, [0.0])).careless, [])
 
     def test_trusted_person_is_flagged_and_counts(self):
         found = findings(ERRATIC, trusted=frozenset({ODD_ONE}))
-        self.assertEqual((len(found.doubts), found.respondents), (1, 21))
+        self.assertEqual((len(found.careless), found.respondents), (1, 21))
 
     def test_everyone_counts_where_the_design_keeps_careless_people(self):
-        found = findings(ERRATIC, screen=False)
-        self.assertEqual((len(found.doubts), found.respondents), (0, 21))
+        found = findings(ERRATIC, filters_careless=False)
+        self.assertEqual((len(found.careless), found.respondents), (0, 21))

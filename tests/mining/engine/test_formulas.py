@@ -98,7 +98,7 @@ class PooledTests(TestCase):
     def test_chooser_is_told_the_open_chance_and_to_repeat_only_for_the_careless_check(self):
         answers = said("a>b", 0.5, 0.5, range(20))
         for checked, repeats in ((True, 0.3), (False, 0)):
-            weights = fed(design(screen=checked), answers).study_weights()
+            weights = fed(design(filters_careless=checked), answers).study_weights()
             np.testing.assert_allclose(weights, (20, 0.08 + 0.92 / 2, repeats))
 
 

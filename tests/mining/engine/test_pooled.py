@@ -73,7 +73,7 @@ class GainTests(TestCase):
         self.assertGreater(mean_f(trials(concurrency=25)), mean_f(trials()) - 0.02)
 
     def test_honest_people_are_not_flagged(self):
-        self.assertEqual([flag for trial in trials() for flag in trial.findings.doubts], [])
+        self.assertEqual([flag for trial in trials() for flag in trial.findings.careless], [])
 
     def test_rule_of_four_terms_is_found(self):
         own = design(max_size=4)
@@ -108,7 +108,7 @@ class EvidenceTests(TestCase):
             for step, people in enumerate((range(5), range(5, 10))):
                 answers += said(f"{first}>{second}", 2.5 / 7, (0.75, 0.9)[step], people)
                 answers += said(f"{second}>{first}", 2.5 / 7, (0, 0.1)[step], people)
-        estimates = fed(design(screen=False), answers).findings().estimates
+        estimates = fed(design(filters_careless=False), answers).findings().estimates
         found = {each.rule: each for each in estimates}
         for name, plain in (("a>b", 0.825), ("b>a", 0.05)):
             _, low, high = found[rule(name)].confidence
@@ -117,7 +117,7 @@ class EvidenceTests(TestCase):
             self.assertTrue(low < plain * 2.5 / 7 < high, (name, low, high))
 
     def test_an_outcome_of_a_sure_rule_is_asked_about_alone_until_its_lift_is_known(self):
-        roles = design(only_outcomes=frozenset("b"), screen=False)
+        roles = design(only_outcomes=frozenset("b"), filters_careless=False)
         answers = said("a>b", 2.5 / 7, 0.75, range(30))
         self.assertEqual(next(fed(roles, answers).offers()).question, rule(">b"))
         engine = fed(roles, answers + said(">b", 5 / 7, None, range(20)))

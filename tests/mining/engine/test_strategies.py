@@ -57,7 +57,7 @@ class AnyLogTests(TestCase):
     def test_one_person_makes_nothing_significant(self):
         answers = [RuleAnswer(7, rule(f"a>{term}"), 1.0, 1.0) for term in TERMS[1:]] * 3
         for strategy in STRATEGIES:
-            findings = self.assert_sound(design(strategy, screen=False), answers)
+            findings = self.assert_sound(design(strategy, filters_careless=False), answers)
             self.assertEqual(findings.respondents, 1)
             self.assertNotIn(State.SIGNIFICANT, map(findings.state, findings.estimates))
             self.assertEqual(max(each.answers for each in findings.estimates), 1)

@@ -7,8 +7,8 @@ the view then makes its change through `if_unchanged`.
 
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from functools import wraps
 from hashlib import sha256
@@ -26,7 +26,7 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from crowdsite.studies.design.preconditions import Fact, Precondition, Stale
-from crowdsite.studies.log.ledger import locked, writing
+from crowdsite.studies.log.ledger import writing
 from crowdsite.studies.models import FormPost, Study
 
 View = Callable[..., HttpResponseBase]
@@ -77,12 +77,6 @@ def if_unchanged(
     shown = _shown(request)
     sent = {name: _as_sent(request.POST.get(name, value)) for name, value in shown.items()}
     return Precondition(study, read, shown, sent)
-
-
-@contextmanager
-def unchanged(request: HttpRequest, study: Study, subject: Callable[[], Any]) -> Iterator[None]:
-    with locked(study):
-        yield if_unchanged(request, study, subject).apply(lambda: None)
 
 
 def guarded(view: View) -> View:

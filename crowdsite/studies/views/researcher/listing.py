@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Collection
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Q
 from django.http import HttpRequest
 
 PAGE_SIZE = 50
@@ -27,10 +24,3 @@ def sort_of(request: HttpRequest, keys: Collection[str], default: str) -> str:
 
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))
-
-
-def matching(search: str, *fields: str, whole: bool = False) -> Q:
-    """Rows with this text in any of these fields. SQLite's LIKE knows the case of ASCII only."""
-    pattern = re.escape(unicodedata.normalize("NFC", search))
-    pattern = f"^{pattern}$" if whole else pattern
-    return Q(*((f"{name}__iregex", pattern) for name in fields), _connector=Q.OR)

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from crowdsite.studies import kinds
 from crowdsite.studies.accounts import teams
 from crowdsite.studies.models import Link, Participant, Role, Study
+from crowdsite.studies.models.searching import matching
 from crowdsite.studies.participants import erasure, pay, people
 from crowdsite.studies.views.addresses import absolute
 from crowdsite.studies.views.researcher.actions import (
@@ -21,7 +22,7 @@ from crowdsite.studies.views.researcher.actions import (
     reporting,
 )
 from crowdsite.studies.views.researcher.guards import Gone, if_unchanged
-from crowdsite.studies.views.researcher.listing import matching, page_of, search_of, sort_of
+from crowdsite.studies.views.researcher.listing import page_of, search_of, sort_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
 
 
