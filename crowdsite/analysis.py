@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from crowdsite.engine.asking import Offer
+from crowdsite.engine.asking import Engine, Offer
 
 ENGINE_VERSION = 2
 """Raise it with any change that makes an engine give other results from the same answers."""
@@ -141,11 +141,11 @@ class Analysis(Protocol):
         """The computed cells of confirmation.csv, from the answers given in a confirmation."""
 
 
-AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
+Folded = TypeVar("Folded", bound=Analysis | Engine[Any, Any])
 
 
-def fold(analysis: AnyAnalysis, entries: Iterable[Any]) -> AnyAnalysis:
-    """The same analysis, once it has taken in these answers in order."""
+def fold(analysis: Folded, entries: Iterable[Any]) -> Folded:
+    """The same analysis or engine, once it has taken in these answers in order."""
     for entry in entries:
         analysis.add(entry)
     return analysis

@@ -24,6 +24,8 @@ PAGE_WIDTH = 3.8
 """Inches, of a figure on the site's pages. Its letters are then 11 pixels high on a small phone."""
 PNG_PIXELS = 1024
 
+Curves = Mapping[str, Sequence[tuple[float, float]]]
+
 matplotlib.rcParams.update(
     {
         "text.parse_math": False,  # A dollar sign in a label is a dollar sign.
@@ -56,12 +58,7 @@ def blank(width: float = 6.4, height: float = 4.0) -> tuple[Figure, Axes]:
     return figure, figure.add_subplot()
 
 
-def lines(
-    curves: Mapping[str, Sequence[tuple[float, float]]],
-    x_label: str,
-    y_label: str,
-    title: str = "",
-) -> Figure:
+def lines(curves: Curves, x_label: str, y_label: str, title: str = "") -> Figure:
     figure, axes = blank()
     drawn = _plot(axes, curves, x_label, y_label)
     axes.set_title(title, wrap=True)
@@ -70,9 +67,7 @@ def lines(
     return figure
 
 
-def page_lines(
-    curves: Mapping[str, Sequence[tuple[float, float]]], x_label: str, y_label: str
-) -> Figure:
+def page_lines(curves: Curves, x_label: str, y_label: str) -> Figure:
     """Counts against counts, for the site's pages. A legend there has no room among the lines."""
     figure, axes = blank(PAGE_WIDTH, 2.7)
     drawn = _plot(axes, curves, x_label, y_label)
@@ -103,9 +98,7 @@ def _short(number: float) -> str:
     return f"{number / 1000:g}k" if abs(number) >= 10**4 else f"{number:,g}"
 
 
-def _plot(
-    axes: Axes, curves: Mapping[str, Sequence[tuple[float, float]]], x_label: str, y_label: str
-) -> dict[str, Artist]:
+def _plot(axes: Axes, curves: Curves, x_label: str, y_label: str) -> dict[str, Artist]:
     drawn: dict[str, Artist] = {
         name: axes.plot(*zip(*points, strict=True), marker="o" if len(points) == 1 else "")[0]
         for name, points in curves.items()

@@ -4,20 +4,14 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias
+
+from crowdsite.engine.simulation import A
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Told how much is done, and of how much."""
 DEMO_BATCHES = 12
 """A demo's results are worked out after each batch, so that its charts have a history."""
-
-
-class Authored(Protocol):
-    @property
-    def person(self) -> int: ...
-
-
-A = TypeVar("A", bound=Authored)
 
 
 def demo_batches(answers: Sequence[A]) -> Iterator[tuple[Sequence[A], dict[int, int]]]:

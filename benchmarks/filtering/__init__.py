@@ -20,7 +20,6 @@ sets in view."""
 
 def run(data: Path, out: Path) -> str:
     """Read the sets in `data`/filtering, write the figures into `out`, and return Markdown."""
-    out.mkdir(parents=True, exist_ok=True)
     # First, since it reads the peak memory of the whole process.
     timings = speed.rebuilds()
     sets = Sets(data / "filtering")

@@ -10,6 +10,7 @@ import numpy as np
 from benchmarks.filtering.savings import FEW_RUNS
 from benchmarks.filtering.trials import RUNS, Sets, Trials, compared, share
 from benchmarks.markdown import section, table
+from crowdsite.analysis import fold
 from crowdsite.engine.simulation import Simulation
 from filtering.engine.audit import draw_sample, estimate
 from filtering.engine.bayes.contradictions import agreements
@@ -18,7 +19,7 @@ from filtering.engine.design import Design
 from filtering.engine.findings import State
 from filtering.engine.simulation.forecast import FIRM, NEXT, ItemProgress, forecast
 from filtering.engine.simulation.replay import Recording, ReplayedCrowd
-from filtering.engine.simulation.runs import Run, findings_after, some_known
+from filtering.engine.simulation.runs import Run, some_known
 from filtering.engine.strategies import chooser, filterer
 
 KNOWN, KNOWN_RUNS, WORDING_DRAWS = 30, 20, 300
@@ -106,9 +107,9 @@ def forecasts(sets: Sets) -> str:
 
 def _foretold(run: Run, way: float) -> Foretold:
     total = len(run.votes)
-    so_far = findings_after(run.design, run.votes[: int(way * total)])
+    so_far = fold(filterer(run.design), run.votes[: int(way * total)]).findings()
     ahead = forecast(run.design, ItemProgress.of(so_far))
-    later = findings_after(run.design, run.votes[: ahead.spent + NEXT]).items
+    later = fold(filterer(run.design), run.votes[: ahead.spent + NEXT]).findings().items
     finished = ahead.pending - sum(each.state is State.PENDING for each in later)
     return Foretold(
         firm=ahead.firm,

@@ -51,7 +51,7 @@ def baselines(sets: Sets) -> str:
         fixed = sets.trials(name, "fixed", runs)
         ordered = [
             sets.trials(name, strategy, runs).cell()
-            if len(sets.queries(name)[0].criteria) > 1
+            if len(sets.recordings[name].criteria) > 1
             else "–"
             for strategy in ("random", "clairvoyant")
         ]

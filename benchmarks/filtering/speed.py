@@ -9,7 +9,7 @@ from time import process_time
 import numpy as np
 
 from benchmarks.markdown import section, table
-from crowdsite.engine.runs import fold
+from crowdsite.analysis import fold
 from crowdsite.engine.seeds import generator
 from filtering.engine.design import Design
 from filtering.engine.findings import Filter

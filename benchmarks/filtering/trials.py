@@ -1,10 +1,11 @@
 """Repeated runs on recorded and planted crowds, and their figures with 95% intervals."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,6 +59,16 @@ class Trials:
         return f"{figure(votes, '.2f')} / {figure(f1, '.3f')}"
 
 
+class Case(NamedTuple):
+    name: str
+    strategy: str
+    negated: bool = False
+    known: int = 0
+    concurrency: int = 1
+    sureness: Sureness = Sureness.STANDARD
+    rejection_is_worse: bool = False
+
+
 class Sets:
     """The recorded sets. A run is made once, however many tables use it."""
 
@@ -66,33 +77,16 @@ class Sets:
         self._queries = cache(self._make_queries)
         self._run = cache(self._make_run)
 
-    def trials(
-        self,
-        name: str,
-        strategy: str,
-        runs: int | None = None,
-        *,
-        negated: bool = False,
-        known: int = 0,
-        concurrency: int = 1,
-        sureness: Sureness = Sureness.STANDARD,
-        rejection_is_worse: bool = False,
-    ) -> Trials:
-        """Every query of the set, so many times each."""
-        settings = (strategy, known, concurrency, sureness, rejection_is_worse)
+    def trials(self, name: str, strategy: str, runs: int | None = None, **settings: Any) -> Trials:
+        """Every query of the set, so many times each. The settings are those of a `Case`."""
+        case = Case(name, strategy, **settings)
+        numbers = range(len(self._queries(name, case.negated)))
         return Trials(
-            [
-                self._run(name, negated, number, run, *settings)
-                for run in range(runs or RUNS[name])
-                for number in range(len(self.queries(name, negated)))
-            ]
+            [self._run(case, n, run) for run in range(runs or RUNS[name]) for n in numbers]
         )
 
-    def queries(self, name: str, negated: bool = False) -> list[Recording]:
-        """Every triple of criteria. Negated, each criterion wants its commoner true answer."""
-        return self._queries(name, negated)
-
     def _make_queries(self, name: str, negated: bool) -> list[Recording]:
+        """Every triple of criteria. Negated, each criterion wants its commoner true answer."""
         recording = self.recordings[name]
         conditions = [
             Condition(each, not negated or _mostly_met(recording, each))
@@ -101,24 +95,11 @@ class Sets:
         size = min(3, len(conditions))
         return [recording.query(chosen) for chosen in combinations(conditions, size)]
 
-    def _make_run(
-        self,
-        name: str,
-        negated: bool,
-        number: int,
-        run: int,
-        strategy: str,
-        known: int,
-        concurrency: int,
-        sureness: Sureness,
-        rejection_is_worse: bool,
-    ) -> Run:
-        query, seed = self.queries(name, negated)[number], 1000 * run + number
-        design = Design(
-            strategy, len(query.items), len(query.criteria), seed, sureness, rejection_is_worse
-        )
-        design = replace(design, known=some_known(query, known, seed))
-        return run_recorded(design, query, concurrency=concurrency)
+    def _make_run(self, case: Case, number: int, run: int) -> Run:
+        query, seed = self._queries(case.name, case.negated)[number], 1000 * run + number
+        size, known = (len(query.items), len(query.criteria)), some_known(query, case.known, seed)
+        design = Design(case.strategy, *size, seed, case.sureness, case.rejection_is_worse, known)
+        return run_recorded(design, query, concurrency=case.concurrency)
 
 
 def _mostly_met(recording: Recording, criterion: int) -> bool:

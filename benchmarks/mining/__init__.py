@@ -19,14 +19,9 @@ A ± is half of a 95% t interval over seeds, and differences are paired by seed.
 
 def run(data: Path, out: Path) -> str:
     """Read the sets in `data`/mining, write the figures into `out`, and return Markdown."""
-    out.mkdir(parents=True, exist_ok=True)
     lab = Lab(data / "mining")
     # First, since it reads the peak memory of the whole process.
     timings = speed.timings(lab)
-    return report(lab, out, timings)
-
-
-def report(lab: Lab, out: Path, timings: str) -> str:
     sections = (
         savings.questions(lab, out),
         savings.calibration(lab),

@@ -77,7 +77,7 @@ class Lab:
         self._folder = folder
         self.population: Callable[[str], Population] = cache(self._population)
         self._truth = cache(self._make_truth)
-        self.done: dict[tuple[Case, int], Run] = {}
+        self._run = cache(self._make_run)
 
     def _population(self, name: str) -> Population:
         if name == "sparse":
@@ -101,12 +101,9 @@ class Lab:
         return self.population(name).true_rules(design, paper=paper)
 
     def runs(self, case: Case, seeds: int = SEEDS) -> Sequence[Run]:
-        for seed in range(seeds):
-            if (case, seed) not in self.done:
-                self.done[case, seed] = self._run(case, seed)
-        return [self.done[case, seed] for seed in range(seeds)]
+        return [self._run(case, seed) for seed in range(seeds)]
 
-    def _run(self, case: Case, seed: int) -> Run:
+    def _make_run(self, case: Case, seed: int) -> Run:
         design, truth = replace(self.design(case), seed=seed), self.truth(case)
         dropdown = partial(DropdownCrowd, careless=case.careless, constant=case.constant)
         crowd = (PaperCrowd if case.paper else dropdown)(self.population(case.name), design, seed)

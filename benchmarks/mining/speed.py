@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.markdown import section, table
 from benchmarks.mining.runs import BUDGET, REAL, Case, Lab
 from benchmarks.mining.showing import mean
-from crowdsite.engine.runs import fold
+from crowdsite.analysis import fold
 from crowdsite.engine.seeds import generator
 from crowdsite.engine.sitting import ONE_QUESTION, USUAL_SITTING
 from mining.engine.design import Design

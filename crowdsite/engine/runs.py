@@ -1,18 +1,8 @@
-"""What both kinds' simulated runs share: folding a log, and the spread over several runs."""
+"""The spread of a measure over several simulated runs."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from statistics import fmean
-from typing import Any, NamedTuple, TypeVar
-
-from crowdsite.engine.asking import Engine
-
-E = TypeVar("E", bound=Engine[Any, Any])
-
-
-def fold(engine: E, answers: Iterable[object]) -> E:
-    for answer in answers:
-        engine.add(answer)
-    return engine
+from typing import NamedTuple
 
 
 class Spread(NamedTuple):

@@ -19,6 +19,9 @@ PATIENCE = 1000
 
 class Answer(Protocol):
     @property
+    def person(self) -> int: ...
+
+    @property
     def question(self) -> Hashable:
         """What the answer is about, which its author is then never asked."""
 
@@ -43,7 +46,7 @@ class _Person:
     had: set[Hashable] = field(default_factory=set)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Visit(Generic[Q]):
     person: int
     answers: int = 0
@@ -128,7 +131,7 @@ class Simulation(Generic[Q, A]):
             visit.checks += 1
             visit.answers += 1
         if self._policy.is_over(visit.answers):
-            self._leave(visit)
+            self._present.remove(visit)
             return
         choice = self._choose(
             Turn(
@@ -144,7 +147,7 @@ class Simulation(Generic[Q, A]):
             visit.lease = choice
             self._in_flight[choice] += 1
         elif choice is Pause.DONE or not self._in_flight:
-            self._leave(visit)
+            self._present.remove(visit)
 
     def _end_lease(self, visit: _Visit[Q]) -> A | None:
         """End a lease: with an answer, with a skip, or by walking away."""
@@ -152,7 +155,7 @@ class Simulation(Generic[Q, A]):
         assert question is not None
         if self._concurrency > 1 and self._rng.random() < ABANDONED_SHARE:
             self._abandoned.append((self._answers + LEASE_ROUNDS * self._concurrency, question))
-            self._leave(visit)
+            self._present.remove(visit)
             return None
         person = self._people[visit.person]
         person.turns += 1
@@ -170,8 +173,6 @@ class Simulation(Generic[Q, A]):
         if len(self._unseen) >= self._concurrency:
             self._recompute()
         visit.answers += 1
-        if self._policy.is_over(visit.answers):
-            self._leave(visit)
         return answer
 
     def _recompute(self) -> None:
@@ -184,6 +185,3 @@ class Simulation(Generic[Q, A]):
         self._in_flight[question] -= 1
         if not self._in_flight[question]:
             del self._in_flight[question]
-
-    def _leave(self, visit: _Visit[Q]) -> None:
-        self._present = [each for each in self._present if each is not visit]

@@ -13,8 +13,6 @@ from crowdsite.files.layouts import known_names
 from crowdsite.files.sheets import HEADER_WITHIN, MAX_COLUMNS, Row
 from crowdsite.files.text import MAX_MEGABYTES, decode, lines, read_bytes
 
-__all__ = ["Row", "find_delimiter", "plain_rows", "read_columns", "split_rows"]
-
 DELIMITERS = "\t;,|"
 ONE_COLUMN = ""
 OPENING_CHARACTERS = 200_000

@@ -14,13 +14,13 @@ from typing import IO, Any
 import xlsxwriter
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from crowdsite.analysis import Cell
 from crowdsite.files.errors import BadInput
 from crowdsite.files.ris import ris_chunks, ris_record
 from crowdsite.files.text import MAX_MEGABYTES
 
 __all__ = ["ris_chunks", "ris_record"]
 
-Cell = str | int | float | bool | None
 Rows = Iterable[Sequence[Cell]]
 
 BOM = "\ufeff"

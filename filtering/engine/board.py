@@ -11,7 +11,7 @@ from scipy.special import entr
 from crowdsite.engine.asking import Offer
 from crowdsite.engine.seeds import generator
 from filtering.engine.design import MAX_CRITERIA, Design
-from filtering.engine.findings import CriterionSummary, ItemStatus
+from filtering.engine.findings import CriterionSummary, Findings, ItemStatus
 from filtering.engine.votes import Pair, Vote
 
 MAX_VOTES = 21
@@ -77,7 +77,7 @@ class Board(ABC):
             raise ValueError(f"{answer.pair} is not part of this study")
         if not -3 <= answer.value <= 3:
             raise ValueError(f"A vote runs from -3 to 3, and {answer.value} does not")
-        index = item * design.criteria + criterion
+        index = design.index(answer.pair)
         self._votes[index] += 1
         if answer.value:
             (self._yes if answer.value > 0 else self._no)[index] += 1
@@ -94,7 +94,7 @@ class Board(ABC):
 
     @abstractmethod
     def _take(self, vote: Vote, index: int) -> None:
-        """Note a vote. Pairs are indexed item by item."""
+        """Note a vote, on the pair with this index."""
 
     @abstractmethod
     def _assess(self, items: list[int]) -> Iterator[Standing]:
@@ -118,8 +118,8 @@ class Board(ABC):
 
     def _check_wants(self, item: int) -> Iterator[Want]:
         for criterion in self._checks[item]:
-            limit = self._design.limit(Pair(item, criterion), CHECK_VOTES)
-            if (quota := limit - self._votes[item * self._design.criteria + criterion]) > 0:
+            pair, design = Pair(item, criterion), self._design
+            if (quota := design.limit(pair, CHECK_VOTES) - self._votes[design.index(pair)]) > 0:
                 yield Want(criterion, quota)
 
     def _publish(self, item: int) -> tuple[list[Offer[Pair]], list[Offer[Pair]]]:
@@ -129,18 +129,15 @@ class Board(ABC):
             tiers[reserve].append(Offer(Pair(item, criterion), rank, quota, weight))
         return tiers
 
-    def _statuses(self) -> list[ItemStatus]:
+    def _findings(self, selectivities: Sequence[float], tickets: Sequence[float]) -> Findings:
         self._refresh()
-        return [self._standings[item].status for item in range(self._design.items)]
-
-    def _summaries(
-        self, selectivities: Sequence[float], tickets: Sequence[float]
-    ) -> list[CriterionSummary]:
+        statuses = [self._standings[item].status for item in range(self._design.items)]
         shape = (self._design.items, self._design.criteria)
         votes, yes, no = (np.reshape(each, shape).T for each in (self._votes, self._yes, self._no))
         shares = [each / sum(tickets) for each in tickets]
         ambiguities, counts = map(ambiguity, yes, no), votes.sum(axis=1).tolist()
-        return list(map(CriterionSummary, selectivities, shares, ambiguities, counts))
+        criteria = map(CriterionSummary, selectivities, shares, ambiguities, counts)
+        return Findings(statuses, list(criteria))
 
 
 def ambiguity(yes: np.ndarray, no: np.ndarray) -> float | None:

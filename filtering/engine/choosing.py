@@ -1,18 +1,14 @@
 """Choosing one person's next pair: an item from the queue, then a lottery among its criteria."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
-from typing import TypeAlias
 
 from crowdsite.engine.asking import Offer, Pause, Turn
 from filtering.engine.board import RESERVE
 from filtering.engine.paper.lottery import doubled
 from filtering.engine.votes import Pair
-
-Tickets: TypeAlias = Callable[[Sequence[Offer[Pair]], Sequence[float]], Sequence[float]]
-"""The tickets of one item's offers, given the engine's study-wide weights."""
 
 LOOK_AHEAD = 60
 """How many offers are read in the hope of a better item, once one would do."""
@@ -20,23 +16,12 @@ VARIETY = 3
 """An item that was among a person's last few questions comes again only if no other will do."""
 
 
-def by_weight(offers: Sequence[Offer[Pair]], study_weights: Sequence[float]) -> Sequence[float]:
-    return [offer.weight for offer in offers]
-
-
-def by_selectivity(
-    offers: Sequence[Offer[Pair]], study_weights: Sequence[float]
-) -> Sequence[float]:
-    # Weights can trail the offers, as when the engine has not run since a criterion was added.
-    criteria = (offer.question.criterion for offer in offers)
-    return doubled([study_weights[each] if each < len(study_weights) else 0.5 for each in criteria])
-
-
 @dataclass(frozen=True, slots=True)
 class LotteryChooser:
     """A chooser. It prefers an item that nobody holds: each vote may make the next needless."""
 
-    tickets: Tickets
+    by_selectivity: bool = False
+    """Whether the tickets come from the study-wide weights, and not from each offer's own."""
     exits_early: bool = True
     """Whether one criterion can end an item. If so, a crowd works on one of them at a time."""
 
@@ -44,9 +29,16 @@ class LotteryChooser:
         offers = self._best_item(turn)
         if isinstance(offers, Pause):
             return offers
-        bounds = list(accumulate(self.tickets(offers, turn.study_weights)))
+        bounds = list(accumulate(self._tickets(offers, turn.study_weights)))
         winner = bisect_right(bounds, turn.draw("lottery") * bounds[-1], hi=len(bounds) - 1)
         return offers[winner].question
+
+    def _tickets(self, offers: Sequence[Offer[Pair]], weights: Sequence[float]) -> list[float]:
+        if not self.by_selectivity:
+            return [offer.weight for offer in offers]
+        # Weights can trail the offers, as when the engine has not run since a criterion was added.
+        criteria = (offer.question.criterion for offer in offers)
+        return doubled([weights[each] if each < len(weights) else 0.5 for each in criteria])
 
     def _best_item(self, turn: Turn[Pair]) -> list[Offer[Pair]] | Pause:
         held = {pair.item for pair in turn.in_flight} if self.exits_early else set()

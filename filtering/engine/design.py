@@ -36,6 +36,10 @@ class Design:
     team: int | None = None
     """The size of a closed team. Every pair closes after that many votes."""
 
+    def index(self, pair: Pair) -> int:
+        """The pair's place among all pairs, taken item by item."""
+        return pair.item * self.criteria + pair.criterion
+
     def limit(self, pair: Pair, cap: int) -> int:
         """The most votes that a pair can get, under a strategy that stops at `cap`."""
         return min(cap, self.voters.get(pair, cap), cap if self.team is None else self.team)

@@ -20,7 +20,7 @@ class Ballots:
         self.has_yes, self.has_no = np.zeros(design.items, bool), np.zeros(design.items, bool)
 
     def add(self, vote: Vote) -> None:
-        self._pairs[vote.person].append(self._index(vote.pair))
+        self._pairs[vote.person].append(self._design.index(vote.pair))
         if vote.value:
             (self.has_yes if vote.value > 0 else self.has_no)[vote.pair.item] = True
 
@@ -33,7 +33,7 @@ class Ballots:
         """The items that want votes, and only on pairs that all of these people have had."""
         had = {person: set(self._pairs.get(person, ())) for person in present}
         for person, pair in skipped:
-            had.get(person, set()).add(self._index(pair))
+            had.get(person, set()).add(self._design.index(pair))
         by_all = set.intersection(*had.values()) if had else None
         if by_all is not None and not by_all:
             return []
@@ -41,9 +41,6 @@ class Ballots:
         for pair, *_ in offers:
             if pair not in self._design.known:
                 wanting.add(pair.item)
-                if by_all is not None and self._index(pair) not in by_all:
+                if by_all is not None and self._design.index(pair) not in by_all:
                     askable.add(pair.item)
         return sorted(wanting - askable)
-
-    def _index(self, pair: Pair) -> int:
-        return pair.item * self._design.criteria + pair.criterion

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from crowdsite.engine.asking import Chooser
 from filtering.engine.bayes.strategy import Bayes
-from filtering.engine.choosing import LotteryChooser, by_selectivity, by_weight
+from filtering.engine.choosing import LotteryChooser
 from filtering.engine.design import MAX_CRITERIA, Design
 from filtering.engine.findings import Filter
 from filtering.engine.paper.lottery import Fixed, Lottery, RandomOrder
 from filtering.engine.votes import Pair
 
 _PARTS: dict[str, tuple[Callable[[Design], Filter], Chooser[Pair]]] = {
-    "bayes": (Bayes, LotteryChooser(by_weight)),
-    "lottery": (Lottery, LotteryChooser(by_selectivity)),
-    "random": (RandomOrder, LotteryChooser(by_weight)),
-    "fixed": (Fixed, LotteryChooser(by_weight, exits_early=False)),
+    "bayes": (Bayes, LotteryChooser()),
+    "lottery": (Lottery, LotteryChooser(by_selectivity=True)),
+    "random": (RandomOrder, LotteryChooser()),
+    "fixed": (Fixed, LotteryChooser(exits_early=False)),
 }
 
 STRATEGIES = tuple(_PARTS)

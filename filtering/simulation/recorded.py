@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from crowdsite.files.errors import BadInput
-from crowdsite.files.tables import Row, read_columns
+from crowdsite.files.sheets import Row
+from crowdsite.files.tables import read_columns
 from filtering.engine.simulation.replay import Ballot, Recording
 from filtering.engine.votes import Pair
 

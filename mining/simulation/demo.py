@@ -9,14 +9,13 @@ from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
 from crowdsite.studies.operations import simulated
 from crowdsite.studies.results.recomputing import recompute
-from mining import inputs
 from mining.analysis import keys
 from mining.asking import questions, sentences
 from mining.engine import rules
 from mining.engine.simulation.crowds import DropdownCrowd
 from mining.engine.simulation.synthetic import planted
 from mining.engine.simulation.trials import run_trial
-from mining.inputs import study_design
+from mining.inputs import study_design, vocabulary_of
 from mining.models import Report
 
 HABITS = (
@@ -38,11 +37,9 @@ ANSWERS = 1200
 def simulate(study: Study) -> None:
     design = study_design(study)
     habits = [rules.Rule.of([condition], [outcome]) for condition, outcome in HABITS]
-    population = planted(design, design.terms, habits, persons=200, seed=study.seed)
+    population = planted(design, design.terms, habits, seed=study.seed)
     crowd = DropdownCrowd(population, design, study.seed)
-    trial = run_trial(
-        design, crowd, population.true_rules(design), budget=ANSWERS, sitting=study.sitting
-    )
+    trial = run_trial(design, crowd, truth=set(), budget=ANSWERS, sitting=study.sitting)
     for batch, numbers in demo_batches(trial.answers):
         store(study, batch, numbers)
         recompute(study)
@@ -51,7 +48,7 @@ def simulate(study: Study) -> None:
 @transaction.atomic
 def store(study: Study, reports: Sequence[rules.RuleAnswer], numbers: dict[int, int]) -> None:
     """`numbers` gives each simulated person's participant number."""
-    vocabulary, words = inputs.vocabulary_of(study), words_of(study)
+    vocabulary, words = vocabulary_of(study), words_of(study)
     often = {value: label for label, value in sentences.frequency_options(words, study.mining)}
     follows = {value: label for label, value in sentences.confidence_options(words, study.mining)}
     rule_keys = [keys.encode(*vocabulary.sides(report.rule)) for report in reports]

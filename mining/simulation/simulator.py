@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import fmean, stdev
@@ -13,7 +14,7 @@ from crowdsite.files.errors import BadInput
 from crowdsite.simulator import Outcome, Progress, add_count, share, whole_number
 from mining.engine.design import Design
 from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
-from mining.engine.simulation.population import Population, TooManyRules
+from mining.engine.simulation.population import TooManyRules
 from mining.engine.simulation.trials import Trial, run_trial
 from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
 from mining.simulation.transactions import read_population
@@ -85,22 +86,21 @@ def run(options: Namespace, progress: Progress) -> Outcome:
         truth = population.true_rules(design, paper=paper)
     except TooManyRules as error:
         raise BadInput(f"--support {options.support:g} is too low: {error}.") from error
-    done = count(1)
-    runs = [
-        _run_data(
-            run_trial(
-                replace(design, seed=seed),
-                _crowd(population, design, seed, options),
-                truth,
-                budget=options.budget,
-                sitting=Sitting(options.sitting or (1 if paper else USUAL_SITTING.length)),
-                concurrency=options.concurrency,
-                marks={round(mark * options.budget) for mark in MARKS},
-                on_answer=lambda: progress(next(done), options.runs * options.budget),
-            )
+    dropdown = partial(DropdownCrowd, careless=options.careless, constant=options.constant)
+    crowd = PaperCrowd if paper else dropdown
+    runs, done = [], count(1)
+    for seed in range(options.seed, options.seed + options.runs):
+        trial = run_trial(
+            replace(design, seed=seed),
+            crowd(population, design, seed),
+            truth,
+            budget=options.budget,
+            sitting=Sitting(options.sitting or (1 if paper else USUAL_SITTING.length)),
+            concurrency=options.concurrency,
+            marks={round(mark * options.budget) for mark in MARKS},
+            on_answer=lambda: progress(next(done), options.runs * options.budget),
         )
-        for seed in range(options.seed, options.seed + options.runs)
-    ]
+        runs.append(_run_data(trial))
     return _outcome(options, runs, len(population), len(truth))
 
 
@@ -111,14 +111,6 @@ def _check(options: Namespace) -> None:
         raise BadInput("--careless and --constant need --respondents dropdown.")
     if options.open_share == 0 and not options.known_items:
         raise BadInput("With --open-share 0 no item would ever be found. Add --known-items.")
-
-
-def _crowd(population: Population, design: Design, seed: int, options: Namespace) -> PaperCrowd:
-    if options.respondents == "paper":
-        return PaperCrowd(population, design, seed)
-    return DropdownCrowd(
-        population, design, seed, careless=options.careless, constant=options.constant
-    )
 
 
 def _run_data(trial: Trial) -> dict[str, Any]:

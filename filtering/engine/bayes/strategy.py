@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from crowdsite.engine.arrays import Floats
-from filtering.engine.bayes.contradictions import agreements
+from filtering.engine.bayes.contradictions import Agreement, agreements
 from filtering.engine.bayes.model import PASSING, RATES, VoteColumns, fit, starting_rates
 from filtering.engine.bayes.planning import (
     HORIZON,
@@ -78,8 +78,7 @@ class Bayes(Board):
         self._most = MAX_VOTES if design.team is None else min(design.team, MAX_VOTES)
         self._limits = [self._most] * len(self._votes)
         for pair in design.voters:
-            index = pair.item * design.criteria + pair.criterion
-            self._limits[index] = design.limit(pair, MAX_VOTES)
+            self._limits[design.index(pair)] = design.limit(pair, MAX_VOTES)
         # How many more votes each pair can get.
         self._left = self._limits.copy()
         self._fitted_at, self._due_at, self._next_due = -1, 0, self._after(0)
@@ -91,14 +90,14 @@ class Bayes(Board):
         return [plan.tickets for plan in self._calibrated.blank_plans]
 
     def findings(self) -> Findings:
-        statuses = self._statuses()
-        selectivities = (1 - self._pass_rates).tolist()
+        self._refresh()
+        findings = self._findings((1 - self._pass_rates).tolist(), self.study_weights())
         *fitted, newcomer = self._model.accuracies().tolist()
         voters = [
             VoterSummary(person, *(fitted[number] if number < len(fitted) else newcomer))
             for person, number in self._people.items()
         ]
-        return Findings(statuses, self._summaries(selectivities, self.study_weights()), voters)
+        return replace(findings, voters=voters)
 
     def _after(self, position: int) -> int:
         gaps = (REFIT_GAP, int(position * REFIT_GROWTH), self._design.items // REFIT_ITEMS)
@@ -132,42 +131,36 @@ class Bayes(Board):
     def _refit(self) -> None:
         design = self._design
         self._fitted_at = self._weighed = self._due_at
-        log = self._log(0, self._due_at)
-        self._check_criteria()
+        plain = np.tile(PASSING * 1.0, (design.criteria, 1))
+        truths = plain.copy()
+        self._misleading = self._misread_criteria()
+        for criterion, agreement in self._misleading.items():
+            truths[criterion] = np.where(PASSING, *agreement.predictive_values())
         known = {
-            pair.item * design.criteria + pair.criterion: passes
+            design.index(pair): passes
             for pair, passes in sorted(design.known.items())
             if pair.criterion not in self._misleading
         }
-        model = self._model = fit(log, design.criteria, known)
+        model = self._model = fit(self._log(0, self._due_at), design.criteria, known)
         self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
         self._evidence[model.pairs] = model.evidence
-        priors = (1 - PRIOR_SHRINKAGE) * model.rates + PRIOR_SHRINKAGE * starting_rates(
-            design.criteria
-        )
+        start = starting_rates(design.criteria)
+        priors = (1 - PRIOR_SHRINKAGE) * model.rates + PRIOR_SHRINKAGE * start
         self._log_priors = np.log(priors)
 
-        self._pass_rates = (model.rates * self._truths).sum(axis=1)
+        self._pass_rates = (model.rates * truths).sum(axis=1)
         loss = REJECTION_LOSS if design.rejection_is_worse else 1
         self._planner = Planner(model.next_vote(), price_of(design, self._pass_rates.prod()), loss)
         most = np.full(design.criteria, self._most)
-        self._calibrated = Calibration(
-            self._truths, self._planner.plans(priors, self._truths, most)
-        )
-        plain = np.tile(PASSING * 1.0, (design.criteria, 1))
+        self._calibrated = Calibration(truths, self._planner.plans(priors, truths, most))
         self._at_face_value = Calibration(plain, self._planner.plans(priors, plain, most))
         self._stale.update(range(design.items))
 
-    def _check_criteria(self) -> None:
-        """Where known answers show that the crowd misreads a criterion, go by what they show."""
-        design = self._design
-        self._truths = np.tile(PASSING * 1.0, (design.criteria, 1))
-        self._misleading = set()
+    def _misread_criteria(self) -> dict[int, Agreement]:
+        """Those that the known answers show the crowd to misread, with what they show."""
         votes = (vote for position, vote in self._votes_on_known if position < self._due_at)
-        for criterion, each in enumerate(agreements(design.known, votes, design.criteria)):
-            if each.flagged:
-                self._misleading.add(criterion)
-                self._truths[criterion] = np.where(PASSING, *each.predictive_values())
+        found = agreements(self._design.known, votes, self._design.criteria)
+        return {criterion: each for criterion, each in enumerate(found) if each.flagged}
 
     def _assess(self, items: list[int]) -> Iterator[Standing]:
         standings = self._standings_by(self._calibrated, items)
@@ -185,7 +178,7 @@ class Bayes(Board):
 
     def _standings_by(self, calibration: Calibration, items: list[int]) -> Iterator[Standing]:
         untouched = None
-        flagged = self._misleading if calibration is self._calibrated else set()
+        flagged = set(self._misleading) if calibration is self._calibrated else set()
         for start in range(0, len(items), CHUNK):
             chunk = items[start : start + CHUNK]
             plans = self._plans(calibration, chunk)

@@ -35,7 +35,7 @@ class RandomOrder(Board):
         return [(no + 1) / (sided + 2) for no, sided in zip(self._noes, self._sided, strict=True)]
 
     def findings(self) -> Findings:
-        return Findings(self._statuses(), self._summaries(self.study_weights(), self._tickets()))
+        return self._findings(self.study_weights(), self._tickets())
 
     def _tickets(self) -> Sequence[float]:
         return [1.0] * self._design.criteria

@@ -76,7 +76,7 @@ class ItemProgress(NamedTuple):
 
 
 def forecast(design: Design, items: ItemProgress) -> Forecast:
-    spent, rows = int(items.votes.sum()), list(design.open_items())
+    spent, rows = int(items.votes.sum()), design.open_items()
     costs, waiting, passes, probability = ItemProgress._make(column[rows] for column in items)
     pending = int(waiting.sum())
     if not pending:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from crowdsite.engine.runs import Point, Spread, fold
+from crowdsite.engine.runs import Point, Spread
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
 from crowdsite.engine.sitting import USUAL_SITTING, Sitting
@@ -162,11 +162,12 @@ def _curve(run: Run, sampled: int, scale: float) -> list[tuple[float, float]]:
     passing = {item for item in run.passing if item < sampled}
     curve = [(0.0, 0.0)]
     for part in np.array_split(np.arange(len(run.votes)), POINTS):
-        votes = [run.votes[position] for position in part]
-        seen |= {vote.pair.item for vote in votes if vote.pair.item < sampled}
-        # The wording check takes the same votes in a study of any size.
-        spent = sum((scale if vote.pair.item < sampled else 1 for vote in votes), spent)
-        statuses = fold(engine, votes).findings().items
-        kept = {item for item in seen if statuses[item].passes}
+        for vote in map(run.votes.__getitem__, part):
+            engine.add(vote)
+            seen.add(vote.pair.item)
+            # The wording check takes the same votes in a study of any size.
+            spent += scale if vote.pair.item < sampled else 1
+        statuses = engine.findings().items
+        kept = {item for item in seen if item < sampled and statuses[item].passes}
         curve.append((round(spent), Score.of(kept, passing).f or 0.0))
     return curve

@@ -1,11 +1,10 @@
 """Whole simulated studies, scored against the truth."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crowdsite.engine.runs import fold
 from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
 from crowdsite.engine.simulation import Crowd, Simulation
@@ -90,10 +89,6 @@ def run_recorded(design: Design, recording: Recording, *, concurrency: int = 1) 
     crowd = ReplayedCrowd(recording, design.seed)
     simulation = Simulation(engine, choose, crowd, seed=design.seed, concurrency=concurrency)
     return Run(design, list(simulation), engine.findings(), recording.passing())
-
-
-def findings_after(design: Design, votes: Iterable[Vote]) -> Findings:
-    return fold(filterer(design), votes).findings()
 
 
 def some_known(recording: Recording, items: int, seed: int) -> dict[Pair, bool]:

@@ -9,13 +9,13 @@ from scipy.special import expit, logit
 from crowdsite.engine.arrays import Bools
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
-from mining.engine.rules import Rule, rules_over
+from mining.engine.rules import Rule
 from mining.engine.simulation.population import Population
 
 DAYS = 120
 """Transactions a person: enough that a monthly habit occurs a few times."""
-TERMS_PER_HABIT = 3
-"""Without given rules, one is planted for every so many terms."""
+HOLDERS = 0.9
+"""The share of people who follow a planted rule."""
 PERSONS = 200
 """Enough for steady true means, and few enough to list the true rules quickly."""
 LEEWAY = 0.1
@@ -25,47 +25,33 @@ OVERSHOOTS = 8
 
 def planted(
     design: Design,
-    terms: Sequence[str] = (),
-    rules: Sequence[Rule] = (),
+    terms: Sequence[str],
+    rules: Sequence[Rule],
     *,
     persons: int = PERSONS,
     seed: int = 0,
-    holders: float = 0.9,
 ) -> Population:
-    """People who do the terms by chance, and of whom the share `holders` follows each rule.
+    """People who do the terms by chance, and of whom most follow each rule.
 
     The rules are planted well above the design's thresholds, and chance alone stays below them.
-    A rule implies others, such as its reverse: `Population.true_rules` lists them all. Without
-    `terms` the design's are used, and without `rules` some pairs of terms are drawn.
+    A rule implies others, such as its reverse: `Population.true_rules` lists them all.
     """
     rng = generator(seed, "planted")
-    names = sorted({*(terms or design.terms), *(term for rule in rules for term in rule.terms)})
+    names = sorted({*terms, *(term for rule in rules for term in rule.terms)})
     places = {term: place for place, term in enumerate(names)}
     chance = min(design.confidence / 4, design.support**0.5 / 3)
     rates = chance * rng.uniform(0.4, 1, len(names)) * rng.gamma(4, 1 / 4, (persons, 1, len(names)))
     days = rng.random((persons, DAYS, len(names))) < rates
-    for rule in rules or _some_pairs(design, names, rng):
+    for rule in rules:
         confidence = design.confidence + (1 - design.confidence) * rng.uniform(0.55, 0.8)
         frequency = design.support * rng.uniform(3, 5) / confidence
         meets = rng.random((persons, DAYS)) < frequency * rng.gamma(6, 1 / 6, (persons, 1))
-        meets &= rng.random((persons, 1)) < holders
+        meets &= rng.random((persons, 1)) < HOLDERS
         condition, outcome = ([places[term] for term in side] for side in rule)
         days[:, :, condition] |= meets[:, :, None]
         follows = days[:, :, condition].all(axis=2) & (rng.random((persons, DAYS)) < confidence)
         days[:, :, outcome] |= (follows & meets.any(axis=1, keepdims=True))[:, :, None]
     return population_of(names, days)
-
-
-def _some_pairs(design: Design, terms: Sequence[str], rng: np.random.Generator) -> list[Rule]:
-    free = [terms[place] for place in rng.permutation(len(terms))]
-    rules: list[Rule] = []
-    while free and len(rules) < max(1, len(terms) // TERMS_PER_HABIT):
-        first = free.pop()
-        pairs = (rule for other in free for rule in rules_over((first, other)))
-        if rule := next(filter(design.allows, pairs), None):
-            rules.append(rule)
-            free = [term for term in free if term not in rule.terms]
-    return rules
 
 
 def lifelike(
@@ -90,9 +76,8 @@ def lifelike(
             break
         fuller = days.copy()
         for rule in more:
-            _add_habit(
-                fuller, [[places[term] for term in side] for side in rule], design, holders, rng
-            )
+            sides = [[places[term] for term in side] for side in rule]
+            _add_habit(fuller, sides, design, holders, rng)
         tried = population_of(terms, fuller)
         if len(found := tried.true_rules(design)) <= (1 + LEEWAY) * true_rules + 1:
             days, population, truth = fuller, tried, found

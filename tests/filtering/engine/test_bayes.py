@@ -8,10 +8,10 @@ from filtering.engine.bayes.planning import Planner
 from filtering.engine.design import Design, Sureness
 from filtering.engine.findings import State
 from filtering.engine.simulation.planted import PlantedCrowd, plant
-from filtering.engine.simulation.runs import findings_after, run_planted
+from filtering.engine.simulation.runs import run_planted
 from filtering.engine.strategies import filterer
 from filtering.engine.votes import Pair, Vote
-from tests.filtering.engine.voting import cast, one_item, quotas, verdict
+from tests.filtering.engine.voting import cast, findings_after, one_item, quotas, verdict
 
 
 def study(rates, items=200, strategy="bayes", concurrency=1, faults=None, **settings):

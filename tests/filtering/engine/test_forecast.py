@@ -4,10 +4,11 @@ from filtering.engine.design import Design
 from filtering.engine.findings import State
 from filtering.engine.simulation.forecast import NEXT, ItemProgress, forecast
 from filtering.engine.simulation.planted import PlantedCrowd, plant
-from filtering.engine.simulation.runs import findings_after, run_planted
+from filtering.engine.simulation.runs import run_planted
 from filtering.engine.strategies import STRATEGIES
 from filtering.engine.votes import Pair, Vote
 from tests.filtering.engine.test_strategies import odd_studies
+from tests.filtering.engine.voting import findings_after
 
 
 def after(design, votes):

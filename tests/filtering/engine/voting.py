@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from crowdsite.engine.runs import fold
+from crowdsite.analysis import fold
 from filtering.engine.design import Design
 from filtering.engine.strategies import filterer
 from filtering.engine.votes import Pair, Vote
@@ -26,6 +26,10 @@ def one_item(strategy, *votes_by_criterion, **settings):
 
 def rebuilt(design, votes):
     return fold(filterer(design), votes)
+
+
+def findings_after(design, votes):
+    return rebuilt(design, votes).findings()
 
 
 def verdict(engine, item=0):

@@ -1,6 +1,6 @@
 """Small designs, logs and crowds for the engine's tests."""
 
-from crowdsite.engine.runs import fold
+from crowdsite.analysis import fold
 from mining.engine.design import Design
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.strategies import miner

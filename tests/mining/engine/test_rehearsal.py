@@ -33,7 +33,7 @@ class RehearsalTests(TestCase):
 
     def test_questionnaire_asks_every_allowed_rule_equally_often(self):
         own = design(rules=(rule("ab>c"),), only_conditions=frozenset("a"))
-        people = planted(own, TERMS[:3], persons=10)
+        people = planted(own, TERMS[:3], [rule("a>b")], persons=10)
         fixed = questionnaire(own, TERMS[:3], 20)
         trial = run_trial(
             fixed, DropdownCrowd(people, own, 0), set(), budget=20, sitting=Sitting(3)

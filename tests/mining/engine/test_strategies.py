@@ -115,7 +115,7 @@ class AnyLogTests(TestCase):
 class StartTests(TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.population = planted(design(), TERMS[:6], persons=20)
+        cls.population = planted(design(), TERMS[:6], [rule("a>b"), rule("e>f")], persons=20)
 
     def first_visits(self, own):
         crowd = DropdownCrowd(self.population, own, 0)
