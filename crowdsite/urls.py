@@ -16,7 +16,6 @@ from crowdsite.studies.views.researcher import (
     people,
     planning,
     recruiting,
-    sharing,
 )
 
 
@@ -54,7 +53,7 @@ study_patterns = [
     path("import/<token:token>/", files.import_preview, name="import-preview"),
     path("import/progress/<number:job_id>/", files.import_progress, name="import-progress"),
     path("export/", files.exports, name="exports"),
-    path("share/", sharing.share, name="share"),
+    path("share/", files.share, name="share"),
     path("export/<str:name>", files.download, name="download"),
     path("recruit/", recruiting.recruit, name="recruit"),
     path("recruit/qr.<slug:file_format>", recruiting.qr_code, name="qr-code"),
@@ -70,7 +69,7 @@ urlpatterns = [
     path("take/<slug:scope>/", taking.take, name="take"),
     path("join/<token:token>/", joining.join, name="join"),
     path("withdraw/<token:key>/", withdrawing.withdraw, name="withdraw"),
-    path("results/<token:token>/", sharing.results, name="results"),
+    path("results/<token:token>/", files.shared_results, name="results"),
     path("", home.home, name="home"),
     path("new/", home.new, name="new"),
     path("studies/<slug:slug>/", include(study_patterns)),

@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
 
 import tomli_w
@@ -23,7 +24,7 @@ from crowdsite.studies.design.forms import (
     RecruitingForm,
     WordingForm,
 )
-from crowdsite.studies.design.validation import as_table, validated, values_of
+from crowdsite.studies.design.validation import as_table, validated
 from crowdsite.studies.log.ledger import wake
 from crowdsite.studies.models import Ledger, Link, Role, Study
 from crowdsite.studies.models.study import MAX_SEED
@@ -102,7 +103,9 @@ def settings_of(study: Study) -> dict[str, object]:
     """The file without its lists. Exits are left out: they hold what makes a platform pay."""
     document: dict[str, object] = {"format": FORMAT, "kind": study.kind, "seed": study.seed}
     for section in SECTIONS:
-        document |= {k: v for k, v in values_of(section(study, None)).items() if k not in EXITS}
+        for field in section(study, None):
+            if field.name not in EXITS and (value := field.initial) not in (None, "", []):
+                document[field.name] = float(value) if isinstance(value, Decimal) else value
     document[study.kind] = kinds.of(study).inputs.settings(study).table()
     if study.wording:
         document["wording"] = study.wording

@@ -67,12 +67,6 @@ def at(place: str) -> Iterator[None]:
         raise BadInput(f"{place}: {error}") from error
 
 
-def values_of(form: forms.BaseForm) -> dict[str, Any]:
-    """An unbound form's values as a study file holds them."""
-    values = {field.name: field.initial for field in form if field.initial not in (None, "", [])}
-    return {key: float(v) if isinstance(v, Decimal) else v for key, v in values.items()}
-
-
 def _expected(bound: forms.BoundField) -> tuple[Any, ...]:
     field = bound.field
     if isinstance(field, LinesField):

@@ -1,7 +1,5 @@
 """Finding rows by what a researcher types."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

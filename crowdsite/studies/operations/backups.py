@@ -25,7 +25,7 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import BooleanField, CharField, Field, IntegerField, Model, TextField
+from django.db.models import BooleanField, CharField, IntegerField, Model, TextField
 from django.utils import timezone
 
 from crowdsite.files.durable import make_folder
@@ -131,7 +131,7 @@ def database_name() -> str:
 
 def _write_table(archive: ZipFile, name: str, table: type[Model]) -> int:
     """One line of column names, and then one for each row."""
-    columns, count = [field.attname for field in _fields(table)], 0
+    columns, count = [field.attname for field in table._meta.local_concrete_fields], 0
     encode = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
     rows = table._base_manager.order_by("pk").values_list(*columns)
     with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as file:
@@ -197,7 +197,7 @@ def _make_empty_tables(migrations: list[Migration]) -> None:
 
 def _read_table(archive: ZipFile, name: str, table: type[Model]) -> int:
     """Not by `bulk_create`, which is far slower, and stamps rows with the present time."""
-    by_column, count = {field.attname: field for field in _fields(table)}, 0
+    by_column, count = {field.attname: field for field in table._meta.local_concrete_fields}, 0
     database = connections["default"]
     with archive.open(f"tables/{name}.jsonl") as file, database.cursor() as cursor:
         fields = [by_column[column] for column in json.loads(file.readline())]
@@ -235,7 +235,3 @@ def _read_uploads(archive: ZipFile) -> None:
             make_folder(target.parent)
             with source.open("rb") as content, replacing(target) as file:
                 shutil.copyfileobj(content, file)
-
-
-def _fields(table: type[Model]) -> list["Field[Any, Any]"]:
-    return list(table._meta.local_concrete_fields)

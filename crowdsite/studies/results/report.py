@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from django.contrib.staticfiles import finders
 from django.core.cache import caches
@@ -92,7 +91,8 @@ def _embedded(chart: Chart) -> str:
 
 def _flow(study: Study) -> Plain:
     """How many people came, and what became of them and their answers."""
-    counts: dict[str, Any] = study.participants.filter(cohort=Participant.Cohort.MAIN).aggregate(
+    main = study.participants.filter(cohort=Participant.Cohort.MAIN)
+    counts = main.aggregate(
         people=Count("pk"),
         finished=Count("pk", filter=Q(exit__in=Participant.PAYING)),
         skipped=Count("pk", filter=Q(exit=Exit.SKIPPED)),
@@ -106,8 +106,7 @@ def _flow(study: Study) -> Plain:
         first=Min("at"),
         last=Max("at"),
     )
-    routes = study.participants.filter(cohort=Participant.Cohort.MAIN).values_list("route")
-    platforms = [Study.Platform(route) for (route,) in routes.distinct().order_by("route")]
+    platforms = map(Study.Platform, sorted(set(main.values_list("route", flat=True))))
     counts["routes"] = [ROUTES.get(platform, platform.label) for platform in platforms]
     confirming = study.participants.filter(cohort=Participant.Cohort.CONFIRM).count()
     return {**counts, "confirming": confirming, "erased": study.ledger.erased}

@@ -1,11 +1,11 @@
 """What researchers get while the disk is full. Participants' pages have their own way."""
 
 import logging
-from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
 
 from crowdsite.server import disk
 
@@ -16,19 +16,15 @@ FAILED = (400, 500)
 """Django answers 400 where it could not save a session."""
 
 
-class FullDiskMiddleware:
+class FullDiskMiddleware(MiddlewareMixin):
     """It stands before the sessions' middleware, which writes too."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self._get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        response = self._get_response(request)
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code in FAILED and _is_for_researchers(request) and disk.is_full():
             return _say_so(request)
         return response
 
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not (disk.note(error) and _is_for_researchers(request)):
             return None
         logger.error("The disk is full, and refused a write for a researcher's page: %s", error)

@@ -20,9 +20,8 @@ def health(request: HttpRequest) -> JsonResponse:
     """503 only where answers cannot be stored. Without the broker, the site still works."""
     queue, room = _broker(), disk.state()
     lag: float | None
-    erasure: str | None
     try:
-        lag, erasure = _lag(), _erasure()
+        lag, erasure = _lag(), scrubbing.state()
     except (DatabaseError, InterfaceError):
         lag = erasure = None
     if lag is None or room == "full":
@@ -45,12 +44,6 @@ def health(request: HttpRequest) -> JsonResponse:
 def _lag() -> float:
     since = Ledger.objects.aggregate(since=Min("behind_since"))["since"]
     return round((timezone.now() - since).total_seconds(), 2) if since else 0.0
-
-
-def _erasure() -> str:
-    if not scrubbing.is_unfinished():
-        return "ok"
-    return "overdue" if scrubbing.is_overdue() else "under way"
 
 
 def _broker() -> str:

@@ -88,19 +88,14 @@ def revive() -> None:
 
 
 def run(job_id: int) -> None:
+    this = Job.objects.filter(pk=job_id)
+    claim = {"state": Job.State.RUNNING, "attempt": F("attempt") + 1, "heartbeat": timezone.now()}
     try:
-        if job := _claim(job_id):
+        if this.filter(_claimable()).update(**claim) and (job := this.first()):
             _attempt(job)
     except (DatabaseError, InterfaceError):
         # Its row still says that it waits or runs, so the sweep comes back to it.
         logger.exception("The database failed job %s.", job_id)
-
-
-def _claim(job_id: int) -> Job | None:
-    claim = {"state": Job.State.RUNNING, "attempt": F("attempt") + 1, "heartbeat": timezone.now()}
-    if not Job.objects.filter(_claimable(), pk=job_id).update(**claim):
-        return None
-    return Job.objects.filter(pk=job_id).first()
 
 
 def _attempt(job: Job) -> None:

@@ -26,10 +26,12 @@ def is_unfinished() -> bool:
     return _unfinished().exists()
 
 
-def is_overdue() -> bool:
-    """Whether a scrub has met trouble, rather than being merely under way."""
+def state() -> str:
+    """A scrub is overdue where it has met trouble, rather than being merely under way."""
     slow = Q(heartbeat__lt=timezone.now() - USUAL_AT_MOST)
-    return _unfinished().filter(slow | Q(attempt__gt=1) | ~Q(error="")).exists()
+    if _unfinished().filter(slow | Q(attempt__gt=1) | ~Q(error="")).exists():
+        return "overdue"
+    return "under way" if is_unfinished() else "ok"
 
 
 def order(folder: str = "") -> Job:

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
-
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import read_bytes
+from crowdsite.studies.management.base import SiteCommand
 
 
-class Command(BaseCommand):
+class Command(SiteCommand):
     help = "Read a list of items as the upload page does, and print one JSON object per item."
     requires_system_checks = []
 
@@ -23,21 +22,18 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         path = options["file"]
-        try:
-            sheet = lists.read_sheet(read_bytes(path), path.name, options["sheet"])
-            layout = lists.guess_layout(sheet, lists.ITEM_ROLES)
-            reading = lists.read_items(sheet, layout)
-        except BadInput as error:
-            raise CommandError(error) from error
+        sheet = lists.read_sheet(read_bytes(path), path.name, options["sheet"])
+        layout = lists.guess_layout(sheet, lists.ITEM_ROLES)
+        reading = lists.read_items(sheet, layout)
         for item in reading.entries:
             self.stdout.write(json.dumps(item._asdict()))
         for note in notes(sheet, layout, reading):
             # A file's own words must not reach the terminal as control codes.
             self.stderr.write("".join(c if c.isprintable() else " " for c in note), str)
         if refused := sum(problem.blocking for problem in reading.problems):
-            raise CommandError(f"{refused:,} of the rows of {path.name} cannot be imported.")
+            raise BadInput(f"{refused:,} of the rows of {path.name} cannot be imported.")
         if not reading.entries:
-            raise CommandError(f"{path.name} has a header but no items.")
+            raise BadInput(f"{path.name} has a header but no items.")
 
 
 def notes(

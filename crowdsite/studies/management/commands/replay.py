@@ -4,18 +4,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
-
 from crowdsite.analysis import ENGINE_VERSION
 from crowdsite.bundle import Bundle
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import counted
 from crowdsite.replay import differences
+from crowdsite.studies.management.base import SiteCommand
 
 SHOWN = 40
 
 
-class Command(BaseCommand):
+class Command(SiteCommand):
     help = "Recompute a bundle's results from its answers. Exits 1 if they differ."
     requires_system_checks = []
 
@@ -23,11 +22,8 @@ class Command(BaseCommand):
         parser.add_argument("path", type=Path, metavar="BUNDLE.zip", help="or its unpacked folder")
 
     def handle(self, *args: Any, path: Path, **options: Any) -> None:
-        try:
-            bundle = Bundle(path)
-            found = differences(bundle)
-        except BadInput as error:
-            raise CommandError(error) from error
+        bundle = Bundle(path)
+        found = differences(bundle)
         manifest, engine = bundle.manifest, bundle.manifest.engine
         kind = "simulated " * manifest.simulated + manifest.kind
         self.stdout.write(
@@ -38,5 +34,5 @@ class Command(BaseCommand):
         if found:
             more = f" The first {SHOWN} are shown." * (len(found) > SHOWN)
             other = f" This is engine {ENGINE_VERSION}." * (engine != ENGINE_VERSION)
-            raise CommandError(f"{counted(len(found), 'difference')}.{more}{other}")
+            raise BadInput(f"{counted(len(found), 'difference')}.{more}{other}")
         self.stdout.write("Its results match what its answers, settings and decisions give.")

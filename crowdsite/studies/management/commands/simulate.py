@@ -5,7 +5,6 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
 from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
@@ -13,11 +12,12 @@ from rich.table import Table
 from crowdsite.files.errors import BadInput
 from crowdsite.simulator import Outcome, add_count
 from crowdsite.studies import kinds
+from crowdsite.studies.management.base import SiteCommand
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
-class Command(BaseCommand):
+class Command(SiteCommand):
     help = "Run a strategy on simulated respondents, and score it against the truth."
     requires_system_checks = []
 
@@ -44,13 +44,10 @@ class Command(BaseCommand):
         simulator = kinds.KINDS[options["kind"]].simulator
         with Progress(console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("Simulating", total=None)
-            try:
-                outcome = simulator.run(
-                    Namespace(**options),
-                    lambda done, total: bar.update(task, completed=done, total=total),
-                )
-            except BadInput as error:
-                raise CommandError(error) from error
+            outcome = simulator.run(
+                Namespace(**options),
+                lambda done, total: bar.update(task, completed=done, total=total),
+            )
         self.stdout.write(json.dumps(outcome.data) if options["json"] else table(outcome))
         if options["plot"]:
             plot(outcome, options["plot"])
@@ -82,4 +79,4 @@ def plot(outcome: Outcome, path: Path) -> None:
     try:
         path.write_bytes(figures.render(figure, path.suffix.lower().lstrip(".")))
     except OSError as error:
-        raise CommandError(f"{path} cannot be written: {error.strerror}.") from error
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from error

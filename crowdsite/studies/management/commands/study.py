@@ -7,21 +7,20 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
-from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import read_bytes
 from crowdsite.files.whole import written_whole
-from crowdsite.studies.accounts import teams
 from crowdsite.studies.design import lifecycle, studyfile
 from crowdsite.studies.log.ledger import rebuild_after
+from crowdsite.studies.management.base import SiteCommand
 from crowdsite.studies.models import Link, Study
 from crowdsite.studies.results import bundling
 from crowdsite.studies.results.recomputing import recompute
 
 
-class Command(BaseCommand):
+class Command(SiteCommand):
     help = "Import, list, rebuild and export studies."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -39,10 +38,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         call_command("upgrade")
-        try:
-            getattr(self, f"do_{action}")(**options)
-        except BadInput as error:
-            raise CommandError(error) from error
+        getattr(self, f"do_{action}")(**options)
 
     def do_import(self, file: Path, launch: bool, owner: str | None, **_: Any) -> None:
         user = User.objects.filter(username=owner).first()
@@ -51,9 +47,7 @@ class Command(BaseCommand):
         document = studyfile.parse(read_bytes(file), str(file))
         try:
             with transaction.atomic():
-                study = studyfile.create(document)
-                if user:
-                    teams.add_owner(study, user)
+                study = studyfile.create(document, user)
                 if launch:
                     lifecycle.move(study, Study.State.OPEN, by="")
         except BadInput as error:

@@ -1,14 +1,15 @@
-"""Lists coming in, and exports going out."""
+"""Lists coming in, and results going out: as exports, or by a shared link."""
 
 import mimetypes
 from itertools import groupby
-from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
 
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
@@ -19,7 +20,7 @@ from crowdsite.studies.design import importing
 from crowdsite.studies.design.importing import Staged
 from crowdsite.studies.kinds.design import Importer
 from crowdsite.studies.models import Job, Link, Role, Study
-from crowdsite.studies.results import bundling
+from crowdsite.studies.results import bundling, report
 from crowdsite.studies.views.addresses import absolute
 from crowdsite.studies.views.researcher.actions import errors_on, number_in, posted
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
@@ -135,8 +136,7 @@ def exports(request: HttpRequest, study: Study) -> HttpResponse:
         [(each, each.name.rpartition(".")[2].upper()) for each in group]
         for _, group in groupby(allowed, key=lambda each: each.label)
     ]
-    context: dict[str, Any] = {"study": study, "groups": groups}
-    context["shared"] = kinds.of(study).pages.SHARED
+    context = {"study": study, "groups": groups, "shared": kinds.of(study).pages.SHARED}
     if study.is_owned and (link := study.links.filter(purpose=Link.Purpose.RESULTS).first()):
         context.update(link=link, address=absolute(request, link.get_absolute_url()))
     return render(request, "studies/exports.html", context)
@@ -153,3 +153,18 @@ def download(request: HttpRequest, study: Study, name: str) -> StreamingHttpResp
         content_type=mimetypes.guess_type(name)[0] or "application/octet-stream",
         headers={"Content-Disposition": content_disposition_header(True, f"{study.slug}-{name}")},
     )
+
+
+@study_view(change=Role.OWNER)
+@require_POST
+def share(request: HttpRequest, study: Study) -> HttpResponse:
+    report.share(study, name_of(request))
+    return redirect("exports", study.slug)
+
+
+@never_cache
+@require_safe
+def shared_results(request: HttpRequest, token: str) -> HttpResponse:
+    if (page := report.shared_page(token)) is None:
+        raise Http404
+    return HttpResponse(page, headers={"Content-Security-Policy": report.security_policy()})

@@ -12,7 +12,7 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import wraps
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
 from django.contrib import messages
@@ -25,11 +25,12 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from crowdsite.studies.design.preconditions import Fact, Precondition, Stale
-from crowdsite.studies.log.ledger import writing
+from crowdsite.studies.log.ledger import locked, writing
 from crowdsite.studies.models import FormPost, Study
 
 View = Callable[..., HttpResponseBase]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 TOKEN_LIFETIME = timedelta(days=2)
 REPEAT_TIMEOUT = 30
@@ -41,6 +42,16 @@ FREE_TEXTS = ("reason", "text")
 """The fields in which a form about a row takes free text."""
 LOCKED = " (locked since launch)"
 CANNOT_APPLY = " (this is locked now, and cannot be applied)"
+
+
+class Fact(NamedTuple):
+    label: str
+    value: str
+
+
+class Stale(Exception):
+    def __init__(self, study: Study, now: Mapping[str, Fact]) -> None:
+        self.study, self.now = study, now
 
 
 class Gone(Http404):
@@ -61,22 +72,35 @@ def encode(facts: Mapping[str, Fact]) -> str:
     return json.dumps({name: fact.value for name, fact in facts.items()}, ensure_ascii=False)
 
 
-def if_unchanged(
-    request: HttpRequest, study: Study, subject: Model | Callable[[], Any]
-) -> Precondition:
-    """That the subject is as the form showed it. It is a row, or a function that reads afresh."""
+class Precondition(NamedTuple):
+    """Each fact of the subject must be as the form showed it, or already as the form wants it."""
 
-    def read() -> dict[str, Fact]:
+    request: HttpRequest
+    study: Study
+    subject: Model | Callable[[], Any]
+    """A row, or a function that reads afresh."""
+
+    def apply(self, change: Callable[P, T], *args: P.args, **named: P.kwargs) -> T:
+        """Check and change under one lock, so that no other change comes between the two."""
+        with locked(self.study):
+            now = self._read()
+            for name, shown in _shown(self.request).items():
+                wanted = _as_sent(self.request.POST.get(name, shown))
+                if name in now and now[name].value not in (shown, wanted):
+                    raise Stale(self.study, now)
+            return change(*args, **named)
+
+    def _read(self) -> dict[str, Fact]:
         try:
-            if isinstance(subject, Model):
-                subject.refresh_from_db()
-            return facts_of(subject if isinstance(subject, Model) else subject())
+            if not isinstance(self.subject, Model):
+                return facts_of(self.subject())
+            self.subject.refresh_from_db()
+            return facts_of(self.subject)
         except ObjectDoesNotExist as error:
             raise Gone from error
 
-    shown = _shown(request)
-    sent = {name: _as_sent(request.POST.get(name, value)) for name, value in shown.items()}
-    return Precondition(study, read, shown, sent)
+
+if_unchanged = Precondition
 
 
 def guarded(view: View) -> View:
@@ -146,9 +170,9 @@ def _claim(digest: str) -> bool:
 
 def _stale_page(request: HttpRequest, stale: Stale) -> HttpResponse:
     """It offers the same form again. A field that the sender left alone gets its new value."""
-    data, changes, own = request.POST.copy(), [], []
+    data, shown, changes, own = request.POST.copy(), _shown(request), [], []
     for name, (label, value) in stale.now.items():
-        was, sent = stale.shown.get(name, value), _as_sent(data.get(name, ""))
+        was, sent = shown.get(name, value), _as_sent(data.get(name, ""))
         if was != value:
             changes.append((label, was, value))
         if sent == was and sent != value:
@@ -163,8 +187,7 @@ def _stale_page(request: HttpRequest, stale: Stale) -> HttpResponse:
         "changes": changes,
         "own": own,
         "has_file": bool(request.FILES),
-        "fields": [(name, each) for name, values in data.lists() for each in values],
-        "own_fields": OWN_FIELDS,
+        "fields": [(name, values) for name, values in data.lists() if name not in OWN_FIELDS],
         "now": encode(stale.now),
         "came_from": came_from(request, stale.study.get_absolute_url()),
     }

@@ -22,7 +22,7 @@ from crowdsite.studies.views.researcher.actions import (
     reporting,
 )
 from crowdsite.studies.views.researcher.guards import Gone, if_unchanged
-from crowdsite.studies.views.researcher.listing import page_of, search_of, sort_of
+from crowdsite.studies.views.researcher.listing import page_of, search_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
 
 
@@ -36,7 +36,9 @@ class InviteForm(forms.Form):
 @study_view()
 def participants(request: HttpRequest, study: Study) -> HttpResponse:
     notes, search = people.engine_notes(study), search_of(request)
-    sort = sort_of(request, ("number", "paid", "seconds", "checks_passed"), "number")
+    sort = request.GET.get("sort", "")
+    if sort.removeprefix("-") not in ("number", "paid", "seconds", "checks_passed"):
+        sort = "number"
     rows = people.with_tallies(study).select_related("link").order_by(sort, "number")
     if search:
         wanted = Q(number=number_in(search) or 0)
