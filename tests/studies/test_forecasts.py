@@ -3,6 +3,7 @@
 from decimal import Decimal
 from unittest import mock
 
+from crowdsite.engine.sitting import Sitting
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.results import forecasts, recomputing
 from crowdsite.studies.workers import jobs
@@ -59,7 +60,7 @@ class Forecasting(SiteTest):
         Study.objects.update(simulated=True)
         self.study.refresh_from_db()
         crowd = PlantedCrowd(plant(120, [0.5, 0.5], seed=1), seed=1)
-        self.votes = run_planted(inputs.study_design(self.study), crowd, sitting=20).votes
+        self.votes = run_planted(inputs.study_design(self.study), crowd, sitting=Sitting(20)).votes
         self.researcher = Researcher(self.study)
 
     def cast(self, up_to):
