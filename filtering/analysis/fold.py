@@ -228,19 +228,13 @@ def audit_rows(audit: EndedAudit) -> list[Row]:
     totals = Sizes(audit.kept, audit.rejected)
     sample = Sample(totals, tuple(audit.sample), frozenset(audit.sample_kept))
     found = estimate(sample, dict(zip(sample.order, audit.judgements, strict=False)))
+    judged = {"kept_judged": found.judged.kept, "rejected_judged": found.judged.rejected}
     rows: list[Row] = []
     for measure in ("wrongly_rejected", "wrongly_kept", "recall", "precision"):
         interval = getattr(found, measure) or (None,) * 3
         figures = (None if each is None else rounded(each) for each in interval)
-        rows.append(
-            {
-                "measure": measure,
-                **dict(zip(("estimate", "low", "high"), figures, strict=True)),
-                **totals._asdict(),
-                "kept_judged": found.judged.kept,
-                "rejected_judged": found.judged.rejected,
-            }
-        )
+        cells = dict(zip(("estimate", "low", "high"), figures, strict=True))
+        rows.append({"measure": measure, **cells, **totals._asdict(), **judged})
     return rows
 
 
@@ -253,8 +247,7 @@ def row(columns: Columns, index: int) -> Row:
         "failed_criterion": int(columns["failed"][index]) or None,
         "probability": rounded(columns["probability"][index]),
     }
-    for number, (chance, votes) in enumerate(
-        zip(columns["chances"][index].tolist(), columns["votes"][index].tolist(), strict=True), 1
-    ):
-        cells[f"chance_{number}"], cells[f"votes_{number}"] = rounded(chance), votes
+    for place, votes in enumerate(columns["votes"][index].tolist()):
+        cells[f"chance_{place + 1}"] = rounded(columns["chances"][index, place])
+        cells[f"votes_{place + 1}"] = votes
     return cells

@@ -35,15 +35,14 @@ class VoteForm(QuestionForm):
         return sql.instances(Item, "study_id = %s AND number = %s", self.lease.study_id, number)[0]
 
     def get_context(self) -> dict[str, Any]:
-        context = {**super().get_context(), "item": self.item}
-        context["is_long"] = len(self.item.text) > LONG_TEXT or bool(self.item.image)
-        if self.item.image and self.lease.pk:
-            where = [self.lease.participant.scope, self.item.image]
+        item, lease = self.item, self.lease
+        is_long = len(item.text) > LONG_TEXT or bool(item.image)
+        context = {**super().get_context(), "item": item, "is_long": is_long}
+        if item.image and lease.pk:
+            where = [lease.participant.scope, item.image]
             context["image"] = reverse("filtering:participant-image", args=where)
-        elif self.item.image:
-            context["image"] = reverse(
-                "filtering:image", args=[self.lease.study.slug, self.item.image]
-            )
+        elif item.image:
+            context["image"] = reverse("filtering:image", args=[lease.study.slug, item.image])
         return context
 
     def reply(self) -> VoteReply:

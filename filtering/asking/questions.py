@@ -5,7 +5,7 @@ from functools import lru_cache
 from crowdsite.engine.asking import Chooser
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies.answers.asking import had
-from crowdsite.studies.kinds.prompts import Data, Prompt
+from crowdsite.studies.kinds.prompts import Prompt
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log import sql
 from crowdsite.studies.models import Lease, Participant, Study
@@ -15,6 +15,8 @@ from filtering.asking.phrases import POINTS
 from filtering.engine import strategies
 from filtering.engine.votes import Pair
 from filtering.models import Criterion, criteria_of, known_in
+
+form = VoteForm
 
 
 @lru_cache(maxsize=2**15)
@@ -81,10 +83,6 @@ def prompt_on(item: int, criterion: Criterion) -> Prompt:
 
 def _worded(key: str, *texts: str) -> Prompt:
     return Prompt(key, {"lines": [[text] for text in texts if text]})
-
-
-def form(lease: Lease, words: Words, data: Data) -> VoteForm:
-    return VoteForm(lease, words, data)
 
 
 def options(study: Study, words: Words) -> list[str]:

@@ -1,9 +1,8 @@
 """A filtering study's criteria and items. See `kinds.design.Contents`."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
@@ -24,10 +23,7 @@ from filtering.models import Item, Setup, criteria_of, items_of, known_in
 
 LISTS: Sequence[str] = ("criteria", "items", "known")
 MAX_KNOWN = 10_000
-
-
-def setup_form(study: Study, data: Mapping[str, Any] | None = None) -> SetupForm:
-    return SetupForm(study, data, getattr(study, "filtering", None) or Setup(study=study))
+setup_form = SetupForm
 
 
 def read(study: Study, document: Plain) -> None:

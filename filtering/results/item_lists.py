@@ -42,6 +42,7 @@ class ItemList:
         # The stored results can be a moment older than a change to a draft.
         fits = self.columns["chances"].shape[1] == len(self.criteria)
         self.count = min(len(self.columns["state"]), study.filtering.items) if fits else 0
+        self._items = items_of(study).filter(number__lte=self.count)
 
     def verdict(self, item: Item) -> dict[str, Any] | None:
         if item.number > self.count:
@@ -85,16 +86,12 @@ class ItemList:
             )
         overall = f"the chance that it meets every criterion is {chance(verdict['probability'])}"
         if verdict["state"] == State.REVIEW:
-            lead = (
-                "Nobody is left to vote on it"
-                if verdict["stranded"]
-                else "The crowd could not settle it"
-            )
+            lead = "The crowd could not settle it"
+            if verdict["stranded"]:
+                lead = "Nobody is left to vote on it"
             if not (verdict["has_yes"] or verdict["has_no"]):
-                found = (
-                    f"after {votes}, nobody could tell" if verdict["total"] else "it has no votes"
-                )
-                return f"{lead}: {found}, so nothing speaks for or against it."
+                why = f"after {votes}, nobody could tell" if verdict["total"] else "it has no votes"
+                return f"{lead}: {why}, so nothing speaks for or against it."
             lean = "keeping" if verdict["passes"] else "rejecting"
             return f"{lead}: after {votes}, {overall}. It leans to {lean}."
         return f"After {votes}, {overall}." if verdict["total"] else "It has no votes."
@@ -109,13 +106,14 @@ class ItemList:
         return np.flatnonzero(self.columns["state"][: self.count] == CODES[state])
 
     def sections(self, query: Query) -> dict[str, Any]:
+        everything = np.arange(self.count)
         sort_keys = {
-            "number": lambda: np.arange(self.count),
-            "title": self._title_ranks,
+            "number": lambda: everything,
+            "title": lambda: np.argsort(_rows(self._items.order_by(Lower("title"), "number"))),
             "probability": lambda: self.columns["probability"],
             "votes": lambda: self.columns["votes"].sum(axis=1),
         }
-        matches = self._matching(query.search)
+        matches = _rows(searched(self._items, query.search)) if query.search else everything
         rows = {state: matches[self.columns["state"][matches] == CODES[state]] for state in GLANCE}
         if not (len(rows[State.REVIEW]) or query.state == State.REVIEW):
             del rows[State.REVIEW]
@@ -124,14 +122,6 @@ class ItemList:
             each["verdicts"] = self.verdicts(each["page"])
         return found
 
-    def _matching(self, search: str) -> NDArray[np.intp]:
-        if not search:
-            return np.arange(self.count)
-        found = searched(items_of(self.study).filter(number__lte=self.count), search)
-        return np.array(list(found.values_list("number", flat=True)), np.intp) - 1
 
-    def _title_ranks(self) -> NDArray[np.intp]:
-        items = (
-            items_of(self.study).filter(number__lte=self.count).order_by(Lower("title"), "number")
-        )
-        return np.argsort(list(items.values_list("number", flat=True)))
+def _rows(items: QuerySet[Item]) -> NDArray[np.intp]:
+    return np.array(list(items.values_list("number", flat=True)), np.intp) - 1

@@ -57,9 +57,8 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
         design, assumed, sitting=study.sitting, size=rehearsal.SIZE, progress=progress
     )
     fixed = counted(min(FIXED_VOTES, design.team or FIXED_VOTES), "vote") + " on every pair"
-    courses = {"This study": found.own, fixed: found.fixed}
     return {
-        "curves": [(name, course.curve) for name, course in courses.items()],
+        "curves": [("This study", found.own.curve), (fixed, found.fixed.curve)],
         **{
             name: {each: getattr(course, each)._asdict() for each in ("votes", "in_review", "f1")}
             for name, course in (("own", found.own), ("fixed", found.fixed))

@@ -16,7 +16,8 @@ from mining.analysis.values import Decisions, Settings, Summary
 from mining.analysis.vocabulary import Vocabulary
 from mining.engine.confirmation import confirm
 from mining.engine.design import Design
-from mining.engine.findings import Findings
+from mining.engine.findings import Findings, State
+from mining.engine.forecast import expected_errors
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.strategies import miner
 
@@ -81,12 +82,11 @@ class MiningAnalysis:
         self._agreements: Counter[int] = Counter()
 
     def add(self, entry: Entry) -> None:
+        person = entry.person
         if rule := self.vocabulary.rule(entry.sides):
-            report = RuleAnswer(
-                entry.person, rule, entry.frequency, entry.confidence, entry.volunteered
-            )
+            report = RuleAnswer(person, rule, entry.frequency, entry.confidence, entry.volunteered)
             self._compare(report)
-        if entry.person in self._left_out:
+        if person in self._left_out:
             self._aside[Reason.LEFT_OUT].append(entry.number)
         elif rule is None:
             is_approved = self.vocabulary.approves(entry.sides)
@@ -96,10 +96,8 @@ class MiningAnalysis:
             self.miner.add(report)
             self._note_terms(report)
             # As a merge can bring about. Every miner goes by a person's first answer.
-            said = (entry.person, rule, entry.volunteered)
-            numbers = (
-                self._aside[Reason.REPEAT] if said in self._said else self._numbers[entry.person]
-            )
+            said = (person, rule, entry.volunteered)
+            numbers = self._aside[Reason.REPEAT] if said in self._said else self._numbers[person]
             numbers.append(entry.number)
             self._said.add(said)
 
@@ -143,7 +141,7 @@ class MiningAnalysis:
     def results(self) -> Results:
         findings = self.miner.findings()
         careless = {flag.person for flag in findings.careless} - self.design.trusted
-        columns = dict(table.columns(findings, self.vocabulary))
+        columns = table.columns(findings, self.vocabulary)
         itemsets = [estimate.rule.terms for estimate in findings.estimates]
         for name, people in (("witnesses", self._answered), ("holders", self._holders)):
             counts = [len(people[each] - careless) if each in people else 0 for each in itemsets]
@@ -151,8 +149,10 @@ class MiningAnalysis:
         aside = self._aside.arrays()
         if theirs := [n for person in sorted(careless) for n in self._numbers.get(person, ())]:
             aside[Reason.CARELESS] = np.array(theirs, np.int64)
+        counts = np.bincount(columns["state"], minlength=len(State)).tolist()
         summary = Summary(
-            **table.summary(columns),
+            **{state.name.lower(): count for state, count in zip(State, counts, strict=True)},
+            expected_errors=round(expected_errors(columns["probability"]), 2),
             respondents=findings.respondents,
             screened=len(careless),
             counted=sum(map(len, self._numbers.values())) - len(theirs),
@@ -190,9 +190,7 @@ def confirmation_rows(design: Design, decisions: Decisions, entries: Iterable[En
     if (frozen := decisions.confirmation) is None:
         return []
     texts = Vocabulary(decisions.terms).texts
-    sides = {
-        key: [[texts[id_] for id_ in side] for side in keys.decode(key)] for key in frozen.rules
-    }
+    sides = {key: keys.worded(keys.decode(key), texts) for key in frozen.rules}
     rules = {key: Rule.of(*terms) for key, terms in sides.items()}
     reports = [
         RuleAnswer(entry.person, rules[entry.key], entry.frequency, entry.confidence)

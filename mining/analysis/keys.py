@@ -1,7 +1,7 @@
 """A rule as the site stores it: "[3][7]>[12]" says that terms 3 and 7 lead to term 12."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 Sides: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]
@@ -22,6 +22,10 @@ def encode(condition: Iterable[int], outcome: Iterable[int]) -> str:
 def decode(key: str) -> Sides:
     condition, _, outcome = key.partition(">")
     return tuple(map(int, _ID.findall(condition))), tuple(map(int, _ID.findall(outcome)))
+
+
+def worded(sides: Sides, texts: Mapping[int, str]) -> list[list[str]]:
+    return [[texts[id_] for id_ in side] for side in sides]
 
 
 def ids(key: str) -> list[int]:

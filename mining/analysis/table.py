@@ -13,7 +13,6 @@ from crowdsite.analysis import Row, rounded
 from mining.analysis import keys
 from mining.analysis.vocabulary import Vocabulary
 from mining.engine.findings import Estimate, Findings, State
-from mining.engine.forecast import expected_errors
 from mining.engine.rules import Rule
 
 Columns: TypeAlias = Mapping[str, NDArray[Any]]
@@ -30,7 +29,7 @@ UNKNOWN = (np.nan,) * 3
 SIGNS = re.compile('[+→"]')
 
 
-def columns(findings: Findings, vocabulary: Vocabulary) -> Columns:
+def columns(findings: Findings, vocabulary: Vocabulary) -> dict[str, NDArray[Any]]:
     estimates = findings.estimates
     states = [findings.state(each) for each in estimates]
     numbers = np.array([_numbers(each) for each in estimates], float).reshape(-1, len(ESTIMATES))
@@ -73,12 +72,12 @@ def _folding(estimates: Sequence[Estimate], states: Sequence[State]) -> list[int
             continue
         # A longer condition should raise the confidence. Outcomes should go together more than
         # they would by chance.
-        simpler = [(each, confidence(each)) for each in _shorter_conditions(rule)]
+        shorter = (Rule(part, rule.outcome) for part in _parts(rule.condition))
+        simpler = [(each, confidence(each)) for each in shorter]
         for part in _parts(rule.outcome):
+            each = Rule(rule.condition, part)
             rest = Rule.of(rule.condition, set(rule.outcome) - set(part))
-            simpler.append(
-                (each := Rule(rule.condition, part), confidence(each) * confidence(rest))
-            )
+            simpler.append((each, confidence(each) * confidence(rest)))
         for each, expected in simpler:
             if each in row_of and states[row_of[each]] == states[row] and mean.low <= expected:
                 under[row] = row_of[each] if under[row_of[each]] < 0 else under[row_of[each]]
@@ -86,20 +85,8 @@ def _folding(estimates: Sequence[Estimate], states: Sequence[State]) -> list[int
     return under
 
 
-def _shorter_conditions(rule: Rule) -> Iterator[Rule]:
-    return (Rule(part, rule.outcome) for part in _parts(rule.condition))
-
-
 def _parts(side: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     return (part for size in range(1, len(side)) for part in combinations(side, size))
-
-
-def summary(table: Columns) -> dict[str, Any]:
-    counts = np.bincount(table["state"], minlength=len(STATES)).tolist()
-    return {
-        **{state.name.lower(): count for state, count in zip(STATES, counts, strict=True)},
-        "expected_errors": round(expected_errors(table["probability"]), 2),
-    }
 
 
 def sides(table: Columns, row: int) -> keys.Sides:
@@ -126,7 +113,7 @@ def name(condition: Sequence[str], outcome: Sequence[str]) -> str:
 
 def rows(table: Columns, texts: Mapping[int, str]) -> Iterator[Row]:
     def named(row: int) -> str:
-        return name(*([texts[id_] for id_ in side] for side in sides(table, row)))
+        return name(*keys.worded(sides(table, row), texts))
 
     for row, under in enumerate(table["folds_under"].tolist()):
         yield {

@@ -4,7 +4,6 @@ A decision is a list of steps. A step names its action in "do", and its term's i
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from crowdsite.analysis import Plain
@@ -48,11 +47,6 @@ class TermStates(dict[int, TermState]):
         """It changes nothing where it raises `BadInput`."""
         arguments = {name: value for name, value in step.items() if name not in ("do", "term")}
         getattr(self, f"_{step['do']}")(step["term"], **arguments)
-
-    def take_if_possible(self, step: Plain) -> None:
-        """Without an earlier decision, a later one may be one that would have been refused."""
-        with suppress(BadInput):
-            self.take(step)
 
     def _approve(self, term: int, text: str = "") -> None:
         if text:

@@ -68,7 +68,7 @@ class Vocabulary:
 
     def rule(self, sides: keys.Sides) -> Rule | None:
         merged = self.counts_as(sides)
-        return Rule.of(*([self.texts[id_] for id_ in side] for side in merged)) if merged else None
+        return Rule.of(*keys.worded(merged, self.texts)) if merged else None
 
     def _sides(self, rule: Rule) -> keys.Sides:
         condition, outcome = (tuple(sorted(self.ids[text] for text in side)) for side in rule)

@@ -73,9 +73,8 @@ class OpenForm(ReportForm):
     def __init__(self, lease: Lease, words: Words, data: Data) -> None:
         super().__init__(lease, words, data)
         # Nobody has a habit whose condition never holds.
-        self.fields["frequency"] = self.choice(
-            list(enumerate(o.label for o in self.frequencies))[1:]
-        )
+        labels = [option.label for option in self.frequencies[1:]]
+        self.fields["frequency"] = self.choice(enumerate(labels, 1))
         messages = {
             "required": words["term_missing"],
             "max_length": words.fill("too_long", limit=MAX_TERM).replace("%", "%%"),

@@ -1,6 +1,6 @@
 """How a mining study asks. See `kinds.asking.Questions`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 
 from crowdsite.engine.asking import Chooser
@@ -78,8 +78,10 @@ def practice_length(study: Study) -> int:
 
 
 def prompt(study: Study, key: str, words: Words) -> Prompt:
-    if key:
-        return closed(study, key, _texts(keys.ids(key)), words)
+    if ids := keys.ids(key):
+        places = ", ".join(["%s"] * len(ids))
+        texts = sql.run(f"SELECT id, text FROM mining_term WHERE id IN ({places})", *ids)
+        return closed(study, key, dict(texts), words)
     lines = [
         sentences.recall(words, study.mining),
         [words["ask_open"]],
@@ -90,13 +92,8 @@ def prompt(study: Study, key: str, words: Words) -> Prompt:
     return Prompt("", {"lines": lines})
 
 
-def _texts(ids: Sequence[int]) -> dict[int, str]:
-    places = ", ".join(["%s"] * len(ids))
-    return dict(sql.run(f"SELECT id, text FROM mining_term WHERE id IN ({places})", *ids))
-
-
 def closed(study: Study, key: str, texts: Mapping[int, str], words: Words) -> Prompt:
-    condition, outcome = ([texts[id_] for id_ in side] for side in keys.decode(key))
+    condition, outcome = keys.worded(keys.decode(key), texts)
     lines = [sentences.recall(words, study.mining), *sentences.lines(words, condition, outcome)]
     return Prompt(key, {"lines": lines})
 
@@ -121,7 +118,6 @@ def samples(study: Study, words: Words) -> list[Prompt]:
 
 
 def example(words: Words) -> list[str]:
-    *parts, last = sentences.lines(words, [words["example_condition"]], [words["example_outcome"]])[
-        1
-    ]
+    condition, outcome = words["example_condition"], words["example_outcome"]
+    *parts, last = words.parts("ask_outcome", condition=condition, outcome=outcome)
     return [*parts, f"{last} – ", words["sometimes"]]

@@ -1,7 +1,7 @@
 """A mining study's starting terms and rules. See `kinds.design.Contents`."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
@@ -19,15 +19,12 @@ from mining.design.fields import RuleForm, TermForm
 from mining.design.forgetting import forgetting as forgetting
 from mining.design.setup_form import SetupForm
 from mining.inputs import vocabulary_of
-from mining.models import ListedRule, Setup, Term
+from mining.models import ListedRule, Term
 
 LISTS: Sequence[str] = ("terms", "rules")
 MAX_TERMS = MAX_RULES = 5000
 Status = Term.Status
-
-
-def setup_form(study: Study, data: Mapping[str, Any] | None = None) -> SetupForm:
-    return SetupForm(study, data, getattr(study, "mining", None) or Setup(study=study))
+setup_form = SetupForm
 
 
 class Listing(NamedTuple):
@@ -103,7 +100,7 @@ def drop_rule(rule: ListedRule, by: str) -> None:
 
 def _name(rule: ListedRule) -> str:
     texts = dict(Term.objects.filter(pk__in=keys.ids(rule.key)).values_list("pk", "text"))
-    return f"“{table.name(*([texts[id_] for id_ in side] for side in keys.decode(rule.key)))}”"
+    return f"“{table.name(*keys.worded(keys.decode(rule.key), texts))}”"
 
 
 def _write_rule(study: Study, key: str, pk: int | None) -> None:

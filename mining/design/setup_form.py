@@ -1,6 +1,6 @@
 """A mining study's settings, in plain words."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -18,24 +18,22 @@ SUPPORTS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.066, 0.1, 0.14, 0.2, 0.3, 0.4, 0.5)
 CONFIDENCES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
 
 
-class ThresholdsMixin(forms.BaseForm):
+def _word_thresholds(form: forms.BaseForm, setup: Setup) -> None:
     """Both thresholds as worded choices. A study file may give any number between them."""
-
-    def word_thresholds(self, setup: Setup) -> None:
-        def choices(name: str, usual: Sequence[float], words: Callable[[float], str]) -> None:
-            values = sorted({*usual, getattr(setup, name)})
-            self.fields[name].widget = forms.Select(choices=[(v, words(v)) for v in values])
-
-        def support(value: float) -> str:
-            return f"{percent(value)}: {scales.in_words(value, setup.unit)} on average"
-
-        choices("support", SUPPORTS, support)
-        choices("confidence", CONFIDENCES, lambda value: f"{percent(value)} of the time")
-        self.fields["support"].label = "A habit counts if it happens at least (support)"
-        self.fields["confidence"].label = "and if the outcome follows at least (confidence)"
+    support, confidence = form.fields["support"], form.fields["confidence"]
+    support.label = "A habit counts if it happens at least (support)"
+    support.widget = forms.Select(
+        choices=[
+            (value, f"{percent(value)}: {scales.in_words(value, setup.unit)} on average")
+            for value in sorted({*SUPPORTS, setup.support})
+        ]
+    )
+    confidence.label = "and if the outcome follows at least (confidence)"
+    shares = sorted({*CONFIDENCES, setup.confidence})
+    confidence.widget = forms.Select(choices=[(v, f"{percent(v)} of the time") for v in shares])
 
 
-class SetupForm(ThresholdsMixin, SettingsForm):
+class SetupForm(SettingsForm):
     locked = ("unit", "period", "frequencies", "confidences", "max_size")
     advanced = ("frequencies", "confidences", "strategy", "open_share", "open_decay")
 
@@ -80,9 +78,9 @@ class SetupForm(ThresholdsMixin, SettingsForm):
             "open_share": "From 0 to 1. If empty, the strategy decides.",
         }
 
-    def __init__(self, study: Study, data: Mapping[str, Any] | None, instance: Setup) -> None:
-        super().__init__(study, data, instance)
-        self.word_thresholds(instance)
+    def __init__(self, study: Study, data: Mapping[str, Any] | None = None) -> None:
+        super().__init__(study, data)
+        _word_thresholds(self, self.instance)
 
     def clean_unit(self) -> str:
         unit: str = self.cleaned_data["unit"]
@@ -96,7 +94,7 @@ class SetupForm(ThresholdsMixin, SettingsForm):
                 self.add_error(name, str(error))
 
 
-class ThresholdsForm(ThresholdsMixin, forms.ModelForm):  # type: ignore[type-arg]
+class ThresholdsForm(forms.ModelForm):  # type: ignore[type-arg]
     """For trying thresholds out. It is never saved."""
 
     class Meta:
@@ -105,4 +103,4 @@ class ThresholdsForm(ThresholdsMixin, forms.ModelForm):  # type: ignore[type-arg
 
     def __init__(self, setup: Setup, data: Mapping[str, Any] | None) -> None:
         super().__init__(data, initial={"support": setup.support, "confidence": setup.confidence})
-        self.word_thresholds(setup)
+        _word_thresholds(self, setup)

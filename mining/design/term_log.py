@@ -1,7 +1,7 @@
 """Keeping a study's terms, offers and leases in line with the logged decisions about terms."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowdsite.analysis import Plain
+from crowdsite.files.errors import BadInput
 from crowdsite.studies.answers.asking import live_leases
 from crowdsite.studies.design.selecting import with_key
 from crowdsite.studies.log import decision_log
@@ -53,7 +54,9 @@ def replay(study: Study) -> None:
         states[term.pk] = TermState(**{**asdict(states[term.pk]), **term.origin})
     for steps in standing(study).values_list("value", flat=True):
         for step in steps:
-            states.take_if_possible(step)
+            # Without an earlier decision, a later one may be one that would have been refused.
+            with suppress(BadInput):
+                states.take(step)
     _store(study, terms, states)
 
 

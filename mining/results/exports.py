@@ -57,10 +57,7 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
     said = ("frequency", "frequency_option", "confidence", "confidence_option")
     columns = {
         "question": "open where the participant named the rule, and otherwise closed.",
-        **{
-            column: f"{meaning} As asked or typed, before any merge."
-            for column, meaning in TERMS.items()
-        },
+        **{name: f"{line} As asked or typed, before any merge." for name, line in TERMS.items()},
         "frequency": "How often the condition holds, or with no condition, the outcome. "
         "This and the next three are empty in a confirmation that has not ended.",
         "frequency_option": "The option chosen for it.",

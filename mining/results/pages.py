@@ -1,7 +1,7 @@
 """What mining adds to the shared pages. See `kinds.results.Pages`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from crowdsite.analysis import Plain, Results
@@ -51,7 +51,7 @@ def findings(study: Study, results: Results, query: Query) -> Plain:
     return context
 
 
-def suggested(study: Study, terms: Any) -> list[tuple[Term, list[str]]]:
+def suggested(study: Study, terms: Iterable[Term]) -> list[tuple[Term, list[str]]]:
     """Waiting terms, each with the approved ones that it resembles."""
     approved = dict(study.terms.filter(status=Term.Status.APPROVED).values_list("pk", "text"))
     return [(term, moderation.near_duplicates(term, approved)) for term in terms]

@@ -16,7 +16,6 @@ from crowdsite.engine.seeds import generator
 from crowdsite.phrasing import counted, percent
 from crowdsite.studies.kinds.charts import Chart, history, thinned
 from crowdsite.studies.models import Study
-from mining.analysis import table
 from mining.analysis.values import Summary
 from mining.engine.findings import State
 from mining.engine.forecast import CALIBRATED, MIN_ANSWERS
@@ -99,13 +98,10 @@ def _network(rules: RuleList) -> Chart:
     is_pair = (rules.columns["terms"][:, :, 1] == 0).all(axis=1)
     rows = np.flatnonzero(rules.in_state(State.SIGNIFICANT) & is_pair)
     rows = rows[np.argsort(-rules.columns["confidence"][rows], kind="stable")][:MAX_ARROWS]
-    texts = rules.vocabulary.texts
-    arrows: list[tuple[Any, ...]] = [
-        (
-            *(texts[side[0]] for side in table.sides(rules.columns, row)),
-            rules.columns["confidence"][row],
-        )
-        for row in rows.tolist()
+    texts, pairs = rules.vocabulary.texts, rules.columns["terms"][rows, :, 0].tolist()
+    arrows = [
+        (texts[start], texts[end], confidence)
+        for (start, end), confidence in zip(pairs, rules.columns["confidence"][rows], strict=True)
     ]
 
     def draw() -> Figure:

@@ -49,14 +49,10 @@ def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
         sitting=study.sitting,
         progress=progress,
     )
-    curves = {"This study": found.adaptive, "A fixed questionnaire": found.fixed}
     enough = (each for each in found.adaptive if each.mean >= forecasting.TARGET)
     place = found.adaptive.index(reached := next(enough, found.adaptive[-1]))
     return {
-        "curves": [
-            (name, [(each.answers, each.low, each.mean, each.high) for each in points])
-            for name, points in curves.items()
-        ],
+        "curves": [("This study", found.adaptive), ("A fixed questionnaire", found.fixed)],
         "target": forecasting.TARGET,
         "own": reached._asdict(),
         "fixed": found.fixed[place]._asdict(),

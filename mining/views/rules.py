@@ -1,22 +1,28 @@
 """The researcher's pages on single rules, and on other thresholds."""
 
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crowdsite.studies.kinds.charts import Chart
 from crowdsite.studies.models import Role, Study
+from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.researcher.figures import figure_response
 from crowdsite.studies.views.researcher.findings import query_of
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import study_view
-from mining.analysis import keys
+from mining.analysis import keys, table
+from mining.analysis.values import Summary
 from mining.design.setup_form import ThresholdsForm
+from mining.engine.findings import MIN_RESPONDENTS
 from mining.inputs import vocabulary_of
-from mining.results import pages, rule_details, trials
+from mining.models import Report
+from mining.results import pages, trials
 from mining.results.rule_lists import RuleList
 
 
@@ -40,10 +46,10 @@ def rule(request: HttpRequest, study: Study, rule: str) -> HttpResponse:
     sides = vocabulary_of(study).counts_as(keys.from_slug(rule))
     if sides and keys.to_slug(sides) != rule:
         return redirect("mining:rule", study.slug, keys.to_slug(sides))
-    if not (sides and (found := rule_details.of(study, sides))):
-        context: dict[str, Any] = {"study": study, "is_known": bool(sides)}
+    if not (sides and (found := _details(study, sides))):
+        context = {"study": study, "is_known": bool(sides)}
         return render(request, "mining/no_rule.html", context, status=404)
-    page = page_of(request, found.reports)
+    page = page_of(request, found.reports.select_related("answer__participant"))
     answers = [(report, found.counts.why_not_this(report.answer)) for report in page]
     context = {"study": study, "rule": found.rule, "page": page, "answers": answers}
     return render(request, "mining/rule.html", {**context, "chart": found.chart})
@@ -52,7 +58,42 @@ def rule(request: HttpRequest, study: Study, rule: str) -> HttpResponse:
 @study_view(kind="mining")
 def rule_figure(request: HttpRequest, study: Study, rule: str, file_format: str) -> HttpResponse:
     def chart() -> Chart | None:
-        found = rule_details.of(study, keys.from_slug(rule))
+        found = _details(study, keys.from_slug(rule))
         return found.chart if found else None
 
     return figure_response(request, study, rule, file_format, chart)
+
+
+class RuleDetails(NamedTuple):
+    """One rule's estimate, with the answers behind it."""
+
+    rule: dict[str, Any]
+    reports: QuerySet[Report]
+    counts: counting.Counting
+    chart: Chart
+
+
+def _details(study: Study, sides: keys.Sides) -> RuleDetails | None:
+    """None unless the stored results have the rule, and it may be shown."""
+    from mining.results import pictures  # Matplotlib takes half a second to load.
+
+    if (results := stored_results(study)) is None:
+        return None
+    rules, counts = RuleList(study, results.columns), counting.Counting(results)
+    if (row := table.row_of(results.columns, sides)) is None or not rules.showable[row]:
+        return None
+    seen = counting.logged(study).filter(seq__lte=study.ledger.cursor)
+    answers = seen.filter(lease__merged_question=keys.encode(*sides))
+    reports = Report.objects.filter(answer__in=answers).order_by("answer__seq")
+    asked = reports.filter(volunteered=False).values_list("answer__seq", "frequency", "confidence")
+    points = [
+        (frequency * confidence, confidence)
+        for seq, frequency, confidence in asked
+        if confidence is not None and not counts.why_not(seq)
+    ]
+    rule = rules.with_folded(row)
+    rule["people_short"] = max(MIN_RESPONDENTS - Summary(**results.summary).respondents, 0)
+    if points:
+        rule.update(plain_confidence=fmean(each for _, each in points), meeting=len(points))
+    chart = pictures.of_rule(study.mining, rule, points)
+    return RuleDetails(rule, reports, counts, chart)

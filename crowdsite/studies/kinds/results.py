@@ -68,7 +68,7 @@ class Pages(Protocol):
         """The context of the template KIND/report.html."""
 
     def design_facts(self, study: Study, words: Words) -> Plain:
-        """The context of the templates KIND/ethics.html and KIND/preview.html."""
+        """The context of the template KIND/ethics.html."""
 
 
 class Planning(Protocol):

@@ -12,8 +12,11 @@ class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
     locked: tuple[str, ...] = ()
     """The fields that would change what stored answers mean."""
 
-    def __init__(self, study: Study, data: Mapping[str, Any] | None, instance: Any = None) -> None:
-        super().__init__(data, instance=instance or study)
+    def __init__(self, study: Study, data: Mapping[str, Any] | None = None) -> None:
+        """A kind's settings are in a row of their own, which a new study does not have yet."""
+        model = self._meta.model
+        row = study if model is Study else getattr(study, study.kind, None) or model(study=study)
+        super().__init__(data, instance=row)
         self.study = study
         for name in () if study.is_draft else self.locked:
             self.fields[name].disabled = True
