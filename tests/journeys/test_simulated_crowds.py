@@ -1,6 +1,7 @@
 """Whole studies, answered through the pages by simulated respondents."""
 
 from crowdsite.engine.scores import Score
+from crowdsite.engine.sitting import Sitting
 from filtering import inputs as filtering_log
 from filtering.engine.simulation.planted import PlantedCrowd, plant
 from filtering.engine.simulation.runs import run_planted
@@ -29,7 +30,7 @@ class Mining(SiteTest):
             DropdownCrowd(population, design, 2),
             truth,
             budget=study.answers.count(),
-            sitting=10,
+            sitting=Sitting(10),
         )
         on_site = {
             Rule.of(
@@ -69,7 +70,9 @@ class Filtering(SiteTest):
                 )
                 crowd = PlantedCrowd(truth, seed=1, difficulty=0.1)
                 vote_through_pages(study, crowd)
-                in_memory = run_planted(filtering_log.study_design(study), crowd, sitting=20)
+                in_memory = run_planted(
+                    filtering_log.study_design(study), crowd, sitting=Sitting(20)
+                )
                 rows = Researcher(study).table("results.csv")
                 self.assertEqual(
                     [(row["decision"], int(row["votes_1"]), int(row["votes_2"])) for row in rows],
