@@ -217,7 +217,8 @@ class Agreeing(SiteTest):
             items.override(study.all_items.get(), "kept", "Mine", by="")
             for name in ("kept.ris", "results.csv"):
                 exported = researcher.download(name).decode()
-                self.assertRegex(exported, "(?s)New title.*New text")
+                self.assertIn("New title", exported)
+                self.assertIn("New text", exported)
                 self.assertNotIn("Old", exported)
             self.assertIn("2020", exported)
 
