@@ -1,7 +1,9 @@
-"""How a set of findings compares with the truth."""
+"""How findings compare with the truth, in one run and over several."""
 
-from collections.abc import Hashable, Set
+from collections.abc import Collection, Hashable, Set
 from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,3 +47,24 @@ class Score:
 
 def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
+
+
+class Spread(NamedTuple):
+    """The lowest, the mean and the highest of some runs."""
+
+    low: float
+    mean: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Collection[float]) -> "Spread":
+        return cls(float(min(values)), fmean(values), float(max(values)))
+
+
+class Point(NamedTuple):
+    """On a rehearsal's curve: the spread of F after so many answers."""
+
+    answers: float
+    low: float
+    mean: float
+    high: float

@@ -1,11 +1,15 @@
-"""Getting files, and their names, onto the disk before anything relies on them."""
+"""Writing files so that they appear whole or not at all, also after a power cut."""
 
 import errno
 import os
 import sys
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
+
+from crowdsite.files.errors import BadInput
 
 
 def sync_file(file: IO[Any]) -> None:
@@ -49,3 +53,25 @@ def _sync(descriptor: int) -> None:
     except OSError as error:
         if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Shared folders may have none.
             raise
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+        partial = Path(folder) / "file"
+        partial.touch(mode=0o600)
+        with partial.open("wb") as file:
+            yield file
+            sync_file(file)
+        partial.replace(path)
+    sync_folder(path.parent)
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[IO[bytes]]:
+    """For a command, whose user may be told the path."""
+    try:
+        with replacing(path) as file:
+            yield file
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from error

@@ -1,4 +1,4 @@
-"""Writing exports as CSV, xlsx, RIS and zip, a row at a time."""
+"""Writing exports as CSV, xlsx and zip, a row at a time."""
 
 import codecs
 import csv
@@ -16,10 +16,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from crowdsite.analysis import Cell
 from crowdsite.files.errors import BadInput
-from crowdsite.files.ris import ris_chunks, ris_record
 from crowdsite.files.text import MAX_MEGABYTES
-
-__all__ = ["ris_chunks", "ris_record"]
 
 Rows = Iterable[Sequence[Cell]]
 

@@ -1,6 +1,6 @@
 """The standard wording of a filtering study's questions."""
 
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_noop as _
 
 from crowdsite.studies.language.phrases import phrases
 
@@ -11,28 +11,28 @@ PHRASES = [
     *phrases(
         "Options",
         locks=True,
-        yes_3=gettext_noop("Yes, totally sure"),
-        yes_2=gettext_noop("Yes, fairly sure"),
-        yes_1=gettext_noop("Yes, somewhat sure"),
-        cannot_tell=gettext_noop("Cannot tell"),
-        no_1=gettext_noop("No, somewhat sure"),
-        no_2=gettext_noop("No, fairly sure"),
-        no_3=gettext_noop("No, totally sure"),
+        yes_3=_("Yes, totally sure"),
+        yes_2=_("Yes, fairly sure"),
+        yes_1=_("Yes, somewhat sure"),
+        cannot_tell=_("Cannot tell"),
+        no_1=_("No, somewhat sure"),
+        no_2=_("No, fairly sure"),
+        no_3=_("No, totally sure"),
     ),
     *phrases(
         "Help with the questions",
-        method=gettext_noop(
+        method=_(
             "You see one item and one question at a time. Answer yes or no, and say how sure "
             "you are. If the item does not tell you enough, say so: that is a useful answer."
         ),
-        example_item=gettext_noop("Lentil soup with carrots and cumin"),
-        example_criterion=gettext_noop("Is this dish vegetarian?"),
-        open_link=gettext_noop("Open the link in a new tab"),
-        keys=gettext_noop("You can also answer with the keys 1 to 7."),
-        practice=gettext_noop("Practice"),
-        practice_yes=gettext_noop("For “{item}”, the answer to “{criterion}” is yes."),
-        practice_no=gettext_noop("For “{item}”, the answer to “{criterion}” is no."),
-        practice_right=gettext_noop("Right."),
-        practice_wrong=gettext_noop("Not quite."),
+        example_item=_("Lentil soup with carrots and cumin"),
+        example_criterion=_("Is this dish vegetarian?"),
+        open_link=_("Open the link in a new tab"),
+        keys=_("You can also answer with the keys 1 to 7."),
+        practice=_("Practice"),
+        practice_yes=_("For “{item}”, the answer to “{criterion}” is yes."),
+        practice_no=_("For “{item}”, the answer to “{criterion}” is no."),
+        practice_right=_("Right."),
+        practice_wrong=_("Not quite."),
     ),
 ]

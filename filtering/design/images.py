@@ -10,9 +10,8 @@ import numpy as np
 from django.core.files import File
 from PIL import Image, ImageFile, ImageOps
 
-from crowdsite.files.durable import make_folder
+from crowdsite.files.durable import make_folder, replacing
 from crowdsite.files.errors import BadField
-from crowdsite.files.whole import replacing
 from crowdsite.studies.models import Study
 from crowdsite.studies.models.study import new_token
 

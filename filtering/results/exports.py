@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Results
-from crowdsite.files.writers import csv_chunks, ris_chunks, ris_record
+from crowdsite.files.ris import ris_chunks, ris_record
+from crowdsite.files.writers import csv_chunks
 from crowdsite.studies.kinds.tables import Download, Table
 from crowdsite.studies.models import Answer, Role, Study
 from crowdsite.studies.results import counting

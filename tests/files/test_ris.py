@@ -2,7 +2,7 @@ import json
 from unittest import TestCase
 
 from crowdsite.files.errors import BadInput
-from crowdsite.files.writers import ris_chunks, ris_record
+from crowdsite.files.ris import ris_chunks, ris_record
 from tests.files.test_lists import items
 
 RIS = """Provider: a database

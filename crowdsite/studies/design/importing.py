@@ -10,9 +10,9 @@ from typing import Any
 
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
+from crowdsite.files.durable import replacing
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import read_bytes
-from crowdsite.files.whole import replacing
 from crowdsite.simulator import Progress
 from crowdsite.studies import kinds
 from crowdsite.studies.models import Job, Study

@@ -28,9 +28,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import BooleanField, CharField, IntegerField, Model, TextField
 from django.utils import timezone
 
-from crowdsite.files.durable import make_folder
+from crowdsite.files.durable import make_folder, replacing, written_whole
 from crowdsite.files.errors import BadInput
-from crowdsite.files.whole import replacing, written_whole
 from crowdsite.studies.log.ledger import snapshot
 
 Migration: TypeAlias = tuple[str, str]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from django.forms import IntegerField
 
 from crowdsite.analysis import Plain
-from crowdsite.engine.runs import Point
+from crowdsite.engine.scores import Point
 from crowdsite.phrasing import percent
 from crowdsite.simulator import Progress
 from crowdsite.studies import kinds

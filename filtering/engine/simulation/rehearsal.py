@@ -6,8 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from crowdsite.engine.runs import Point, Spread
-from crowdsite.engine.scores import Score
+from crowdsite.engine.scores import Point, Score, Spread
 from crowdsite.engine.seeds import generator
 from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from filtering.engine.board import CHECK_PAIRS

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, count, permutations
 from statistics import fmean
 
-from crowdsite.engine.runs import Point, Spread
+from crowdsite.engine.scores import Point, Spread
 from crowdsite.engine.seeds import generator
 from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from mining.engine.design import Design

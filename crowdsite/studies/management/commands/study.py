@@ -9,9 +9,9 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import transaction
 
+from crowdsite.files.durable import written_whole
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import read_bytes
-from crowdsite.files.whole import written_whole
 from crowdsite.studies.design import lifecycle, studyfile
 from crowdsite.studies.log.ledger import rebuild_after
 from crowdsite.studies.management.base import SiteCommand
