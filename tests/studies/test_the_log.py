@@ -56,3 +56,25 @@ class LastPages(SiteTest):
         study = filtering_study(budget=1)
         _, waiting = Visitor(study), Visitor(study)
         self.assertIn(words_of(study).fill("wait", minutes=3), waiting.page.text)
+
+    def test_a_browser_that_only_knows_an_id_gets_no_withdrawal_code_until_it_has_answered(self):
+        study, query = filtering_study(), "?PROLIFIC_PID=abc"
+        Visitor(study, query).answer()
+        other = Visitor(study, query)
+        self.assertNotIn("data-withdrawal-code", other.page.source)
+        self.assertIn("data-withdrawal-code", other.answer().page.source)
+
+    def test_a_pause_with_the_budget_overspent_ends_the_sitting(self):
+        study = filtering_study()
+        visitor = Visitor(study).answer()
+        lifecycle.move(study, Study.State.PAUSED, by="")
+        Study.objects.update(budget=1)
+        self.assertTrue(visitor.answer().page.is_finished)
+
+    def test_resuming_starts_the_wait_for_other_people_afresh(self):
+        study = filtering_study()
+        visitor = Visitor(study)
+        lifecycle.move(study, Study.State.PAUSED, by="")
+        self.assertTrue(visitor.answer().page.is_waiting)
+        lifecycle.move(study, Study.State.OPEN, by="")
+        self.assertIsNone(Participant.objects.get().waiting_since)
