@@ -42,6 +42,7 @@ class InThisProcess:
         self.test.assert_equals_rebuild(self.study)
 
 
+@tag("careless")
 class CarelessPeople(SiteTest):
     def run_studies(self, kind, **design):
         for seed in range(FIRST_SEED, FIRST_SEED + RUNS):

@@ -1,4 +1,4 @@
-"""Plain SQL, for the statements that every answer runs. All else uses the ORM.
+"""Plain SQL, for the statements that every answer runs.
 
 Django takes several times as long to compile a queryset as the database takes to run it. Even
 `raw` works out every column's converters on each call, which `instances` does once.
