@@ -41,9 +41,6 @@ class Setup(models.Model):
     # The names of the researcher's own columns, in order.
     columns = models.JSONField(default=list)
 
-    def __str__(self) -> str:
-        return f"Settings of {self.study}"
-
 
 class Criterion(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="all_criteria", db_index=False)
@@ -130,9 +127,6 @@ class Known(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "criterion"], name="one_known")]
 
-    def __str__(self) -> str:
-        return f"{self.item}: {self.answer}"
-
 
 class Vote(models.Model):
     answer = models.OneToOneField(Answer, models.CASCADE, primary_key=True)
@@ -141,9 +135,6 @@ class Vote(models.Model):
     # From -3 (no, totally sure) to 3 (yes, totally sure), whichever answer is wanted.
     value = models.SmallIntegerField()
     option = models.TextField()
-
-    def __str__(self) -> str:
-        return self.option
 
 
 class Audit(models.Model):
@@ -166,9 +157,6 @@ class Audit(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"Audit of {len(self.sample)} items"
 
 
 def criteria_of(study: Study) -> models.QuerySet[Criterion]:

@@ -37,9 +37,6 @@ class Setup(models.Model):
     open_share = models.FloatField(null=True, blank=True, validators=between(0, 1))
     open_decay = models.FloatField(null=True, blank=True, validators=between(1, 10**6))
 
-    def __str__(self) -> str:
-        return f"Settings of {self.study}"
-
 
 class Term(models.Model):
     """A wording as it was given. Merging and rewording only point it at another term."""
@@ -107,9 +104,6 @@ class ListedRule(models.Model):
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["study", "purpose", "key"], name="one_rule")]
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class Confirmation(models.Model):
     """The thresholds as they were when the rules were frozen, and how the round ended."""
@@ -125,9 +119,6 @@ class Confirmation(models.Model):
     erased = models.PositiveIntegerField(default=0)
     lost_rules = models.PositiveIntegerField(default=0)
 
-    def __str__(self) -> str:
-        return f"Confirmation of {self.study}"
-
 
 class Report(models.Model):
     """What one answer says. Its rule has the terms as they were asked or typed."""
@@ -140,6 +131,3 @@ class Report(models.Model):
     frequency_option = models.TextField()
     confidence = models.FloatField(null=True)
     confidence_option = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return self.rule

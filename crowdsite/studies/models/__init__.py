@@ -5,24 +5,3 @@ from crowdsite.studies.models.derived import Job, Milestone, StoredOffer, Stored
 from crowdsite.studies.models.log import Answer, Lease, Ledger
 from crowdsite.studies.models.people import Browser, Consent, Participant, Receipt
 from crowdsite.studies.models.study import Link, Membership, Role, Study
-
-__all__ = [
-    "Answer",
-    "Browser",
-    "Change",
-    "Consent",
-    "Decision",
-    "FormPost",
-    "Job",
-    "Lease",
-    "Ledger",
-    "Link",
-    "Membership",
-    "Milestone",
-    "Participant",
-    "Receipt",
-    "Role",
-    "StoredOffer",
-    "StoredResults",
-    "Study",
-]

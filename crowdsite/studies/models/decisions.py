@@ -24,9 +24,6 @@ class Decision(models.Model):
         ordering = ["pk"]
         indexes = [models.Index(fields=["study", "topic", "subject"], name="decision_subject")]
 
-    def __str__(self) -> str:
-        return self.text
-
     def on_same_subject(self) -> models.QuerySet["Decision"]:
         return Decision.objects.filter(study=self.study_id, topic=self.topic, subject=self.subject)
 
@@ -46,9 +43,6 @@ class Change(models.Model):
     mentions = models.TextField(blank=True, db_column="about")
     decision = models.OneToOneField(Decision, models.SET_NULL, null=True)
 
-    def __str__(self) -> str:
-        return self.text
-
 
 class FormPost(models.Model):
     """A researcher's form that has been acted on, so that a repeat of it is not."""
@@ -57,6 +51,3 @@ class FormPost(models.Model):
     at = models.DateTimeField(auto_now_add=True, db_index=True)
     # The path of the page that followed. Empty while the form is being acted on.
     led_to = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return self.digest

@@ -19,9 +19,6 @@ class StoredOffer(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "question"], name="one_offer")]
         indexes = [models.Index(fields=["study", "rank"], name="offer_rank")]
 
-    def __str__(self) -> str:
-        return self.question
-
 
 class StoredResults(models.Model):
     """See `crowdsite.analysis.Results`."""
@@ -30,9 +27,6 @@ class StoredResults(models.Model):
     summary = models.JSONField()
     people = models.JSONField()
     columns = models.BinaryField()
-
-    def __str__(self) -> str:
-        return f"Results of {self.study}"
 
     @classmethod
     def of_this_engine(cls) -> models.QuerySet["StoredResults"]:
@@ -46,9 +40,6 @@ class Milestone(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="milestones")
     answers = models.PositiveBigIntegerField()
     summary = models.JSONField()
-
-    def __str__(self) -> str:
-        return f"After {self.answers} answers"
 
 
 class Job(models.Model):
@@ -69,9 +60,6 @@ class Job(models.Model):
     progress = models.FloatField(default=0)
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return self.name
 
     @property
     def is_over(self) -> bool:

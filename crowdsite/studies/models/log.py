@@ -38,9 +38,6 @@ class Ledger(models.Model):
     # Answers that count against the budget.
     spent = models.PositiveBigIntegerField(default=0)
 
-    def __str__(self) -> str:
-        return f"{self.cursor} of {self.last_seq} answers seen"
-
     @property
     def is_behind(self) -> bool:
         unseen = self.cursor < self.last_seq or self.computed_attendance < self.attendance
@@ -103,9 +100,6 @@ class Lease(models.Model):
             models.Index(fields=["study", "outcome", "expires"], name="lease_live"),
         ]
 
-    def __str__(self) -> str:
-        return self.question
-
 
 class Answer(models.Model):
     """One entry in the log. Each kind stores what was said in a table of its own."""
@@ -124,6 +118,3 @@ class Answer(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "seq"], name="one_seq")]
-
-    def __str__(self) -> str:
-        return f"Answer {self.seq}"

@@ -17,9 +17,6 @@ class Consent(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_version")]
 
-    def __str__(self) -> str:
-        return f"Consent, version {self.version}"
-
 
 class Participant(models.Model):
     class Cohort(models.TextChoices):
@@ -89,9 +86,6 @@ class Participant(models.Model):
             ),
         ]
 
-    def __str__(self) -> str:
-        return f"Participant {self.number}"
-
     @property
     def is_test(self) -> bool:
         return self.cohort == self.Cohort.TEST
@@ -131,9 +125,6 @@ class Browser(models.Model):
     # False where it came later with nothing but a platform id, which can be guessed.
     vouched = models.BooleanField()
 
-    def __str__(self) -> str:
-        return f"A browser of {self.participant}"
-
 
 class Receipt(models.Model):
     """What is left of an erased participant. Nothing in it leads to a number or an answer."""
@@ -152,9 +143,6 @@ class Receipt(models.Model):
     token_hash = models.CharField(max_length=64, blank=True)
     exit = models.CharField(max_length=10, choices=Participant.Exit, blank=True)
     checks_failed = models.PositiveIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return "A participant who withdrew"
 
     @property
     def is_personal(self) -> bool:

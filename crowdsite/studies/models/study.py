@@ -134,9 +134,6 @@ class Membership(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role")]
 
-    def __str__(self) -> str:
-        return f"{self.user}: {self.get_role_display()}"
-
     def facts(self) -> dict[str, str]:
         return {"Role": self.get_role_display()}
 
@@ -167,9 +164,6 @@ class Link(models.Model):
     # A personal link that has been used stays, to say who its participant is.
     revoked = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return f"{self.purpose} link"
 
     def get_absolute_url(self) -> str:
         page = "join" if self.purpose in self.ENTRANCES else self.purpose

@@ -58,7 +58,6 @@ def participants(request: HttpRequest, study: Study) -> HttpResponse:
         "sort": sort,
         "search": search,
         "only_flagged": only_flagged,
-        "doubted": len(doubted),
         "measure": kinds.of(study).pages.PEOPLE_COLUMN,
         "rows": [(each, notes.get(str(each.number), {}), flags[each.number]) for each in page],
         "records": records.order_by("platform_id", "name") if study.is_owned else (),
