@@ -3,14 +3,12 @@
 from pathlib import Path
 
 from crowdsite.studies import kinds
-from crowdsite.studies.results import recomputing
 from filtering import inputs
 from filtering.asking import phrases, questions
 from filtering.design import contents, importer
 from filtering.results import exports, pages, planning
 from filtering.simulation import demo, simulator
 
-recomputing.register_task("filtering")
 kinds.register(
     kinds.Kind(
         name="filtering",

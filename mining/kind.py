@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from crowdsite.studies import kinds
-from crowdsite.studies.results import recomputing
 from mining import inputs
 from mining.asking import phrases, questions
 from mining.design import contents, importer
 from mining.results import confirming, exports, pages, planning
+from mining.results import trials as trials  # It registers a job.
 from mining.simulation import demo, simulator
 
-recomputing.register_task("mining")
 kinds.register(
     kinds.Kind(
         name="mining",

@@ -3,12 +3,14 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.utils.module_loading import autodiscover_modules
 
 
 class StudiesConfig(AppConfig):
     name = "crowdsite.studies"
 
     def ready(self) -> None:
+        autodiscover_modules("kind")  # First, since each kind gets a task.
         # They register tasks, jobs and topics of decisions.
         for module in (
             "tasks",

@@ -1,9 +1,14 @@
 """The Celery tasks that all kinds share."""
 
 from crowdsite.celery import JOB_SECONDS, app
+from crowdsite.studies import kinds
 from crowdsite.studies.answers import sittings
 from crowdsite.studies.results import recomputing
 from crowdsite.studies.workers import dispatch, jobs
+
+# The task that follows each answer, under the name that `task_of` gives.
+for kind in kinds.KINDS:
+    app.task(name=f"{kind}.recompute")(recomputing.run_task)
 
 
 @app.task(name=dispatch.SWEEP)

@@ -6,7 +6,7 @@ from django.conf import settings
 
 from crowdsite.studies import kinds
 from crowdsite.studies.language.phrases import PLACEHOLDER
-from crowdsite.studies.language.wording import phrases_of, standard
+from crowdsite.studies.language.wording import PHRASES, standard
 from tests.site import SiteTest, Visitor, filtering_study, mining_study
 
 
@@ -15,7 +15,7 @@ class Languages(SiteTest):
         for kind in kinds.KINDS:
             for language, _ in settings.LANGUAGES[1:]:
                 words = standard(kind, language)
-                for phrase in phrases_of(kind):
+                for phrase in PHRASES[kind]:
                     with self.subTest(language=language, key=phrase.key):
                         self.assertNotEqual(words[phrase.key], phrase.standard)
                         self.assertEqual(

@@ -134,16 +134,15 @@ def had(participant: Participant) -> QuerySet[Lease, Any]:
 
 
 def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Halt:
-    study, kind = participant.study, kinds.of(participant.study)
+    study, questions = participant.study, kinds.of(participant.study).questions
     taken = queries.taken(participant, ledger)
     is_confirming = participant.cohort == Participant.Cohort.CONFIRM
-    if is_confirming and kind.confirmation.is_over(study):
+    if is_confirming and kinds.confirmation_of(study).is_over(study):
         return Halt.DONE
     if participant.cohort == Participant.Cohort.MAIN and (
         halt := _halt(study, ledger, len(taken.held))
     ):
         return halt
-    questions = kind.questions
     if prompt := attention_check(participant, words) or questions.fixed_question(
         participant, words
     ):

@@ -30,7 +30,7 @@ def end(participant: Participant, *, cut_short: bool = False) -> None:
     queries.save_progress(participant)
     attendance.note_change(participant)
     if participant.cohort == Participant.Cohort.CONFIRM:
-        kinds.of(participant.study).confirmation.note_finish(participant.study)
+        kinds.confirmation_of(participant.study).note_finish(participant.study)
 
 
 def resume(participant: Participant) -> None:

@@ -24,7 +24,7 @@ def last_answered(browser: Browser) -> Lease | None:
 def can_undo(lease: Lease) -> bool:
     """Of the lease that `last_answered` gives."""
     study = lease.study
-    if lease.purpose == Lease.Purpose.CONFIRM and kinds.of(study).confirmation.is_over(study):
+    if lease.purpose == Lease.Purpose.CONFIRM and kinds.confirmation_of(study).is_over(study):
         return False
     has_failed = lease.participant.exit == Participant.Exit.FAILED
     return lease.outcome == Lease.Outcome.ANSWERED and lease.purpose in UNDOABLE and not has_failed

@@ -11,7 +11,7 @@ from crowdsite.files.items import LINK
 from crowdsite.studies.design.fields import LinesField, ParagraphsField
 from crowdsite.studies.kinds.settings_form import SettingsForm
 from crowdsite.studies.language.phrases import PLACEHOLDER
-from crowdsite.studies.language.wording import MAX_PHRASE, phrases_of, standard
+from crowdsite.studies.language.wording import MAX_PHRASE, PHRASES, standard
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import background, platforms
 
@@ -142,7 +142,7 @@ class WordingForm(forms.Form):
     """Stores only what differs from the standard wording."""
 
     def __init__(self, study: Study, data: Mapping[str, Any] | None) -> None:
-        self.study, self.phrases = study, phrases_of(study.kind)
+        self.study, self.phrases = study, PHRASES[study.kind]
         self.standard = standard(study.kind, study.language)
         super().__init__(data, initial={**self.standard, **study.wording})
         for phrase in self.phrases:

@@ -1,4 +1,4 @@
-"""What a kind of study gives the shared app. Each kind registers itself in its `ready()`.
+"""What a kind of study gives the shared app. Each registers itself in its `kind.py`.
 
 Each part is a module of the kind's app, with the names of one of this folder's protocols.
 """
@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crowdsite.simulator import Simulator
-from crowdsite.studies.kinds.asking import Confirmation, NoConfirmation, Questions
+from crowdsite.studies.kinds.asking import Confirmation, Questions
 from crowdsite.studies.kinds.design import Contents, Importer
 from crowdsite.studies.kinds.results import Exports, Inputs, Pages, Planning
 from crowdsite.studies.language import wording
-from crowdsite.studies.language.phrases import Phrase
+from crowdsite.studies.language.phrases import SHARED, Phrase
 from crowdsite.studies.models import Study
 
 
@@ -33,7 +33,7 @@ class Kind:
     pages: Pages
     planning: Planning
     simulator: Simulator
-    confirmation: Confirmation = field(default_factory=NoConfirmation)
+    confirmation: Confirmation | None = None
 
 
 KINDS: dict[str, Kind] = {}
@@ -41,8 +41,14 @@ KINDS: dict[str, Kind] = {}
 
 def register(kind: Kind) -> None:
     KINDS[kind.name] = kind
-    wording.register(kind.name, kind.phrases)
+    wording.PHRASES[kind.name] = [*kind.phrases, *SHARED]
 
 
 def of(study: Study) -> Kind:
     return KINDS[study.kind]
+
+
+def confirmation_of(study: Study) -> Confirmation:
+    confirmation = of(study).confirmation
+    assert confirmation, "Only a kind that has one makes links to it."
+    return confirmation

@@ -50,16 +50,3 @@ class Confirmation(Protocol):
 
     def note_finish(self, study: Study) -> None:
         """One of them has reached the last page. The ledger is locked."""
-
-
-class NoConfirmation:
-    """For a kind whose results are not confirmed by participants."""
-
-    def length(self, study: Study) -> int:
-        return 0
-
-    def is_over(self, study: Study) -> bool:
-        return False
-
-    def note_finish(self, study: Study) -> None:
-        pass

@@ -1,6 +1,6 @@
 """Every sentence that a participant reads: translated, and open to rewording."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 
 from django.utils import translation
@@ -9,23 +9,15 @@ from crowdsite.studies.language.phrases import PLACEHOLDER, SHARED, Phrase
 from crowdsite.studies.models import Study
 
 MAX_PHRASE = 2000
-
-_phrases: dict[str, list[Phrase]] = {}
-
-
-def register(kind: str, own: Sequence[Phrase]) -> None:
-    _phrases[kind] = [*own, *SHARED]
-
-
-def phrases_of(kind: str) -> list[Phrase]:
-    return _phrases[kind]
+PHRASES: dict[str, list[Phrase]] = {}
+"""By kind: its own, and then the shared ones."""
 
 
 @cache
 def standard(kind: str | None, language: str) -> Mapping[str, str]:
     """Without a kind, the phrases that all studies share."""
     with translation.override(language):
-        chosen = SHARED if kind is None else phrases_of(kind)
+        chosen = SHARED if kind is None else PHRASES[kind]
         return {phrase.key: translation.gettext(phrase.standard) for phrase in chosen}
 
 

@@ -75,7 +75,7 @@ def check_door(
         raise Withdrew(receipt)
     cap = study.max_participants
     if arrival.cohort == Cohort.CONFIRM:
-        cap = 0 if kinds.of(study).confirmation.is_over(study) else arrival.link.places
+        cap = 0 if kinds.confirmation_of(study).is_over(study) else arrival.link.places
     elif not (_takes_people(study) or _is_owed_an_exit(arrival, consenting)):
         raise Refused("over" if study.state == Study.State.CLOSED else "not_open")
     if cap is not None and study.participants.filter(cohort=arrival.cohort).count() >= cap:
@@ -168,7 +168,7 @@ def _new_participant(arrival: Arrival, ledger: Ledger) -> Participant:
 def sitting_length(arrival: Arrival) -> int:
     study = arrival.link.study
     if arrival.cohort == Cohort.CONFIRM:
-        return kinds.of(study).confirmation.length(study) + study.attention_checks
+        return kinds.confirmation_of(study).length(study) + study.attention_checks
     return study.questions
 
 

@@ -19,7 +19,6 @@ from django.utils import timezone
 
 from crowdsite import analysis as analyses
 from crowdsite.analysis import Analysis, Results, fold
-from crowdsite.celery import app
 from crowdsite.engine.asking import Offer
 from crowdsite.server.logs import describe
 from crowdsite.studies import kinds
@@ -52,11 +51,6 @@ class _Cached:
 
 _folds: dict[str, _Cached] = {}
 _folds_lock = threading.Lock()
-
-
-def register_task(kind: str) -> None:
-    """The Celery task that follows each answer, under the name that `task_of` gives."""
-    app.task(name=f"{kind}.recompute")(run_task)
 
 
 def run_task(study_id: int) -> None:
