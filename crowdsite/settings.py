@@ -212,7 +212,7 @@ CONTENT_SECURITY_POLICY = {
         "form-action": ["'self'"],
     }
 }
-CSRF_FAILURE_VIEW = "crowdsite.studies.views.participant.failures.csrf_failure"
+CSRF_FAILURE_VIEW = "crowdsite.studies.views.participant.notices.csrf_failure"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [

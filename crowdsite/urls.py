@@ -6,7 +6,7 @@ from django.urls.converters import IntConverter, StringConverter
 
 from crowdsite.studies import kinds
 from crowdsite.studies.views import health
-from crowdsite.studies.views.participant import failures, joining, taking, withdrawing
+from crowdsite.studies.views.participant import joining, notices, taking, withdrawing
 from crowdsite.studies.views.researcher import (
     accounts,
     design,
@@ -85,4 +85,4 @@ urlpatterns = [
     path("invite/<token:token>/", accounts.invite, name="invite"),
     path("health/", health.health, name="health"),
 ]
-handler404, handler500 = failures.not_found, failures.server_error
+handler404, handler500 = notices.not_found, notices.server_error

@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from filtering.views import audit, criteria, images, items
+from filtering.views import audit, criteria, items
 
 app_name = "filtering"
 
@@ -17,9 +17,9 @@ study_patterns = [
     path("review/", items.review, name="review"),
     path("audit/", audit.confirm, name="confirm"),
     path("audit/judge/", audit.judge, name="judge"),
-    path("images/<token:name>.jpg", images.image, name="image"),
+    path("images/<token:name>.jpg", items.image, name="image"),
 ]
 urlpatterns = [
     path("studies/<slug:slug>/", include(study_patterns)),
-    path("take/<slug:scope>/<token:name>.jpg", images.participant_image, name="participant-image"),
+    path("take/<slug:scope>/<token:name>.jpg", items.participant_image, name="participant-image"),
 ]

@@ -6,7 +6,7 @@ from typing import Any
 from django.urls import reverse
 from django.utils.text import Truncator
 
-from crowdsite.studies.kinds.prompts import Data, QuestionForm
+from crowdsite.studies.kinds.asking import Data, QuestionForm
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log import sql
 from crowdsite.studies.models import Lease

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crowdsite.analysis import Plain
-from crowdsite.studies.kinds.prompts import Reply
+from crowdsite.studies.kinds.asking import Reply
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log import sql
 from crowdsite.studies.models import Answer, Lease

@@ -15,8 +15,7 @@ from crowdsite.studies.models import Answer, Link, Study
 from crowdsite.studies.participants import attendance
 from filtering.analysis.fold import FIXED_VOTES
 from filtering.design import criteria, items, known
-from filtering.design.forms import CriterionForm, ListedKnownForm
-from filtering.design.setup_form import SetupForm
+from filtering.design.forms import CriterionForm, ListedKnownForm, SetupForm
 from filtering.engine.design import MAX_CRITERIA
 from filtering.inputs import team_size
 from filtering.models import Item, Setup, criteria_of, items_of, known_in

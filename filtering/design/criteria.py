@@ -8,8 +8,8 @@ from django.utils import timezone
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadField, BadInput
 from crowdsite.studies.answers.asking import live_leases
+from crowdsite.studies.answers.questions import with_key
 from crowdsite.studies.design.lifecycle import redrafting
-from crowdsite.studies.design.selecting import with_key
 from crowdsite.studies.design.validation import validated
 from crowdsite.studies.log.decision_log import LastWord
 from crowdsite.studies.log.ledger import changing_design, locked, log_change

@@ -1,11 +1,13 @@
-"""The forms that check criteria and known answers, wherever those come from."""
+"""The forms that check criteria, known answers and settings, wherever those come from."""
 
 from django import forms
 
 from crowdsite.files.lists import MAX_ITEMS
 from crowdsite.studies.design.fields import ParagraphsField
+from crowdsite.studies.kinds.design import SettingsForm
 from filtering.engine.design import MAX_CRITERIA
-from filtering.models import Criterion, YesNo
+from filtering.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
+from filtering.models import Criterion, Setup, YesNo
 
 
 class CriterionForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -35,3 +37,29 @@ class ListedKnownForm(KnownForm):
     item = forms.IntegerField(min_value=1, max_value=MAX_ITEMS)
     criterion = forms.IntegerField(min_value=1, max_value=MAX_CRITERIA)
     answer = forms.ChoiceField(choices=YesNo.choices)
+
+
+class SetupForm(SettingsForm):
+    advanced = ("known_percent", "strategy")
+
+    strategy = forms.ChoiceField(
+        choices=[(name, name) for name in STRATEGIES],
+        help_text=(
+            f"{DEFAULT_STRATEGY} needs the fewest votes. The others are for comparison, "
+            "and have fixed rules for how sure to be."
+        ),
+    )
+
+    class Meta:
+        model = Setup
+        fields = ["sureness", "rejection_is_worse", "known_percent", "strategy"]
+        widgets = {"sureness": forms.RadioSelect}
+        labels = {
+            "sureness": "How sure do you want to be?",
+            "rejection_is_worse": "Wrongly rejecting an item is worse than wrongly keeping one",
+            "known_percent": "Hidden checks, as a percentage of questions",
+        }
+        help_texts = {
+            "rejection_is_worse": "Usual in a literature review, where you read what is kept.",
+            "known_percent": "Questions whose answer you know. They show who is accurate.",
+        }

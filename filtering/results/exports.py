@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from crowdsite.analysis import Cell, Results
 from crowdsite.files.ris import ris_chunks, ris_record
 from crowdsite.files.writers import csv_chunks
-from crowdsite.studies.kinds.tables import Download, Table
+from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.models import Answer, Role, Study
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.exports import with_own

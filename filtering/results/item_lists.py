@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crowdsite.analysis import Results
 from crowdsite.phrasing import chance, counted
-from crowdsite.studies.kinds.sections import Query, sections
+from crowdsite.studies.kinds.results import Query, sections
 from crowdsite.studies.models import Study
 from crowdsite.studies.models.searching import matching
 from filtering.analysis.fold import CODES, STATES, apply_overrides

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crowdsite.analysis import Plain, Results
-from crowdsite.studies.kinds.charts import Chart
-from crowdsite.studies.kinds.results import Tab
-from crowdsite.studies.kinds.sections import Query
+from crowdsite.studies.kinds.results import Chart, Query, Tab
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import attendance

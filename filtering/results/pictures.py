@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from crowdsite import figures, lettering
 from crowdsite.analysis import Results
 from crowdsite.phrasing import percent
-from crowdsite.studies.kinds.charts import Chart, history, thinned
+from crowdsite.studies.kinds.results import Chart, history, thinned
 from crowdsite.studies.models import Study
 from filtering.analysis.fold import FIXED_VOTES
 from filtering.analysis.values import Summary

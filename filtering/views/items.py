@@ -1,19 +1,20 @@
-"""The researcher's pages on items."""
+"""The researcher's pages on items, and the items' images, which participants see too."""
 
 from typing import Any
 
 import numpy as np
 from django import forms
 from django.db.models import Prefetch
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from crowdsite.analysis import Results
 from crowdsite.studies.design.fields import ParagraphsField
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import stored_results
+from crowdsite.studies.views.participant import seats
 from crowdsite.studies.views.researcher.actions import (
     back,
     chosen,
@@ -165,3 +166,21 @@ def override(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     with reporting(request, "Saved."):
         if_unchanged(request, study, item).apply(items.override, item, decision, reason, by)
     return back(request, item.get_absolute_url())
+
+
+@study_view(kind="filtering")
+def image(request: HttpRequest, study: Study, name: str) -> FileResponse:
+    return _image(study, name)
+
+
+@require_safe
+def participant_image(request: HttpRequest, scope: str, name: str) -> FileResponse:
+    if not (browsers := seats.browsers(request, scope)):
+        raise Http404
+    return _image(browsers[0].participant.study, name)
+
+
+def _image(study: Study, name: str) -> FileResponse:
+    if not (path := images.path(study, name)).is_file():
+        raise Http404
+    return FileResponse(path.open("rb"), headers={"Cache-Control": "private, max-age=3600"})

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.html import format_html_join
 
 from crowdsite.files.lists import MAX_TERM, folded
-from crowdsite.studies.kinds.prompts import Data, QuestionForm, Reply
+from crowdsite.studies.kinds.asking import Data, QuestionForm, Reply
 from crowdsite.studies.language.phrases import PLACEHOLDER
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log import sql
@@ -16,7 +16,7 @@ from mining.analysis import keys
 from mining.analysis.scales import Option
 from mining.asking import sentences
 from mining.asking.reports import ClosedReply, OpenReply
-from mining.design.fields import TermField
+from mining.design.forms import TermField
 from mining.models import Term
 
 SIDES = ("condition", "outcome")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from crowdsite.engine.asking import Chooser
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies.answers.asking import had
-from crowdsite.studies.kinds.prompts import Data, Prompt, QuestionForm
+from crowdsite.studies.kinds.asking import Data, Prompt, QuestionForm
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log import sql
 from crowdsite.studies.models import Lease, Participant, Study

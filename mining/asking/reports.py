@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from crowdsite.studies.kinds.prompts import Reply
+from crowdsite.studies.kinds.asking import Reply
 from crowdsite.studies.log import sql
 from crowdsite.studies.models import Answer
 from mining.analysis import keys

@@ -15,9 +15,8 @@ from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Study
 from mining.analysis import keys, table
 from mining.design import term_log
-from mining.design.fields import RuleForm, TermForm
 from mining.design.forgetting import forgetting as forgetting
-from mining.design.setup_form import SetupForm
+from mining.design.forms import RuleForm, SetupForm, TermForm
 from mining.inputs import vocabulary_of
 from mining.models import ListedRule, Term
 

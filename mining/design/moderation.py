@@ -15,7 +15,7 @@ from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Decision, Lease, Study
 from mining.analysis import keys
 from mining.design import forgetting, term_log
-from mining.design.fields import TermField
+from mining.design.forms import TermField
 from mining.models import Term
 
 Status = Term.Status

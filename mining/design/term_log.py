@@ -11,7 +11,7 @@ from django.utils import timezone
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.studies.answers.asking import live_leases
-from crowdsite.studies.design.selecting import with_key
+from crowdsite.studies.answers.questions import with_key
 from crowdsite.studies.log import decision_log
 from crowdsite.studies.models import Decision, Lease, Study
 from mining.analysis import keys

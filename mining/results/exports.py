@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Results
-from crowdsite.studies.kinds.tables import Download, Table
+from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Answer, Lease, Study
 from mining.analysis import keys, table

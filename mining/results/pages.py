@@ -6,9 +6,7 @@ from typing import Any
 
 from crowdsite.analysis import Plain, Results
 from crowdsite.phrasing import counted
-from crowdsite.studies.kinds.charts import Chart
-from crowdsite.studies.kinds.results import Tab
-from crowdsite.studies.kinds.sections import Query
+from crowdsite.studies.kinds.results import Chart, Query, Tab
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Role, Study
 from mining.analysis import keys, scales

@@ -14,7 +14,7 @@ from crowdsite import figures, lettering
 from crowdsite.analysis import Results
 from crowdsite.engine.seeds import generator
 from crowdsite.phrasing import counted, percent
-from crowdsite.studies.kinds.charts import Chart, history, thinned
+from crowdsite.studies.kinds.results import Chart, history, thinned
 from crowdsite.studies.models import Study
 from mining.analysis.values import Summary
 from mining.engine.findings import State

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crowdsite import phrasing
 from crowdsite.files.lists import folded
-from crowdsite.studies.kinds.sections import Query, sections
+from crowdsite.studies.kinds.results import Query, sections
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
 from mining.analysis import keys, scales, table

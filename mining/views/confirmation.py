@@ -12,7 +12,7 @@ from crowdsite.files.errors import BadInput
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import platforms
 from crowdsite.studies.results.recomputing import stored_results
-from crowdsite.studies.views.addresses import absolute
+from crowdsite.studies.views.rendering import absolute
 from crowdsite.studies.views.researcher.actions import posted, reporting
 from crowdsite.studies.views.researcher.findings import live_page
 from crowdsite.studies.views.researcher.guards import if_unchanged

@@ -8,17 +8,16 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.kinds.results import Chart
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import stored_results
-from crowdsite.studies.views.researcher.figures import figure_response
-from crowdsite.studies.views.researcher.findings import query_of
+from crowdsite.studies.views.researcher.findings import figure_response, query_of
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import study_view
 from mining.analysis import keys, table
 from mining.analysis.values import Summary
-from mining.design.setup_form import ThresholdsForm
+from mining.design.forms import ThresholdsForm
 from mining.engine.findings import MIN_RESPONDENTS
 from mining.inputs import vocabulary_of
 from mining.models import Report

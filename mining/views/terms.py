@@ -16,7 +16,7 @@ from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from mining.analysis import keys
 from mining.asking import sentences
 from mining.design import contents, moderation, term_log
-from mining.design.fields import RuleForm, TermForm
+from mining.design.forms import RuleForm, TermForm
 from mining.inputs import vocabulary_of
 from mining.models import ListedRule, Term
 from mining.results import pages

@@ -3,7 +3,7 @@
 from unittest import TestCase
 
 from mining.analysis import scales
-from mining.design.setup_form import SUPPORTS
+from mining.design.forms import SUPPORTS
 from mining.models import Report
 from tests.site import Researcher, SiteTest, Visitor, mining_study
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from crowdsite.engine.sitting import FAILURES_TO_STOP
 from crowdsite.studies.answers import asking, queries, sittings
-from crowdsite.studies.kinds.prompts import Reply
+from crowdsite.studies.kinds.asking import Reply
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log.ledger import close_or_reopen, locked, wake
 from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant

@@ -16,7 +16,7 @@ from crowdsite.engine.asking import Offer, Pause, Turn
 from crowdsite.studies import kinds
 from crowdsite.studies.answers import queries, sittings
 from crowdsite.studies.answers.questions import attention_check
-from crowdsite.studies.kinds.prompts import Prompt
+from crowdsite.studies.kinds.asking import Prompt
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log import sql
 from crowdsite.studies.log.ledger import locked

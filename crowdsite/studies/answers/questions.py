@@ -1,14 +1,21 @@
 """What every question has in common, and the attention checks."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowdsite.engine.seeds import uniform
 from crowdsite.studies import kinds
-from crowdsite.studies.kinds.prompts import Data, Prompt, QuestionForm, Reply
+from crowdsite.studies.kinds.asking import Data, Prompt, QuestionForm, Reply
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Lease, Participant
+
+BATCH = 900
+"""Some builds of SQLite take under 1,000 parameters in a statement."""
 
 
 @dataclass(frozen=True)
@@ -69,3 +76,12 @@ def attention_check(participant: Participant, words: Words, early: bool = False)
     return Prompt(
         key, {"lines": lines, "options": options, "wanted": wanted}, Lease.Purpose.ATTENTION
     )
+
+
+def with_key(rows: QuerySet[Any], is_wanted: Callable[[str], bool]) -> Iterator[QuerySet[Any]]:
+    """The leases or offers whose key is wanted, in batches. A check's key is not the kind's."""
+    own = rows.exclude(purpose=Lease.Purpose.ATTENTION) if rows.model is Lease else rows
+    is_wanted = cache(is_wanted)
+    found = [pk for pk, key in own.values_list("pk", "question").iterator() if is_wanted(key)]
+    for start in range(0, len(found), BATCH):
+        yield rows.model.objects.filter(pk__in=found[start : start + BATCH])

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 
 from crowdsite.files.items import LINK
 from crowdsite.studies.design.fields import LinesField, ParagraphsField
-from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.kinds.design import SettingsForm
 from crowdsite.studies.language.phrases import PLACEHOLDER
 from crowdsite.studies.language.wording import MAX_PHRASE, PHRASES, standard
 from crowdsite.studies.models import Study

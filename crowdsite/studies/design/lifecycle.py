@@ -13,7 +13,7 @@ from crowdsite.studies import kinds
 from crowdsite.studies.design import studyfile
 from crowdsite.studies.design.forms import EXITS, WordingForm
 from crowdsite.studies.design.validation import validated
-from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.kinds.design import SettingsForm
 from crowdsite.studies.log.ledger import (
     changing_design,
     close_or_reopen,

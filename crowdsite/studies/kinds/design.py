@@ -4,13 +4,33 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from django import forms
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
 from crowdsite.simulator import Progress
-from crowdsite.studies.kinds.settings_form import SettingsForm
 from crowdsite.studies.models import Answer, Job, Study
+
+
+class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+    """The form that every page of settings is built on."""
+
+    locked: tuple[str, ...] = ()
+    """The fields that would change what stored answers mean."""
+
+    def __init__(self, study: Study, data: Mapping[str, Any] | None = None) -> None:
+        """A kind's settings are in a row of their own, which a new study does not have yet."""
+        model = self._meta.model
+        row = study if model is Study else getattr(study, study.kind, None) or model(study=study)
+        super().__init__(data, instance=row)
+        self.study = study
+        for name in () if study.is_draft else self.locked:
+            self.fields[name].disabled = True
+
+    def store(self) -> None:
+        """Writes only its own columns, since a task may be closing the study at this moment."""
+        self.instance.save(update_fields=None if self.instance._state.adding else self._meta.fields)
 
 
 class Contents(Protocol):

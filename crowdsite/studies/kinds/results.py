@@ -1,18 +1,114 @@
 """What a kind of study gives the shared app, so that it can work out and show results."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from __future__ import annotations
 
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.forms import Field
+from numpy.typing import NDArray
 
-from crowdsite.analysis import Analysis, BaseDecisions, BaseSettings, Plain, Results
+from crowdsite.analysis import Analysis, BaseDecisions, BaseSettings, Cell, Plain, Results
+from crowdsite.files.writers import CHUNK, csv_chunks, write_xlsx
+from crowdsite.own_data import Model
 from crowdsite.simulator import Progress
-from crowdsite.studies.kinds.charts import Chart
-from crowdsite.studies.kinds.sections import Query
-from crowdsite.studies.kinds.tables import Download, Table
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Answer, Role, Study
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+HISTORY_ROWS = 12
+FULL_PAGE = 50
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Mapping[str, str]
+    """Each column's name, with its line for the codebook."""
+    rows: Iterable[Sequence[Cell]]
+
+    def csv(self) -> Iterator[bytes]:
+        return csv_chunks(list(self.columns), self.rows)
+
+    def xlsx(self, name: str) -> Iterator[bytes]:
+        with tempfile.TemporaryFile() as file:
+            write_xlsx(file, {name: (list(self.columns), self.rows)})
+            file.seek(0)
+            while chunk := file.read(CHUNK):
+                yield chunk
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    """The file's name, after the study's slug."""
+    label: str
+    help: str
+    chunks: Callable[[Study], Iterator[bytes]]
+    role: Role = Role.EDITOR
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure together with its text equivalent."""
+
+    title: str
+    caption: str
+    """What the picture shows, for those who cannot see it too."""
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    draw: Callable[[], Figure]
+
+
+def history(study: Study, results: Results, summary: type[Model]) -> list[tuple[int, Model]]:
+    """The results' summary by the number of answers, as it stood then, ending with today's."""
+    spent = study.ledger.spent
+    past = study.milestones.filter(answers__lt=spent).order_by("answers")
+    stored = [*past.values_list("answers", "summary"), (spent, results.summary)]
+    return [(answers, summary.model_validate(then)) for answers, then in stored]
+
+
+def thinned(rows: Sequence[Any]) -> Sequence[Any]:
+    """A few evenly spread rows, the last among them."""
+    return rows[:: -max(1, len(rows) // HISTORY_ROWS)][::-1]
+
+
+class Query(NamedTuple):
+    """What a reader asks to see. An unknown sort, state or page means the usual one."""
+
+    search: str = ""
+    sort: str = ""
+    state: str = ""
+    page: str = ""
+
+
+def sections(
+    query: Query,
+    rows: Mapping[Any, NDArray[np.intp]],
+    glance: Mapping[Any, int],
+    sort_keys: Mapping[str, Callable[[], NDArray[Any]]],
+    usual_sort: str,
+) -> dict[str, Any]:
+    """The results in a section for each state: all at a glance, or one of them in full.
+
+    By state, `rows` holds the results' row numbers and `glance` how many of them to show.
+    A sort is the name of a key, with a minus before it for downwards. Missing values come last.
+    """
+    sort = query.sort if query.sort.removeprefix("-") in sort_keys else usual_sort
+    values = sort_keys[sort.removeprefix("-")]().astype(float) * (-1 if sort[0] == "-" else 1)
+    only = query.state if query.state in rows else ""
+    found = []
+    for state in [only] if only else rows:
+        ordered: Any = rows[state][np.argsort(values[rows[state]], kind="stable")]
+        page = Paginator(ordered, FULL_PAGE if only else glance[state]).get_page(query.page)
+        found.append({"state": str(state), "count": len(ordered), "page": page})
+    return {"sections": found, "only": only, "search": query.search, "sort": sort}
 
 
 class Inputs(Protocol):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import F
 from django.utils import timezone
 
-from crowdsite.studies.kinds.prompts import Prompt
+from crowdsite.studies.kinds.asking import Prompt
 from crowdsite.studies.log.ledger import locked, save_and_wake
 from crowdsite.studies.models import Answer, Lease, Participant, Study
 from crowdsite.studies.participants.enrolment import current_consent

@@ -8,7 +8,7 @@ from crowdsite.bundle import FORMAT, MANIFEST, Manifest
 from crowdsite.files.writers import ESCAPE_NOTE, zip_chunks
 from crowdsite.studies import kinds
 from crowdsite.studies.design import studyfile
-from crowdsite.studies.kinds.tables import Download, Table
+from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import exports, report

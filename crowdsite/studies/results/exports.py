@@ -6,7 +6,7 @@ from datetime import datetime
 from crowdsite.analysis import Plain, Reason, Results
 from crowdsite.files.writers import csv_chunks
 from crowdsite.studies import kinds
-from crowdsite.studies.kinds.tables import Table
+from crowdsite.studies.kinds.results import Table
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import background, pay, people

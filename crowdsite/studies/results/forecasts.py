@@ -14,7 +14,7 @@ from crowdsite.engine.scores import Point
 from crowdsite.phrasing import percent
 from crowdsite.simulator import Progress
 from crowdsite.studies import kinds
-from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.kinds.results import Chart
 from crowdsite.studies.log.ledger import locked
 from crowdsite.studies.models import Job, Ledger, Study
 from crowdsite.studies.workers import jobs

@@ -14,7 +14,7 @@ from django.template.loader import render_to_string
 from crowdsite import analysis
 from crowdsite.analysis import Plain
 from crowdsite.studies import kinds
-from crowdsite.studies.kinds.charts import Chart
+from crowdsite.studies.kinds.results import Chart
 from crowdsite.studies.log.ledger import locked, log_change, snapshot
 from crowdsite.studies.models import Link, Participant, Study
 from crowdsite.studies.results import counting

@@ -3,13 +3,12 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
-from django.views.decorators.http import require_http_methods
 
 from crowdsite.server import rates
 from crowdsite.studies import kinds
 from crowdsite.studies.accounts import access
 from crowdsite.studies.answers.questions import form_for
-from crowdsite.studies.kinds.prompts import QuestionForm
+from crowdsite.studies.kinds.asking import QuestionForm
 from crowdsite.studies.language.wording import Words, words_of
 from crowdsite.studies.models import Browser, Lease, Link, Study
 from crowdsite.studies.models.study import new_token
@@ -17,12 +16,15 @@ from crowdsite.studies.participants import enrolment, platforms
 from crowdsite.studies.participants.enrolment import Arrival, Cohort, Refused, Withdrew
 from crowdsite.studies.participants.platforms import Identity, Platform
 from crowdsite.studies.views.participant import seats
-from crowdsite.studies.views.participant.failures import participants_page
-from crowdsite.studies.views.participant.notices import notice, way_out, withdrawn
+from crowdsite.studies.views.participant.notices import (
+    notice,
+    participants_page,
+    way_out,
+    withdrawn,
+)
 
 
 @csrf_exempt  # Declining stores nothing, and must work without cookies. `_agree` is protected.
-@require_http_methods(["GET", "HEAD", "POST"])
 @participants_page
 def join(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST stores anything: link previews and mail scanners come by with GET."""

@@ -6,24 +6,27 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods
 from django.views.decorators.vary import vary_on_headers
 
 from crowdsite.server import rates
 from crowdsite.studies.answers import answering, asking, queries, undoing
 from crowdsite.studies.answers.asking import Halt
 from crowdsite.studies.answers.questions import form_for, may_show
-from crowdsite.studies.kinds.prompts import QuestionForm
+from crowdsite.studies.kinds.asking import QuestionForm
 from crowdsite.studies.language.wording import Words, words_of
 from crowdsite.studies.models import Browser, Lease, Participant, Study
 from crowdsite.studies.participants import enrolment
 from crowdsite.studies.participants.background import BackgroundForm
 from crowdsite.studies.participants.platforms import Identity
-from crowdsite.studies.views.addresses import absolute
 from crowdsite.studies.views.participant import seats
-from crowdsite.studies.views.participant.failures import not_saved, participants_page
-from crowdsite.studies.views.participant.notices import notice, way_out, withdrawn
-from crowdsite.studies.views.rendering import wants_fragment
+from crowdsite.studies.views.participant.notices import (
+    not_saved,
+    notice,
+    participants_page,
+    way_out,
+    withdrawn,
+)
+from crowdsite.studies.views.rendering import absolute, wants_fragment
 
 Step = tuple[str, dict[str, Any]]
 """A template in participants/steps/, and its context."""
@@ -35,7 +38,6 @@ class NotDone(Exception):
 
 
 @vary_on_headers("HX-Request")
-@require_http_methods(["GET", "HEAD", "POST"])
 @participants_page
 def take(request: HttpRequest, scope: str) -> HttpResponse:
     if (browser := seats.browser_of(request, scope)) is None:

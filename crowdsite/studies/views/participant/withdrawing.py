@@ -3,19 +3,16 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods
 
 from crowdsite.server import rates
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Browser, Receipt, Study
 from crowdsite.studies.participants import enrolment, erasure
-from crowdsite.studies.views.participant.failures import participants_page
-from crowdsite.studies.views.participant.notices import notice
+from crowdsite.studies.views.participant.notices import notice, participants_page
 from crowdsite.studies.workers import scrubbing
 
 
 @csrf_exempt  # The code is the secret, and withdrawing must work without cookies.
-@require_http_methods(["GET", "HEAD", "POST"])
 @participants_page
 def withdraw(request: HttpRequest, key: str) -> HttpResponse:
     """Two deliberate steps: the code, and then a confirmation."""

@@ -21,7 +21,7 @@ from crowdsite.studies.design.importing import Staged
 from crowdsite.studies.kinds.design import Importer
 from crowdsite.studies.models import Job, Link, Role, Study
 from crowdsite.studies.results import bundling, report
-from crowdsite.studies.views.addresses import absolute
+from crowdsite.studies.views.rendering import absolute
 from crowdsite.studies.views.researcher.actions import errors_on, number_in, posted
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from crowdsite.studies.workers import jobs

@@ -3,25 +3,27 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.core.cache import cache
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import etag
 from django_htmx.http import reswap
 
 from crowdsite.studies import kinds
-from crowdsite.studies.kinds.charts import Chart
-from crowdsite.studies.kinds.sections import Query
+from crowdsite.studies.kinds.results import Chart, Query
 from crowdsite.studies.models import Participant, Study
 from crowdsite.studies.participants import pay
 from crowdsite.studies.results import forecasts
 from crowdsite.studies.results.recomputing import stored_results
-from crowdsite.studies.views.researcher.figures import figure_response
 from crowdsite.studies.views.researcher.listing import search_of
 from crowdsite.studies.views.researcher.permissions import study_view
 
 NOTICEABLE_LAG = 5
 """Seconds. A shorter lag is the normal state of a busy study."""
+TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+CACHE_SECONDS = 120
 
 
 def query_of(request: HttpRequest) -> Query:
@@ -91,3 +93,29 @@ def pictures(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 def figure(request: HttpRequest, study: Study, name: str, file_format: str) -> HttpResponse:
     return figure_response(request, study, name, file_format, lambda: charts_of(study).get(name))
+
+
+def figure_response(
+    request: HttpRequest,
+    study: Study,
+    name: str,
+    file_format: str,
+    find: Callable[[], Chart | None],
+) -> HttpResponse:
+    from crowdsite import figures  # Matplotlib takes half a second to load.
+
+    if file_format not in TYPES:
+        raise Http404
+    key = f"figure:{study.key}:{study.ledger.version}:{name}:{file_format}"
+    if (content := cache.get(key)) is None:
+        if (chart := find()) is None:
+            raise Http404
+        content = figures.render(chart.draw(), file_format)
+        cache.set(key, content, CACHE_SECONDS)
+    response = HttpResponse(content, content_type=TYPES[file_format])
+    # Matplotlib's SVG needs its inline styles, and nothing else.
+    response["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'"
+    if "download" in request.GET:
+        file_name = f"{study.slug}-{name}.{file_format}"
+        response["Content-Disposition"] = content_disposition_header(True, file_name) or ""
+    return response

@@ -12,7 +12,7 @@ from crowdsite.studies.accounts import teams
 from crowdsite.studies.models import Link, Participant, Role, Study
 from crowdsite.studies.models.searching import matching
 from crowdsite.studies.participants import erasure, pay, people
-from crowdsite.studies.views.addresses import absolute
+from crowdsite.studies.views.rendering import absolute
 from crowdsite.studies.views.researcher.actions import (
     back,
     chosen,

@@ -10,7 +10,7 @@ from crowdsite.studies import kinds
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.results import forecasts
 from crowdsite.studies.views.researcher.actions import posted
-from crowdsite.studies.views.researcher.figures import figure_response
+from crowdsite.studies.views.researcher.findings import figure_response
 from crowdsite.studies.views.researcher.permissions import study_view
 from crowdsite.studies.workers import jobs
 

@@ -15,10 +15,10 @@ from crowdsite.studies.design.fields import LinesField
 from crowdsite.studies.design.forms import RecruitingForm
 from crowdsite.studies.models import Link, Role, Study
 from crowdsite.studies.participants import links, platforms
-from crowdsite.studies.views.addresses import absolute
+from crowdsite.studies.views.rendering import absolute
 from crowdsite.studies.views.researcher.actions import back, chosen, errors_on, reporting
 from crowdsite.studies.views.researcher.design import save_settings
-from crowdsite.studies.views.researcher.figures import TYPES
+from crowdsite.studies.views.researcher.findings import TYPES
 from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 

@@ -1,21 +1,43 @@
-"""A mining study's settings, in plain words."""
+"""The forms that check terms, rules and settings, wherever those come from."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 
 from crowdsite.files.errors import BadInput
+from crowdsite.files.lists import MAX_TERM, spaced
 from crowdsite.phrasing import percent
 from crowdsite.studies.design.fields import LinesField
-from crowdsite.studies.kinds.settings_form import SettingsForm
+from crowdsite.studies.kinds.design import SettingsForm
 from crowdsite.studies.models import Study
 from mining.analysis import scales
 from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
-from mining.models import Setup
+from mining.models import Setup, Term
 
+INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 SUPPORTS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.066, 0.1, 0.14, 0.2, 0.3, 0.4, 0.5)
 CONFIDENCES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
+
+
+class TermField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return spaced(INVISIBLE.sub(" ", value or ""))
+
+
+class TermForm(forms.Form):
+    text = TermField(max_length=MAX_TERM, label="Term")
+    synonyms = LinesField(max_lines=500, max_line=MAX_TERM)
+    role = forms.ChoiceField(choices=Term.Role.choices, initial="either")
+
+
+class RuleForm(forms.Form):
+    def __init__(self, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data)
+        for name, label in (("if", "When I…"), ("then", "I…")):
+            self.fields[name] = LinesField(max_lines=3, max_line=MAX_TERM, label=label)
+            self.fields[name].widget.attrs["rows"] = 2
 
 
 def _word_thresholds(form: forms.BaseForm, setup: Setup) -> None:
