@@ -4,7 +4,7 @@ Each part is a module of the kind's app, with the names of one of this folder's 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from crowdsite.simulator import Simulator
