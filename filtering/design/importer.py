@@ -60,11 +60,8 @@ def store(
     return len(entries)
 
 
-@jobs.tidying("import", kind="filtering")
-def remove_unpublished(job: Job) -> None:
+def remove_unpublished(study: Study, job: Job) -> None:
     """In pieces, which need little room on the disk, and hold up no answer."""
-    study = job.study
-    assert study is not None
     others = study.jobs.filter(name="import", state=Job.State.RUNNING).exclude(pk=job.pk)
     while True:
         with locked(study):
@@ -74,3 +71,6 @@ def remove_unpublished(job: Job) -> None:
             if others.exists() or not some:
                 return
             Item.objects.filter(pk__in=list(some)).only("pk").delete()
+
+
+jobs.TIDYING["import", "filtering"] = remove_unpublished

@@ -140,4 +140,4 @@ def _drop_unused(study: Study, named: set[int]) -> None:
             term.delete()
 
 
-decision_log.register(term_log.TOPIC, _take_back)
+decision_log.TAKE_BACK[term_log.TOPIC] = _take_back

@@ -236,7 +236,7 @@ class Imports(DiskTest):
         stuck = {("import", "filtering"): mock.Mock(side_effect=OperationalError)}
         with (
             mock.patch.object(importer, "log_change", side_effect=NO_SPACE),
-            mock.patch.dict(jobs._tidying, stuck),
+            mock.patch.dict(jobs.TIDYING, stuck),
             self.assertLogs(),
         ):
             self.start()

@@ -11,12 +11,8 @@ from typing import Any
 from crowdsite.studies.log.ledger import log_change, rebuild_after
 from crowdsite.studies.models import Change, Decision, Study
 
-_topics: dict[str, Callable[[Decision], None]] = {}
-
-
-def register(topic: str, take_back: Callable[[Decision], None]) -> None:
-    """`take_back` brings the rows in line with the log, once this entry is marked as undone."""
-    _topics[topic] = take_back
+TAKE_BACK: dict[str, Callable[[Decision], None]] = {}
+"""By topic, what brings the rows in line with the log, once an entry is marked as undone."""
 
 
 def record(decision: Decision, by: str) -> None:
@@ -32,7 +28,7 @@ def undo(decision: Decision, by: str) -> None:
         if Decision.objects.filter(pk=decision.pk, undone=False).update(undone=True):
             decision.refresh_from_db(fields=["value", "undone"])
             log_change(decision.study, by, f"Undid this: {decision.text}", decision.mentions)
-            _topics[decision.topic](decision)
+            TAKE_BACK[decision.topic](decision)
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ class LastWord:
     write: Callable[[Study, str, Any], None]
 
     def __post_init__(self) -> None:
-        register(self.topic, self.take_back)
+        TAKE_BACK[self.topic] = self.take_back
 
     def decide(
         self,

@@ -20,7 +20,7 @@ Cohort = Participant.Cohort
 
 
 class Refused(Exception):
-    """Its argument is the key of the phrase that says why."""
+    """What a person asked for is not done. Its argument is the key of the phrase that says why."""
 
 
 class Withdrew(Exception):

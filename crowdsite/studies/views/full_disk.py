@@ -4,8 +4,8 @@ import logging
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
+from django.views.decorators.cache import never_cache
 
 from crowdsite.server import disk
 
@@ -39,8 +39,7 @@ def _is_for_researchers(request: HttpRequest) -> bool:
     )
 
 
+@never_cache
 def _say_so(request: HttpRequest) -> HttpResponse:
     # With no `user`, since even reading the session may fail now.
-    response = render(request, "full_disk.html", {"user": None}, status=503)
-    add_never_cache_headers(response)
-    return response
+    return render(request, "full_disk.html", {"user": None}, status=503)

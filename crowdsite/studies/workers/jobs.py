@@ -21,7 +21,6 @@ from crowdsite.studies.workers import dispatch
 logger = logging.getLogger(__name__)
 
 Work: TypeAlias = Callable[[Job, Progress], Plain]
-Tidy: TypeAlias = Callable[[Job], None]
 
 PRESUMED_DEAD = timedelta(minutes=2)
 """A running job that has reported no progress for this long is started again."""
@@ -32,7 +31,8 @@ DISK_FULL = "The disk is full. Ask whoever runs the site to free some space, and
 
 _work: dict[str, Work] = {}
 _until_done: set[str] = set()
-_tidying: dict[tuple[str, str], Tidy] = {}
+TIDYING: dict[tuple[str, str], Callable[[Study, Job], None]] = {}
+"""By a job's name and kind, what removes its half-done work. It fails only once that is gone."""
 
 
 class Superseded(Exception):
@@ -57,16 +57,6 @@ def work(name: str, *, until_done: bool = False) -> Callable[[Work], Work]:
         _work[name] = function
         if until_done:
             _until_done.add(name)
-        return function
-
-    return register
-
-
-def tidying(name: str, kind: str) -> Callable[[Tidy], Tidy]:
-    """Register what removes such a job's half-done work. It has not failed until that is gone."""
-
-    def register(function: Tidy) -> Tidy:
-        _tidying[name, kind] = function
         return function
 
     return register
@@ -136,8 +126,8 @@ def _postpone(job: Job, error: Exception) -> None:
 
 
 def _fail(job: Job, why: str) -> None:
-    if job.study and (tidy := _tidying.get((job.name, job.study.kind))) and _mine(job).exists():
-        tidy(job)
+    if job.study and (tidy := TIDYING.get((job.name, job.study.kind))) and _mine(job).exists():
+        tidy(job.study, job)
     _mine(job).update(state=Job.State.FAILED, error=why)
 
 

@@ -17,6 +17,7 @@ from crowdsite.studies.language.wording import Words, words_of
 from crowdsite.studies.models import Browser, Lease, Participant, Study
 from crowdsite.studies.participants import enrolment
 from crowdsite.studies.participants.background import BackgroundForm
+from crowdsite.studies.participants.enrolment import Refused
 from crowdsite.studies.participants.platforms import Identity
 from crowdsite.studies.views.participant import seats
 from crowdsite.studies.views.participant.notices import (
@@ -33,10 +34,6 @@ Step = tuple[str, dict[str, Any]]
 Exit = Participant.Exit
 
 
-class NotDone(Exception):
-    """What was sent had no effect. Its argument is the key of the phrase that says so."""
-
-
 @vary_on_headers("HX-Request")
 @participants_page
 def take(request: HttpRequest, scope: str) -> HttpResponse:
@@ -50,7 +47,7 @@ def take(request: HttpRequest, scope: str) -> HttpResponse:
             return not_saved(request, 429)
         try:
             step = _act(request, browser, words)
-        except NotDone as reason:
+        except Refused as reason:
             refusal = words[str(reason)]
         if not (step or refusal or wants_fragment(request)):
             return redirect(seats.address(browser, request.path))
@@ -91,7 +88,7 @@ def _act(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
     participant, data = browser.participant, request.POST
     if "undo" in data:
         if not undoing.undo(browser, data["undo"], words):
-            raise NotDone("not_undone")
+            raise Refused("not_undone")
     elif "more" in data:
         asking.go_on(participant, words)
     elif "background" in data:
@@ -99,7 +96,7 @@ def _act(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
         if not about.is_valid():
             return "background", {"form": about}
         if not about.store(participant):
-            raise NotDone("not_changed")
+            raise Refused("not_changed")
     elif "lease" in data:
         return _answer(request, browser, words)
     return None
@@ -117,7 +114,7 @@ def _answer(request: HttpRequest, browser: Browser, words: Words) -> Step | None
             answering.skip(browser, lease)
         elif not form.is_valid():
             if not may_show(lease, words, was_open=True):
-                raise NotDone("not_asked")
+                raise Refused("not_asked")
             return _question(participant, form)
         elif following := answering.record_answer(
             browser, form.reply(), words, ask_next=wants_fragment(request)
@@ -134,12 +131,12 @@ def _check_repeat(lease: Lease | None, words: Words, data: QueryDict) -> None:
     is_skip = "skip" in data
     if lease is None:
         if not is_skip:
-            raise NotDone("not_asked")
+            raise Refused("not_asked")
         return
     # A test run stores nothing to compare with.
     differs = not is_skip and lease.sent and form_for(lease, words, data).sent() != lease.sent
     if differs or is_skip != (lease.outcome == Lease.Outcome.SKIPPED):
-        raise NotDone("not_changed")
+        raise Refused("not_changed")
 
 
 def _next(request: HttpRequest, browser: Browser, words: Words) -> Step:
