@@ -1,6 +1,6 @@
 """A filtering study's columns and files in exports. See `kinds.results.Exports`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from django.db.models import QuerySet
 
@@ -129,16 +129,13 @@ def crowd_kit(study: Study) -> Iterator[bytes]:
     return csv_chunks(["task", "worker", "label"], rows, bom=False)
 
 
-def downloads() -> list[Download]:
-    return [
-        Download(
-            "kept.ris", "Kept items", "For Zotero, EndNote and the like.", kept_ris, Role.VIEWER
-        ),
-        Download(
-            "crowd-kit.csv",
-            "Votes for Crowd-Kit",
-            "task (item:criterion), worker and label (1 for yes, 0 for no). "
-            "Only votes that count, and without “cannot tell”.",
-            crowd_kit,
-        ),
-    ]
+DOWNLOADS: Sequence[Download] = [
+    Download("kept.ris", "Kept items", "For Zotero, EndNote and the like.", kept_ris, Role.VIEWER),
+    Download(
+        "crowd-kit.csv",
+        "Votes for Crowd-Kit",
+        "task (item:criterion), worker and label (1 for yes, 0 for no). "
+        "Only votes that count, and without “cannot tell”.",
+        crowd_kit,
+    ),
+]

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from crowdsite.analysis import Results
 from crowdsite.phrasing import chance, counted
-from crowdsite.studies.kinds.results import Query, sections
+from crowdsite.studies.kinds.results import Query, matching, sections
 from crowdsite.studies.models import Study
-from crowdsite.studies.models.searching import matching
 from filtering.analysis.fold import CODES, STATES, apply_overrides
 from filtering.analysis.values import Summary
 from filtering.engine.findings import State

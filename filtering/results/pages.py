@@ -79,7 +79,6 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
     summary, setup = items.summary, study.filtering
     return {
         "setup": setup,
-        "headline": headline(results.summary),
         "criteria": criteria_summaries(study, summary),
         "kept": items.verdicts(items.in_state(State.KEPT)[:REPORTED_ITEMS]),
         "identified": summary.imported + setup.repeats,

@@ -7,7 +7,7 @@ from django.db import transaction
 from crowdsite.simulator import demo_batches
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
-from crowdsite.studies.operations import simulated
+from crowdsite.studies.operations import demos
 from crowdsite.studies.results.recomputing import recompute
 from filtering.asking import questions
 from filtering.asking.phrases import POINTS
@@ -44,10 +44,10 @@ def store(study: Study, cast: Sequence[votes.Vote], numbers: dict[int, int]) -> 
     for vote in cast:
         criterion = criteria[vote.pair.criterion]
         prompt = questions.prompt_on(vote.pair.item + 1, criterion)
-        replies.append(simulated.Reply(numbers[vote.person], prompt, prompt.key))
+        replies.append(demos.Reply(numbers[vote.person], prompt, prompt.key))
         value = vote.value if criterion.wanted == "yes" else -vote.value
         item_id = item_ids[vote.pair.item]
         rows.append(Vote(item_id=item_id, criterion=criterion, value=value, option=labels[value]))
-    for row, answer in zip(rows, simulated.append(study, replies), strict=True):
+    for row, answer in zip(rows, demos.append_simulated(study, replies), strict=True):
         row.answer = answer
     Vote.objects.bulk_create(rows)

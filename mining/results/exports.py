@@ -1,6 +1,6 @@
 """A mining study's columns in exports. See `kinds.results.Exports`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from django.db.models import QuerySet
 
@@ -14,6 +14,7 @@ from mining.asking import sentences
 from mining.inputs import vocabulary_of
 from mining.results.confirming import is_over, verdicts
 
+DOWNLOADS: Sequence[Download] = ()
 TERMS = {
     column: f"A term of the {side}."
     for side, columns in zip(("condition", "outcome"), TERM_COLUMNS, strict=True)
@@ -97,10 +98,6 @@ def confirmation(study: Study) -> Table | None:
     if (rows := verdicts(study)) is None:
         return None
     return Table(CONFIRMATION, [[row[name] for name in CONFIRMATION] for row in rows])
-
-
-def downloads() -> list[Download]:
-    return []
 
 
 def _term_cells(sides: keys.Sides, texts: Mapping[int, str]) -> list[Cell]:

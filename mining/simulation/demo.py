@@ -7,7 +7,7 @@ from django.db import transaction
 from crowdsite.simulator import demo_batches
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
-from crowdsite.studies.operations import simulated
+from crowdsite.studies.operations import demos
 from crowdsite.studies.results.recomputing import recompute
 from mining.analysis import keys
 from mining.asking import questions, sentences
@@ -54,7 +54,7 @@ def store(study: Study, reports: Sequence[rules.RuleAnswer], numbers: dict[int, 
     rule_keys = [keys.encode(*vocabulary.sides(report.rule)) for report in reports]
     open_prompt = questions.prompt(study, "", words)
     replies = [
-        simulated.Reply(
+        demos.Reply(
             numbers[report.person],
             open_prompt
             if report.volunteered
@@ -74,7 +74,7 @@ def store(study: Study, reports: Sequence[rules.RuleAnswer], numbers: dict[int, 
             confidence_option="" if report.confidence is None else follows[report.confidence],
         )
         for answer, key, report in zip(
-            simulated.append(study, replies), rule_keys, reports, strict=True
+            demos.append_simulated(study, replies), rule_keys, reports, strict=True
         )
     )
     link = Report.terms.through

@@ -6,9 +6,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from crowdsite.files.lists import folded
+from crowdsite.studies.kinds.results import matching
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Role, Study
-from crowdsite.studies.models.searching import matching
 from crowdsite.studies.views.researcher.actions import back, chosen, errors_on, reporting
 from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of, search_of

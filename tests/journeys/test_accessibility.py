@@ -5,7 +5,7 @@ from unittest import mock
 from django.urls import reverse
 
 from crowdsite.studies import kinds
-from crowdsite.studies.accounts import first_account
+from crowdsite.studies.accounts import access
 from crowdsite.studies.design import importing
 from crowdsite.studies.models import Link, Study
 from crowdsite.studies.operations import demos
@@ -97,7 +97,7 @@ class Accessibility(BrowserTest):
 
     def test_account_pages(self):
         page = self.new_page(width=NARROWEST)
-        for address in (reverse("first", args=[first_account.token()]), reverse("sign-in")):
+        for address in (reverse("first", args=[access.first_token()]), reverse("sign-in")):
             self.check(page, address)
         page = self.signed_in(Researcher(mining_study()).user, color_scheme="dark")
         for name in ("home", "new", "password"):

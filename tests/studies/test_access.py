@@ -9,7 +9,7 @@ from django.urls import URLResolver, get_resolver, resolve, reverse
 from django.utils import timezone
 
 from crowdsite.server.logs import DiscreetFormatter
-from crowdsite.studies.accounts import first_account
+from crowdsite.studies.accounts import access
 from crowdsite.studies.models import Link, Role
 from tests.site import (
     PASSWORD,
@@ -123,7 +123,7 @@ class EveryAddress(SiteTest):
 
 class Accounts(SiteTest):
     def test_the_first_account_link_works_once(self):
-        address = reverse("first", args=[first_account.token()])
+        address = reverse("first", args=[access.first_token()])
         self.assertEqual(
             Person().visit(reverse("first", args=["0" * 40])).response.status_code, 404
         )

@@ -1,15 +1,17 @@
-"""What a kind of study gives the shared app, so that it can work out and show results."""
+"""What a kind of study gives the shared app for its results, and what it makes that from."""
 
 from __future__ import annotations
 
+import re
 import tempfile
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.forms import Field
 from numpy.typing import NDArray
 
@@ -133,6 +135,9 @@ class Tab(NamedTuple):
 
 
 class Exports(Protocol):
+    DOWNLOADS: Sequence[Download]
+    """Further files."""
+
     def answers(self, study: Study, answers: QuerySet[Answer]) -> Table:
         """The kind's columns of answers.csv, with one row for each of these answers."""
 
@@ -140,9 +145,6 @@ class Exports(Protocol):
 
     def confirmation(self, study: Study) -> Table | None:
         """None until the study's results have been put to an independent check."""
-
-    def downloads(self) -> Sequence[Download]:
-        """Further files."""
 
 
 class Pages(Protocol):
@@ -180,3 +182,10 @@ class Planning(Protocol):
 
     def forecast(self, study: Study) -> Plain:
         """For KIND/forecast.html. "worthwhile" says whether more answers are."""
+
+
+def matching(search: str, *fields: str, whole: bool = False) -> Q:
+    """Rows with this text in any of these fields. SQLite's LIKE knows the case of ASCII only."""
+    pattern = re.escape(unicodedata.normalize("NFC", search))
+    pattern = f"^{pattern}$" if whole else pattern
+    return Q(*((f"{name}__iregex", pattern) for name in fields), _connector=Q.OR)

@@ -15,10 +15,6 @@ def parse(line: str) -> tuple[str, list[str]]:
     return question, [option for option in options if option]
 
 
-def questions_of(study: Study) -> list[str]:
-    return [parse(line)[0] for line in study.background]
-
-
 class BackgroundForm(forms.Form):
     def __init__(self, study: Study, words: Words, data: QueryDict | None = None) -> None:
         super().__init__(data, label_suffix="")

@@ -83,7 +83,7 @@ def downloads(study: Study) -> list[Download]:
         ),
         *_both_formats("Results", "One row for each finding.", exports.results, Role.VIEWER),
         *_both_formats("Answers", "One row for each answer.", exports.answers, Role.EDITOR),
-        *kinds.of(study).exports.downloads(),
+        *kinds.of(study).exports.DOWNLOADS,
         BUNDLE,
         Download("study.toml", "Study file", "The design, to run it again.", studyfile.chunks),
         Download(

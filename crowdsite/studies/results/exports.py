@@ -75,7 +75,7 @@ def answers(study: Study, found: Results | None = None) -> Table:
 
 
 def participants(study: Study, found: Results) -> Table:
-    notes, questions = found.people, background.questions_of(study)
+    notes, questions = found.people, [background.parse(line)[0] for line in study.background]
     columns = {
         "participant": "Their number, in order of arrival.",
         "cohort": "main, or confirm for those in a confirmation.",

@@ -38,6 +38,7 @@ def html(study: Study, *, public: bool) -> str:
         "stylesheet": stylesheet(),
         "engine": analysis.ENGINE_VERSION,
         "summary": results.summary,
+        "headline": kind.pages.headline(results.summary),
         "flow": _flow(study),
         "not_counted": counting.Counting(results).reasons(),
         "charts": [(chart, _embedded(chart)) for chart in charts.values()],

@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import DatabaseError
 from django.urls import reverse
 
-from crowdsite.studies.accounts import first_account
+from crowdsite.studies.accounts import access
 from crowdsite.studies.models import Link, Study
 
 
@@ -24,7 +24,7 @@ class Command(BaseCommand):
         links = Link.objects.filter(purpose=Link.Purpose.OPEN, study__state=Study.State.OPEN)
         links = links.exclude(study__platform=Study.Platform.TEAM)  # They have personal ones.
         try:
-            if token := first_account.token():
+            if token := access.first_token():
                 lines.append(f"Create the first account: {site}{reverse('first', args=[token])}")
             for link in links.select_related("study").order_by("study"):
                 lines.append(f"  {link.study.slug}  {site}{link.get_absolute_url()}")

@@ -31,12 +31,8 @@ def token_of(request: HttpRequest, scope: str) -> str:
     return next((each for each in oldest_first if enrolment.digest(each).startswith(seat)), "")
 
 
-def browser_of(request: HttpRequest, scope: str) -> Browser | None:
-    return _find(token_of(request, scope), scope)
-
-
 def browsers(request: HttpRequest, scope: str) -> list[Browser]:
-    return [found for token in tokens(request, scope) if (found := _find(token, scope))]
+    return [found for token in tokens(request, scope) if (found := find(token, scope))]
 
 
 def address(browser: Browser, path: str = "") -> str:
@@ -58,7 +54,7 @@ def remember(request: HttpRequest, response: HttpResponse, scope: str, token: st
     )
 
 
-def _find(token: str, scope: str) -> Browser | None:
+def find(token: str, scope: str) -> Browser | None:
     browser = enrolment.find_browser(token)
     return browser if browser and browser.participant.scope == scope else None
 

@@ -37,8 +37,9 @@ Exit = Participant.Exit
 @vary_on_headers("HX-Request")
 @participants_page
 def take(request: HttpRequest, scope: str) -> HttpResponse:
-    if (browser := seats.browser_of(request, scope)) is None:
-        return _stranger(request, scope)
+    token = seats.token_of(request, scope)
+    if (browser := seats.find(token, scope)) is None:
+        return _stranger(request, scope, token)
     participant = browser.participant
     words = words_of(participant.study)
     step, refusal = None, ""
@@ -73,9 +74,8 @@ def take(request: HttpRequest, scope: str) -> HttpResponse:
     return response
 
 
-def _stranger(request: HttpRequest, scope: str) -> HttpResponse:
+def _stranger(request: HttpRequest, scope: str, token: str) -> HttpResponse:
     study = get_object_or_404(Study, key=scope.removesuffix("-test"))
-    token = seats.token_of(request, scope)
     if token and (receipt := study.receipts.filter(token_hash=enrolment.digest(token)).first()):
         response = withdrawn(request, receipt)
         response.status_code = 403

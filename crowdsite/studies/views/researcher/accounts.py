@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from crowdsite.studies.accounts import first_account, teams
+from crowdsite.studies.accounts import access, teams
 from crowdsite.studies.views.researcher.permissions import user_of
 
 
@@ -29,11 +29,11 @@ class AccountForm(UserCreationForm):  # type: ignore[type-arg]
 @never_cache
 def first(request: HttpRequest, token: str) -> HttpResponse:
     form = AccountForm(request)
-    if not first_account.is_valid(token):
+    if not access.is_first_token(token):
         return _used_up(request)
     if not form.is_valid():
         return render(request, "accounts/create.html", {"form": form})
-    if not first_account.create(token, form.save(commit=False)):
+    if not access.create_first(token, form.save(commit=False)):
         return _used_up(request)
     _sign_in(request, form.instance)
     return redirect("home")

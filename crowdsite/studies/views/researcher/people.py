@@ -9,8 +9,8 @@ from django.views.decorators.http import require_POST
 
 from crowdsite.studies import kinds
 from crowdsite.studies.accounts import teams
+from crowdsite.studies.kinds.results import matching
 from crowdsite.studies.models import Link, Participant, Role, Study
-from crowdsite.studies.models.searching import matching
 from crowdsite.studies.participants import erasure, pay, people
 from crowdsite.studies.views.rendering import absolute
 from crowdsite.studies.views.researcher.actions import (
