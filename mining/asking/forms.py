@@ -1,6 +1,7 @@
-"""The forms of the closed and the open question."""
+"""The forms of the closed and the open question, and the replies that store their answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -11,11 +12,11 @@ from crowdsite.studies.kinds.asking import Data, QuestionForm, Reply
 from crowdsite.studies.language.phrases import PLACEHOLDER
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log import sql
-from crowdsite.studies.models import Lease
+from crowdsite.studies.models import Answer, Lease
 from mining.analysis import keys
 from mining.analysis.scales import Option
 from mining.asking import sentences
-from mining.asking.reports import ClosedReply, OpenReply
+from mining.design import moderation
 from mining.design.forms import TermField
 from mining.models import Term
 
@@ -26,6 +27,49 @@ APPROVED = """SELECT text, role FROM mining_term WHERE study_id = %s AND status 
     ORDER BY id LIMIT %s"""
 PUNCTUATION = " ,.:;"
 """It joins a rule's parts in a sentence, and would stand alone beside a blank."""
+
+
+@dataclass(frozen=True)
+class ClosedReply(Reply):
+    frequency: Option
+    confidence: Option | None
+
+    def store(self, answer: Answer) -> None:
+        self._insert(answer, self.lease.question, volunteered=False)
+
+    def _insert(self, answer: Answer, key: str, *, volunteered: bool) -> None:
+        sql.run(
+            """INSERT INTO mining_report (answer_id, rule, volunteered, frequency_option, frequency,
+            confidence_option, confidence) VALUES (%s, %s, %s, %s, %s, %s, %s)""",
+            *(answer.pk, key, volunteered, *self.frequency, *(self.confidence or ("", None))),
+        )
+        terms = set(keys.ids(key))
+        sql.run(
+            "INSERT INTO mining_report_terms (report_id, term_id) VALUES "
+            + ", ".join(["(%s, %s)"] * len(terms)),
+            *(each for term in terms for each in (answer.pk, term)),
+        )
+
+
+@dataclass(frozen=True)
+class OpenReply(ClosedReply):
+    condition: Sequence[str]
+    outcome: Sequence[str]
+
+    def store(self, answer: Answer) -> None:
+        lease, study = self.lease, self.lease.study
+        condition, outcome = (
+            [moderation.term_for(study, text) for text in side]
+            for side in (self.condition, self.outcome)
+        )
+        self._insert(answer, _key(condition, outcome), volunteered=True)
+        lease.merged_question = _key(map(Term.root, condition), map(Term.root, outcome))
+        lease.save(update_fields=["merged_question"])
+        moderation.approve_if_common(study, (term.pk for term in condition + outcome))
+
+
+def _key(condition: Iterable[Term], outcome: Iterable[Term]) -> str:
+    return keys.encode((term.pk for term in condition), (term.pk for term in outcome))
 
 
 class ReportForm(QuestionForm):
