@@ -287,7 +287,7 @@ class NotSavedYet(SiteTest):
         study = filtering_study()
         visitor = Visitor(study)
         with (
-            mock.patch("filtering.asking.votes.VoteReply.store", side_effect=OperationalError),
+            mock.patch("filtering.asking.forms.VoteReply.store", side_effect=OperationalError),
             self.assertLogs(level="ERROR"),
         ):
             visitor.answer(vote="-2")

@@ -22,12 +22,12 @@ from crowdsite.studies.models import Link, Participant, Receipt, Study
 from crowdsite.studies.participants import platforms
 from crowdsite.studies.participants.platforms import Identity
 
+logger = logging.getLogger(__name__)
+
 PASSING = ("not_open", "busy", "cookies_blocked", "fault")
 """Reasons that may be gone on another try."""
 FINAL = ("not_open", "over", "full", "took_part", "only_once")
 """Reasons for which a platform's task has to be given back."""
-logger = logging.getLogger(__name__)
-
 View = Callable[..., HttpResponse]
 PARTICIPANTS = ("/join/", "/take/", "/withdraw/")
 FRAMES = ("frame", "iframe", "embed", "object")
