@@ -7,6 +7,7 @@ from statistics import mean, median_high
 from typing import Literal, NamedTuple
 
 from crowdsite.files.errors import BadInput
+from crowdsite.files.references import columns as citations
 from crowdsite.files.sheets import HEADER_WITHIN, Sheet
 
 ITEM_ROLES = {
@@ -17,15 +18,26 @@ ITEM_ROLES = {
     "field": "Another field, shown to participants",
     "kept": "Kept for the export, not shown",
     "ignore": "Left out",
+    **{role: f"{label}, not shown" for role, label in citations.ROLES.items()},
 }
 TERM_ROLES = {"term": "Term", "synonyms": "Synonyms", "role": "Role", "ignore": "Left out"}
 
+# ruff: noqa: RUF001
+ABSTRACT = (
+    "abstract, abstract note, ab, zusammenfassung, kurzfassung, resumen, resumo, resum, résumé, "
+    "riassunto, samenvatting, sammanfattning, sammendrag, tiivistelmä, streszczenie, abstrakt, "
+    "absztrakt, rezumat, sažetak, özet, abstrak, tóm tắt, аннотация, реферат, анотація, резюме, "
+    "περίληψη, תקציר, ملخص, الملخص, چکیده, सारांश, บทคัดย่อ, 摘要, 抄録, 要旨, 要約, 초록, 요약"
+)
 NAMES = {
-    "id": "id, item id, record id, study id, identifier, key, pmid, eid",
-    "title": "title, article title, document title, primary title, ti, titel, titre, titulo, "
-    "titolo, headline, name, item",
-    "text": "text, abstract, abstract note, ab, description, summary, body, content, texte, texto",
-    "link": "link, url, urls, website, doi",
+    "id": "id, item id, record id, study id, identifier, key, pmid, eid, ut (unique wos id), ref id",
+    "title": "title, article title, document title, primary title, title primary, item title, ti, "
+    "titel, titre, titulo, titolo, títol, tittel, otsikko, tytuł, název, názov, naslov, cím, "
+    "titlu, başlık, judul, tiêu đề, название, заглавие, заголовок, назва, τίτλος, כותרת, عنوان, "
+    "العنوان, शीर्षक, ชื่อเรื่อง, 标题, 標題, 题名, 题目, 篇名, タイトル, 題名, 제목, "
+    "headline, name, item",
+    "text": f"text, {ABSTRACT}, notes abstract, description, summary, body, content, texte, texto",
+    "link": "link, url, urls, website, links, pdf link, article url",
     "term": "term, terms, name, item, items, activity, activities, habit, habits, text",
     "synonyms": "synonyms, synonym, aliases, alias, also called",
     "role": "role, roles, side",
@@ -39,14 +51,13 @@ METADATA_NAMES = {
 SURE_NAMES = {"title", "titles", "term", "terms", "name", "names", "item", "items"}
 LONE_NAMES = SURE_NAMES | {"abstract", "activities", "activity", "description", "habit", "text"}
 """The header of a single column must be one of these: `Key` or `Body` could well be an item."""
-ROLE_NAMES = {role: names.split(", ") for role, names in NAMES.items()}
-KNOWN = LONE_NAMES.union(METADATA_NAMES, ("comment", "comments", "question"), *ROLE_NAMES.values())
 TERM_SIDES = {"if": "condition", "then": "outcome", "both": "either", "": "either"}
 TERM_SIDES |= {role: role for role in TERM_SIDES.values()}
 
 SAMPLE_ROWS = 50
 LONGEST_NAME = 60
 """A longer cell is taken for content, not for the name of a column."""
+SENTENCE = re.compile(r"(?: \S+ \S+ \S*[^\sA-Z][.!।]|[。！])$")
 USUAL_TITLE = 200
 """A column whose cells are longer on average is taken for text."""
 
@@ -56,14 +67,82 @@ class Layout(NamedTuple):
     roles: tuple[str, ...]
 
 
+def _plain(name: str) -> str:
+    """`Record_ID`, `recordId` and `record id` are one name, and accents do not count."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]", " ", unicodedata.normalize("NFKD", name))
+    return " ".join(re.sub(r'[\u0300-\u036f"#*:]', "", spaced).casefold().split()).replace(
+        ", ", ","
+    )
+
+
+def _listed(names: str) -> list[str]:
+    return [_plain(name) for name in names.split(", ")]
+
+
+ROLE_NAMES = {role: _listed(names) for role, names in NAMES.items()}
+CITATION_NAMES = {part: _listed(names) for part, names in citations.NAMES.items()}
+ABSTRACT_NAMES = set(_listed(ABSTRACT))
+KNOWN = LONE_NAMES.union(METADATA_NAMES, ("comment", "comments", "question"), *ROLE_NAMES.values())
+KNOWN.update(*CITATION_NAMES.values())
+
+
 def known_names(cells: Sequence[str]) -> set[str]:
     return {_plain(cell) for cell in cells if len(cell) <= LONGEST_NAME} & KNOWN
 
 
-def _plain(name: str) -> str:
-    """`Record_ID`, `recordId` and `record id` are one name, and accents do not count."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]", " ", unicodedata.normalize("NFKD", name))
-    return " ".join(re.sub(r'[\u0300-\u036f"#*:]', "", spaced).casefold().split())
+def _names(sheet: Sheet, header: int | None) -> list[str]:
+    cells = [] if header is None else sheet.rows[header].cells[: sheet.width]
+    if citations.is_web_of_science(cells):
+        return [citations.WEB_OF_SCIENCE.get(cell.upper(), "") for cell in cells]
+    return [_plain(cell) for cell in cells]
+
+
+def _sample(sheet: Sheet, header: int | None) -> list[list[str]]:
+    start = 0 if header is None else header + 1
+    return [row.cells for row in sheet.rows[start : start + SAMPLE_ROWS]]
+
+
+def citation_places(sheet: Sheet, layout: Layout) -> dict[str, int]:
+    """The column of each part of a citation: by its role, or else by its name, shown or not."""
+    names, sample = _names(sheet, layout.header), _sample(sheet, layout.header)
+    places = {role: place for place, role in enumerate(layout.roles) if role in citations.ROLES}
+    taken = {*places.values(), *(n for n, role in enumerate(layout.roles) if role == "title")}
+    for part, known in CITATION_NAMES.items():
+        found = [names.index(name) for name in known if name in names]
+        if found := [place for place in found if place not in taken]:
+            places.setdefault(part, next((n for n in found if _column(sample, n)), found[0]))
+    return places
+
+
+def lists_references(sheet: Sheet, layout: Layout) -> bool:
+    """A year or an author alone says little, since films and posts have those too."""
+    parts = citation_places(sheet, layout).keys()
+    has_abstract = not ABSTRACT_NAMES.isdisjoint(_names(sheet, layout.header))
+    return has_abstract or bool(parts & {"doi", "pmid", "journal"}) or parts >= {"authors", "year"}
+
+
+def source_of(sheet: Sheet, layout: Layout) -> str:
+    """The database that the file seems to come from, if it says."""
+    if layout.header is not None and citations.is_web_of_science(sheet.rows[layout.header].cells):
+        return "Web of Science"
+    named = (citations.SOURCES.get(name, "") for name in _names(sheet, layout.header))
+    return sheet.source or next(filter(None, named), "")
+
+
+def questions(sheet: Sheet, layout: Layout) -> list[str]:
+    """What the researcher should check, since no known name vouches for it."""
+    found = []
+    first = sheet.rows[layout.header or 0]
+    is_named = layout.header is not None and known_names(first.cells)
+    if not is_named and (layout.header is not None or len(sheet.rows) > 1):
+        taken = "the header" if layout.header is not None else "part of the list, not as a header"
+        found.append(f"Row {first.line} (“{', '.join(first.cells)[:80]}”) is read as {taken}.")
+    if "title" in layout.roles and "text" not in layout.roles:
+        sample = _sample(sheet, layout.header)
+        kept = [place for place, role in enumerate(layout.roles) if role == "kept"]
+        prose = [place + 1 for place in kept if _is_prose(_column(sample, place))]
+        found += [f"Column {n} holds sentences, but participants will not see it." for n in prose]
+    return found
 
 
 def guess_layout(
@@ -71,13 +150,11 @@ def guess_layout(
 ) -> Layout:
     index = _find_header(sheet) if header == "guess" else header
     check_header(sheet, index)
-    names = [] if index is None else [_plain(cell) for cell in sheet.rows[index].cells]
+    names, sample = _names(sheet, index), _sample(sheet, index)
     places: dict[str, int] = {}
     for role in roles:
         if found := [name for name in ROLE_NAMES.get(role, ()) if name in names]:
             places[role] = names.index(found[0])
-    start = 0 if index is None else index + 1
-    sample = [row.cells for row in sheet.rows[start : start + SAMPLE_ROWS]]
     free = {
         place: values
         for place in range(sheet.width)
@@ -95,7 +172,11 @@ def guess_layout(
         places = _roles_by_content(unnamed, roles) | places
     by_place = {place: role for role, place in places.items() if role in roles}
     other = "kept" if "kept" in roles else "ignore"
-    return Layout(index, tuple(by_place.get(place, other) for place in range(sheet.width)))
+    layout = Layout(index, tuple(by_place.get(place, other) for place in range(sheet.width)))
+    if "doi" in roles and lists_references(sheet, layout):
+        cited = {n: part for part, n in citation_places(sheet, layout).items() if part in roles}
+        layout = Layout(index, tuple((cited | by_place).get(n, other) for n in range(sheet.width)))
+    return layout
 
 
 def check_header(sheet: Sheet, header: int | None) -> None:
@@ -144,6 +225,8 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool:
 def _stands_out(cell: str, values: list[str]) -> bool:
     if all(not _is_words(value) or len(value) > 2 * LONGEST_NAME for value in values):
         return True
+    if _is_prose(values) and not _is_prose([cell]) and min(map(len, values)) > 2 * len(cell):
+        return True
     return len(values) > 2 and not _has_digit(cell) and all(map(_has_digit, values))
 
 
@@ -155,8 +238,8 @@ def _roles_by_content(columns: dict[int, list[str]], roles: Mapping[str, str]) -
         if all(map(_is_link, values)):
             places.setdefault("link", place)
         elif any(map(_is_words, values)):
-            long = "text" in roles and mean(map(len, values)) > USUAL_TITLE
-            places.setdefault("text" if long else "title", place)
+            long = mean(map(len, values)) > USUAL_TITLE or ("title" in places and _is_prose(values))
+            places.setdefault("text" if long and "text" in roles else "title", place)
         elif place == 0 and len(set(values)) == len(values):
             places["id"] = place
     if columns and not places.keys() & {"title", "text"}:
@@ -175,6 +258,12 @@ def _varies(values: list[str]) -> bool:
 
 def _column(rows: Iterable[Sequence[str]], place: int) -> list[str]:
     return [cells[place] for cells in rows if place < len(cells) and cells[place]]
+
+
+def _is_prose(values: list[str]) -> bool:
+    """Whether most are whole statements, and they differ, as a column of abstracts does."""
+    ended = [value for value in values if SENTENCE.search(value) or len(value) > USUAL_TITLE]
+    return 2 * len(ended) > len(values) and _varies(values)
 
 
 def _is_link(cell: str) -> bool:

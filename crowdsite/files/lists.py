@@ -4,18 +4,21 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from statistics import mode
 from typing import Generic, NamedTuple, TypeVar
-from urllib.parse import quote
 
-from crowdsite.files import layouts, ris, sheets, tables, workbooks
+from crowdsite.files import layouts, sheets, tables, workbooks
 from crowdsite.files.errors import BadInput
-from crowdsite.files.items import LINK, MAX_TITLE, ItemContent, too_long
+from crowdsite.files.items import LINK, MAX_LINK, MAX_TITLE, ItemContent, too_long
 from crowdsite.files.layouts import ITEM_ROLES, TERM_ROLES, TERM_SIDES, Layout, guess_layout
+from crowdsite.files.references import columns, duplicates, formats
+from crowdsite.files.references.citation import Reference, doi_in
+from crowdsite.files.references.markup import plain
+from crowdsite.files.references.profiles import Candidate
 from crowdsite.files.sheets import MAX_CELLS, MAX_ITEMS, RisRecord, Row, Sheet
-from crowdsite.files.text import check_size, clean, decode
+from crowdsite.files.text import check_size, clean, decode_as
 
 __all__ = ["ITEM_ROLES", "MAX_ITEMS", "TERM_ROLES", "Layout", "Row", "Sheet", "guess_layout"]
 
@@ -24,14 +27,17 @@ MAX_LINES = 3_000_000
 """Empty lines are no items, but take time. A spreadsheet can save a million of them."""
 
 ITEM_KEYS = tuple(ItemContent.model_fields)
-ONE_COLUMN_EACH = ("id", "title", "link", "term", "role")
+ONE_COLUMN_EACH = ("id", "title", "link", "term", "role", *columns.ROLES)
 FRAME = re.compile(r"```\w*|(?:grand )?totals?:?\t[-\d\t.,% ]+", re.IGNORECASE)
-DOI = re.compile(r"(?:doi: *)?(10\.\d{4,9}/\S+)", re.IGNORECASE)
+BARE_DOI = re.compile(r"(?:doi:? *)?10\.\S+", re.IGNORECASE)
+FURTHER_LINK = re.compile(r"[;,]?\s+(?=https?://)|;(?=https?://)", re.IGNORECASE)
+MISSING = {"NA", "[No abstract available]"}
+"""What R and Scopus write for nothing."""
+REFERENCE_FILES = (".ris", ".bib", ".nbib", ".ciw", ".enw")
 OTHER_FORMATS = {
-    "PubMed's own format": r"PMID- ",
-    "Web of Science's own format": r"FN .*\nVR ",
-    "BibTeX": r"@\w+\{",
-    "EndNote's own format": r"%0 ",
+    "PubMed's abstract or summary format": r"1[.:] [\s\S]*?\bPMID: \d",
+    "PubMed's XML": r"<[\s\S]{0,400}?<PubmedArticle",
+    "a tagged format that is not known here": r"(?:.*\n){0,20}?(?:[A-Z][A-Z\d]{1,3}  - .*\n\s*){3}",
     "HTML or XML": r"(?i)<(\?xml|!doctype|html|table)",
     "JSON": r'(\[\s*)?\{\s*"',
     "PDF": r"%PDF-",
@@ -49,6 +55,7 @@ class ItemRow(NamedTuple):
     fields: dict[str, str]
     columns: dict[str, str]
     ris: RisRecord | None
+    reference: Reference
 
 
 class TermRow(NamedTuple):
@@ -81,15 +88,19 @@ class Reading(Generic[Entry]):
     entries: list[Entry] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     duplicates: list[Duplicate] = field(default_factory=list)
+    doubtful: list[Duplicate] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
+    """Each item as it is matched, which is also by the columns that are left out."""
 
 
-def read_sheet(data: bytes, name: str, tab: str = "") -> Sheet:
+def read_sheet(data: bytes, name: str, tab: str = "", encoding: str = "") -> Sheet:
     """The rows of a file. Of a workbook, those of the sheet `tab`, or of the likeliest one."""
     name = clean(name)
     check_size(len(data), name)
     if workbooks.is_workbook(data):
         return workbooks.workbook_sheet(data, name, tab)
-    return _text_sheet(decode(data, name), name)
+    text, encoding = decode_as(data, name, encoding)
+    return replace(_text_sheet(text, name), encoding=encoding)
 
 
 def pasted_sheet(text: str) -> Sheet:
@@ -99,17 +110,19 @@ def pasted_sheet(text: str) -> Sheet:
 
 
 def _text_sheet(text: str, name: str) -> Sheet:
-    for other, start in OTHER_FORMATS.items():
-        if re.match(start, text[:1000].lstrip()):
-            raise BadInput(f"{name} is in {other}. Save it as RIS, CSV or xlsx.")
     if sum(map(text.count, tables.DELIMITERS + "\n")) > 2 * MAX_CELLS:
         raise BadInput(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
-    if ris.is_ris(text) or name.lower().endswith(".ris"):
-        return ris.ris_sheet(text, name)
+    if form := formats.format_of(text):
+        return formats.sheet_of(text, name, form)
+    for other, start in OTHER_FORMATS.items():
+        if re.match(start, text[: formats.START_WITHIN].lstrip()):
+            raise BadInput(f"{name} is in {other}. Save it as RIS, PubMed, BibTeX, CSV or xlsx.")
     if text.count("\n") > MAX_LINES:
         raise BadInput(f"{name} is past the limits of {MAX_ITEMS:,} items and {MAX_LINES:,} lines.")
     is_table = name.lower().endswith((".csv", ".tsv"))
     delimiter = tables.find_delimiter(text, tables.DELIMITERS if is_table else "\t")
+    if not delimiter and name.lower().endswith(REFERENCE_FILES):
+        raise BadInput(f"{name} holds no reference in a known format. Export it again.")
     rows = (
         tables.split_rows(text, delimiter, name)
         if delimiter or is_table
@@ -119,17 +132,34 @@ def _text_sheet(text: str, name: str) -> Sheet:
 
 
 def read_items(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
+    """The items, with the duplicates among them."""
+    reading = item_rows(sheet, layout)
+    found, lines = duplicates.find(reading.candidates), [item.line for item in reading.entries]
+    reading.duplicates = [Duplicate(lines[n], lines[first]) for n, first in found.merged.items()]
+    reading.doubtful = [Duplicate(lines[n], lines[first]) for first, n in found.doubtful]
+    return reading
+
+
+def item_rows(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
     reading: Reading[ItemRow] = Reading(*_heading(sheet, layout, ITEM_ROLES))
-    first_lines: dict[bytes, int] = {}
-    contents_by_id: dict[str, tuple[bytes, int]] = {}
+    are_references = layouts.lists_references(sheet, layout)
+    cited = layouts.citation_places(sheet, layout)
+    stored = {part: place for part, place in cited.items() if layout.roles[place] != "ignore"}
+    contents_by_id: dict[str, tuple[str, int]] = {}
     for row in _body(sheet, layout, reading):
         record = sheet.records[row.line - 1] if sheet.records and row.line else None
-        item, bad_link = _item(row, layout.roles, reading.columns, record)
-        content = fingerprint(item)
+        row = Row(row.line, list(_tidied(row.cells, layout.roles, are_references)))
+        whole = _reference(row, cited, are_references, record)
+        reference = whole if stored == cited else _reference(row, stored, are_references, record)
+        item, bad_link = _item(row, layout.roles, reading.columns, record, reference)
+        content = fingerprint(item).hex()
         try:
+            if fault := sheet.faults.get(row.line):
+                raise BadInput(fault)
             ItemContent.of({name: getattr(item, name) for name in ITEM_KEYS})
             first_content, first_line = contents_by_id.setdefault(item.id, (content, row.line))
-            if item.id and first_content != content:
+            # Each library numbers its references from 1, and joined exports repeat those ids.
+            if item.id and first_content != content and not are_references:
                 raise BadInput(f"The id “{item.id}” belongs to another item, in row {first_line}.")
         except BadInput as error:
             reading.problems.append(Problem(row.line, str(error), blocking=True))
@@ -137,31 +167,59 @@ def read_items(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
         if bad_link:
             message = "The link is not an http or https address, so participants get no link."
             reading.problems.append(Problem(row.line, message, blocking=False))
-        _add(reading, item, first_lines.setdefault(content, row.line))
+        reading.entries.append(item)
+        reading.candidates.append(Candidate(item.id, item.title, item.text, content, whole))
     return reading
 
 
+def _tidied(cells: list[str], roles: tuple[str, ...], are_references: bool) -> Iterator[str]:
+    """In other lists, markup may be the subject, and NA may be Namibia."""
+    for cell, role in zip(cells, roles, strict=True):
+        if cell in MISSING and (are_references or role in ("text", "link")):
+            yield ""
+        else:
+            yield plain(cell) if are_references and role in ("title", "text") else cell
+
+
+def _reference(
+    row: Row, places: Mapping[str, int], is_reference: bool, record: RisRecord | None
+) -> Reference:
+    cells = {part: row.cells[place] for part, place in places.items()}
+    if record and cells.get("authors"):
+        cells["authors"] += ";"  # A lone name stays whole, whatever commas it holds.
+    found = Reference.of_cells(cells)
+    usual = "journal article" if found.journal else "other"
+    return found._replace(type=(found.type or usual) if is_reference else "")
+
+
 def _item(
-    row: Row, roles: tuple[str, ...], names: list[str], record: RisRecord | None
+    row: Row,
+    roles: tuple[str, ...],
+    names: list[str],
+    record: RisRecord | None,
+    reference: Reference,
 ) -> tuple[ItemRow, bool]:
     """The item, and whether its link had to be left out."""
     cells = list(zip(names, roles, row.cells, strict=True))
     by_role = dict(zip(roles, row.cells, strict=True))
-    link = by_role.get("link", "")
-    if doi := DOI.fullmatch(link):
-        link = "https://doi.org/" + quote(doi[1], safe="/():;")
-    bad_link = bool(link) and not LINK.fullmatch(link)
+    given = link = FURTHER_LINK.split(by_role.get("link", "")[: 2 * MAX_LINK], maxsplit=1)[0]
+    if BARE_DOI.fullmatch(link):
+        link = Reference(doi=doi_in(link)).link
+    link = link if LINK.fullmatch(link) else ""
+    if reference.type and len(link) > MAX_LINK:  # As a library's link resolver writes them.
+        link = ""
     item = ItemRow(
         line=row.line,
         id=by_role.get("id", ""),
         title=by_role.get("title", ""),
         text="\n\n".join(cell for _, role, cell in cells if role == "text" and cell),
-        link="" if bad_link else link,
+        link=link or reference.link,
         fields={name: cell for name, role, cell in cells if role == "field" and cell},
         columns={name: cell for name, role, cell in cells if role != "ignore"},
         ris=record,
+        reference=reference,
     )
-    return item, bad_link
+    return item, bool(given) and not item.link
 
 
 def fingerprint(item: ItemRow | ItemContent) -> bytes:
@@ -187,7 +245,9 @@ def read_terms(sheet: Sheet, layout: Layout) -> Reading[TermRow]:
             reading.problems.append(Problem(line, fault, blocking=True))
             continue
         owners.update({key: term for key in wordings if key and key not in owners})
-        _add(reading, term, first_lines.setdefault(folded(text), line))
+        reading.entries.append(term)
+        if (first_line := first_lines.setdefault(folded(text), line)) != line:
+            reading.duplicates.append(Duplicate(line, first_line))
     return reading
 
 
@@ -250,12 +310,6 @@ def _body(sheet: Sheet, layout: Layout, reading: Reading[Entry]) -> Iterator[Row
 def _frames_list(row: Row) -> bool:
     """Whether it is a row of totals, or the backticks that a chat puts around a list."""
     return FRAME.fullmatch("\t".join(row.cells).strip()) is not None
-
-
-def _add(reading: Reading[Entry], entry: Entry, first_line: int) -> None:
-    reading.entries.append(entry)
-    if first_line != entry.line:
-        reading.duplicates.append(Duplicate(entry.line, first_line))
 
 
 def spaced(text: str) -> str:

@@ -1,7 +1,7 @@
 """What every format of list is read into: rows of cells."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,13 +25,21 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """The rows that hold something. RIS gets a header as row 0, and record n as row n."""
+    """The rows that hold something. Records get a header as row 0, and record n is row n."""
 
     name: str
     rows: list[Row]
     tabs: tuple[str, ...] = ()
     tab: str = ""
     records: Sequence[RisRecord] = ()
+    format: str = ""
+    """That of the records."""
+    source: str = ""
+    """The database that the records name."""
+    faults: Mapping[int, str] = field(default_factory=dict)
+    """Why a record could not be read."""
+    encoding: str = ""
+    """Empty where the file is Unicode."""
 
     @cached_property
     def width(self) -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from crowdsite.files.errors import BadInput
 from crowdsite.files.layouts import known_names
+from crowdsite.files.references.columns import is_web_of_science
 from crowdsite.files.sheets import HEADER_WITHIN, MAX_COLUMNS, Row
 from crowdsite.files.text import MAX_MEGABYTES, decode, lines, read_bytes
 
@@ -35,6 +36,9 @@ def split_rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
     """The rows that hold something, each with the line that it starts on."""
     if hint := EXCEL_HINT.match(text):
         text = text[hint.end() :]
+    if delimiter == "\t" and is_web_of_science(text[:2000].partition("\n")[0].split("\t")):
+        # It quotes nothing, so a mark that opens a title must not reach into the next cells.
+        text = re.sub(r'(?<=\t)"([^"\t\n]*)(?=[\t\n])', r'"""\1"', text)
     loose = delimiter in ("\t", ONE_COLUMN)
     for line, cells in _loose_rows(text, delimiter) if loose else _csv_rows(text, delimiter, name):
         if any(stripped := [cell.strip() for cell in cells]):

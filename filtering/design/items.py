@@ -9,7 +9,7 @@ from pydantic import Field
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
 from crowdsite.files.items import ItemContent, Text
-from crowdsite.files.ris import ris_with
+from crowdsite.files.references.writing import ris_with
 from crowdsite.studies.design.lifecycle import redrafting
 from crowdsite.studies.log.decision_log import LastWord
 from crowdsite.studies.log.ledger import changing_design, log_change, rebuild_after

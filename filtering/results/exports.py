@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Results
-from crowdsite.files.ris import ris_chunks, ris_record
+from crowdsite.files.references.writing import Record, ris_of
 from crowdsite.files.writers import csv_chunks
 from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.models import Answer, Role, Study
@@ -109,8 +109,8 @@ def confirmation(study: Study) -> Table | None:
 
 def kept_ris(study: Study) -> Iterator[bytes]:
     kept = current_results(study).columns["state"] == fold.CODES[State.KEPT]
-    return ris_chunks(
-        item.ris or ris_record(item.own_id, item.title, item.text, item.link)
+    return ris_of(
+        Record(item.own_id, item.title, item.text, item.link, ris=item.ris)
         for item in items_of(study).filter(number__lte=len(kept)).defer("columns").iterator()
         if kept[item.number - 1]
     )

@@ -2,7 +2,7 @@ import json
 from unittest import TestCase
 
 from crowdsite.files.errors import BadInput
-from crowdsite.files.ris import ris_chunks, ris_record
+from crowdsite.files.references.writing import Record, ris_chunks, ris_of
 from tests.files.test_lists import items
 
 RIS = """Provider: a database
@@ -50,7 +50,9 @@ class RisTests(TestCase):
 
     def test_line_breaks_in_a_text_start_no_tag(self):
         item = ("007", "תה\nTY  - JOUR", "One\nER  - \n\n  AU  - Nobody\nend", "https://a.org/")
-        self.assertEqual([row[1:5] for row in items(written([ris_record(*item)])).entries], [item])
+        self.assertEqual(
+            [row[1:5] for row in items(b"".join(ris_of([Record(*item)]))).entries], [item]
+        )
 
     def test_untidy_files_lose_no_record(self):
         for text in (

@@ -1,0 +1,1 @@
+"""The benchmark of finding duplicate references, beside bib-dedupe."""

@@ -1,0 +1,1 @@
+"""Bibliographic references: reading their formats, finding duplicates, and writing them out."""

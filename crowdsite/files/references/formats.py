@@ -1,0 +1,61 @@
+"""Telling a file of references by its content, and reading it as a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from crowdsite.files.errors import BadInput
+from crowdsite.files.references import bibtex, ris, tagged, xml_records
+from crowdsite.files.sheets import RisRecord, Row, Sheet, check_count
+
+START_WITHIN = 20_000
+"""Databases put their search above the first record, and BibTeX files their comments."""
+
+
+class Format(NamedTuple):
+    name: str
+    start: str
+    records: Callable[[str, str], Iterator[RisRecord | str]]
+
+
+FORMATS = (
+    Format("RIS", ris.START.pattern, ris.records),
+    Format("PubMed", r"^PMID ?- *\d+\s*\n[A-Z]{2,4} *- ", tagged.pubmed),
+    Format("Web of Science", r"^(?:FN .*\n+VR |PT [A-Z] *\n+[A-Z][A-Z\d] )", tagged.web_of_science),
+    Format(
+        "RefWorks", r"^RT [A-Z][\w ,/]+\n+(?:SR|ID|A1|T1|[A-Z][A-Z\d](?<!RT)) ", tagged.refworks
+    ),
+    Format("EndNote", r"^%0 [A-Z].*\n+%\S ", tagged.endnote),
+    Format("BibTeX", r"^[ \t]*@\w+[ \t]*[{(](?:[^\n]{0,200},)?\s*[\w-]+\s*=", bibtex.records),
+    Format("EndNote XML", r"\A\s*<[\s\S]{0,500}?<records>", xml_records.endnote),
+    Format("RefWorks XML", r"\A\s*(?:<\?.*?>\s*)?<refworks\b", xml_records.refworks),
+)
+
+
+def format_of(text: str) -> Format | None:
+    """The one that starts first, since an abstract or a note may quote another."""
+    opening = text[:START_WITHIN]
+    found = [(re.search(each.start, opening, re.MULTILINE), each) for each in FORMATS]
+    starts = {each: match.start() for match, each in found if match}
+    return min(starts, key=starts.__getitem__, default=None)
+
+
+def sheet_of(text: str, name: str, form: Format) -> Sheet:
+    rows = [Row(0, list(ris.COLUMNS))]
+    records: list[RisRecord] = []
+    faults: dict[int, str] = {}
+    for number, record in enumerate(form.records(text, name), 1):
+        check_count(number, name)
+        if isinstance(record, str):
+            faults[number], record = record, {}
+        records.append(record)
+        rows.append(Row(number, list(ris.cells(record).values())))
+    if not records:
+        raise BadInput(f"{name} starts like a file from {form.name}, but holds no record.")
+    databases = Counter("".join(ris.values(record, "DB")[:1]) for record in records)
+    source, count = databases.most_common(1)[0]
+    source = source.partition("\n")[0] if 2 * count > len(records) else ""
+    if not source and "".join(ris.values(records[0], "AN")).startswith("WOS:"):
+        source = "Web of Science"
+    return Sheet(name, rows, records=records, format=form.name, source=source, faults=faults)
