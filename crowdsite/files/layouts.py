@@ -30,7 +30,8 @@ ABSTRACT = (
     "περίληψη, תקציר, ملخص, الملخص, چکیده, सारांश, บทคัดย่อ, 摘要, 抄録, 要旨, 要約, 초록, 요약"
 )
 NAMES = {
-    "id": "id, item id, record id, study id, identifier, key, pmid, eid, ut (unique wos id), ref id",
+    "id": "id, item id, record id, study id, identifier, key, pmid, eid, ref id, "
+    "ut (unique wos id)",
     "title": "title, article title, document title, primary title, title primary, item title, ti, "
     "titel, titre, titulo, titolo, títol, tittel, otsikko, tytuł, název, názov, naslov, cím, "
     "titlu, başlık, judul, tiêu đề, название, заглавие, заголовок, назва, τίτλος, כותרת, عنوان, "
@@ -70,9 +71,8 @@ class Layout(NamedTuple):
 def _plain(name: str) -> str:
     """`Record_ID`, `recordId` and `record id` are one name, and accents do not count."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]", " ", unicodedata.normalize("NFKD", name))
-    return " ".join(re.sub(r'[\u0300-\u036f"#*:]', "", spaced).casefold().split()).replace(
-        ", ", ","
-    )
+    words = re.sub(r'[\u0300-\u036f"#*:]', "", spaced).casefold().split()
+    return " ".join(words).replace(", ", ",").replace("ı", "i")
 
 
 def _listed(names: str) -> list[str]:
@@ -170,6 +170,10 @@ def guess_layout(
         metadata = {place for place, name in enumerate(names) if name in METADATA_NAMES}
         unnamed = {place: values for place, values in free.items() if place not in metadata}
         places = _roles_by_content(unnamed, roles) | places
+    elif "title" not in places and "text" in places and names[places["text"]] in ABSTRACT_NAMES:
+        before = {n: cells for n, cells in free.items() if names[n] not in KNOWN and _varies(cells)}
+        worded = [n for n, cells in before.items() if all(map(_is_words, cells))]
+        places |= {"title": place for place in worded[:1] if place < places["text"]}
     by_place = {place: role for role, place in places.items() if role in roles}
     other = "kept" if "kept" in roles else "ignore"
     layout = Layout(index, tuple(by_place.get(place, other) for place in range(sheet.width)))

@@ -67,8 +67,8 @@ class SavedFileTests(TestCase):
         for content, cause in (
             ("\n ,, \n", "is empty"),
             ('id,title\n1,Tea\n2,"Milk\n3,Oats\n', "line 3: check the quotation marks"),
-            ("PMID- 123\nTI  - Tea\n", "PubMed"),
-            ("@article{tea,\n title={Tea}}", "BibTeX"),
+            ("<?xml version='1.0'?>\n<PubmedArticleSet>", "PubMed's XML"),
+            ('[{"title": "Tea"}]', "JSON"),
             (CLEAN.encode("utf-16-le"), "UTF-8"),
             (b"a" * (100 * 2**20 + 1), "limit of 100 MB"),
             ("id,title" + ",x" * 500, "limit of 500 columns"),

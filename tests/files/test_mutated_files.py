@@ -4,11 +4,12 @@ from unittest import TestCase
 
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
+from tests.files.references.samples import SAMPLES
+from tests.files.references.test_ris import RIS
 from tests.files.test_lists import CLEAN
-from tests.files.test_ris import RIS
 from tests.files.workbooks import ods, ods_cell, ods_row, unzipped, xlsx, zipped
 
-PIECES = [bytes([byte]) for byte in b'\0\t\n\r",;|<>9 \xff'] + [
+PIECES = [bytes([byte]) for byte in b'\0\t\n\r",;|<>9 \xff{}\\$&@'] + [
     *(b"\xed\xa0\x80", b"\xef\xbb\xbf", b"_x0000_", b"_xD800_", b"sep=;\n"),
     *(b"\nER  -\n", b"\nTY  - ", b"\nUR  - ", b"\ntitle\n"),
 ]
@@ -47,7 +48,7 @@ class MutatedFileTests(TestCase):
 
     def test_text_gives_a_reading_or_bad_input(self):
         rng = random.Random(1)
-        samples = [CLEAN, CLEAN.replace(",", "\t"), RIS, "tea\nrun, far\nnap\n"]
+        samples = [CLEAN, CLEAN.replace(",", "\t"), RIS, "tea\nrun, far\nnap\n", *SAMPLES.values()]
         read = 0
         for _ in range(1500):
             data = mutated(rng.choice(samples).encode(rng.choice(["utf-8", "cp1252"])), rng)

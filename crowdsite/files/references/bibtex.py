@@ -12,13 +12,30 @@ from crowdsite.files.references.tagged import as_ris
 from crowdsite.files.sheets import RisRecord
 
 FIELDS = {
-    **{"TY": "@type", "ID": "@key", "TI": "title", "AU": "author", "PY": "year date"},
-    **{"T2": "journal journaltitle booktitle", "J2": "shortjournal abbrev_source_title"},
-    **{"VL": "volume", "IS": "number issue", "SP": "pages", "AB": "abstract", "DO": "doi"},
-    **{"C7": "art_number article-number articleno", "UR": "url", "AN": "unique-id"},
-    **{"PM": "pmid pubmed_id pubmed-id", "KW": "author_keywords+keywords", "SN": "issn isbn"},
-    **{"LA": "language", "PB": "publisher school institution", "CY": "address", "A2": "editor"},
-    **{"N1": "note", "DB": "source"},
+    "TY": "@type",
+    "ID": "@key",
+    "TI": "title",
+    "AU": "author",
+    "PY": "year date",
+    "T2": "journal journaltitle booktitle",
+    "J2": "shortjournal abbrev_source_title",
+    "VL": "volume",
+    "IS": "number issue",
+    "SP": "pages",
+    "AB": "abstract",
+    "DO": "doi",
+    "C7": "art_number article-number articleno",
+    "UR": "url",
+    "AN": "unique-id",
+    "PM": "pmid pubmed_id pubmed-id",
+    "KW": "author_keywords+keywords",
+    "SN": "issn isbn",
+    "LA": "language",
+    "PB": "publisher school institution",
+    "CY": "address",
+    "A2": "editor",
+    "N1": "note",
+    "DB": "source",
 }
 """See `tagged.PUBMED`."""
 WANTED = set(re.split("[ +]", " ".join(FIELDS.values())))

@@ -10,7 +10,14 @@ from crowdsite.files.references.citation import INITIALS, Reference
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu".split()  # noqa: SIM905
 SPELT = {
     **{chr(code): name for code, name in enumerate(GREEK, ord("\u03b1"))},
-    **{"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i", "≥": "", "≤": ""},
+    "ø": "o",
+    "ł": "l",
+    "đ": "d",
+    "æ": "ae",
+    "œ": "oe",
+    "\u0131": "i",
+    "≥": "",
+    "≤": "",
 }
 LETTERS = str.maketrans(SPELT | dict.fromkeys(map(chr, range(0x300, 0x370)), ""))
 WORD = re.compile(r"\d+|(?:[^\W\d_]|[\u0900-\u0e7f\u3099\u309a])+")

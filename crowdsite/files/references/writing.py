@@ -50,6 +50,10 @@ def _tags(record: Record) -> RisRecord:
         if value != was[column]:
             tags = ris_with(tags, column, value)
     first, _, last = reference.pages.partition("-")
+    if ris.values(tags, "SP") == [was["pages"]] and not ris.values(tags, "EP"):
+        del tags["SP"]  # A range is split, so that the last page has its own tag.
+    if reference.year and tags.get("PY", reference.year) != reference.year:
+        tags = {"DA": tags["PY"], **tags, "PY": reference.year}
     usual: RisRecord = {
         "TY": TYPES[reference.type or "other"][0],
         "TI": record.title,
