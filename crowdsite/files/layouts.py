@@ -173,7 +173,8 @@ def guess_layout(
     elif "title" not in places and "text" in places and names[places["text"]] in ABSTRACT_NAMES:
         before = {n: cells for n, cells in free.items() if names[n] not in KNOWN and _varies(cells)}
         worded = [n for n, cells in before.items() if all(map(_is_words, cells))]
-        places |= {"title": place for place in worded[:1] if place < places["text"]}
+        if worded and worded[0] < places["text"]:
+            places["title"] = worded[0]
     by_place = {place: role for role, place in places.items() if role in roles}
     other = "kept" if "kept" in roles else "ignore"
     layout = Layout(index, tuple(by_place.get(place, other) for place in range(sheet.width)))

@@ -35,7 +35,7 @@ FORMATS = (
 
 def format_of(text: str) -> Format | None:
     """The one that starts first, since an abstract or a note may quote another."""
-    opening = text[:START_WITHIN]
+    opening = text[:START_WITHIN].replace("\xa0", " ").replace("–", "-")
     found = [(re.search(each.start, opening, re.MULTILINE), each) for each in FORMATS]
     starts = {each: match.start() for match, each in found if match}
     return min(starts, key=starts.__getitem__, default=None)

@@ -36,7 +36,7 @@ def plain(text: str) -> str:
         # Without the caret, ten to the fifth would read as 105.
         text = TAG.sub(lambda tag: "\n" if tag["block"] else "", EXPONENT.sub("^", text))
         text = "\n\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
-    return text.strip()
+    return text.replace("\xa0", " ").strip()
 
 
 def _character(entity: re.Match[str]) -> str:

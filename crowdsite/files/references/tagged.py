@@ -10,7 +10,7 @@ from crowdsite.files.text import lines
 
 Tags = dict[str, list[str]]
 
-PUBMED_LINE = re.compile(r"(?=.{4}-|PMID)([A-Z]{2,4}) *-(.*)")
+PUBMED_LINE = re.compile(r"(?=.{4}[-–]|PMID)([A-Z]{2,4}) *[-–](?!\S)(.*)")
 PUBMED = {
     "TY": "PT",
     "ID": "PMID",
@@ -162,7 +162,7 @@ def _records(
     fields: list[tuple[str, list[str]]] = []
     start = 0
     for number, line in enumerate(lines(text), 1):
-        if match := pattern.match(line):
+        if match := pattern.match(line := line.replace("\xa0", " ")):
             if match[1] == first:
                 if fields:
                     yield start, _joined(fields, listed)

@@ -22,6 +22,11 @@ class FormatTests(TestCase):
                     self.assertEqual(first.link, "https://doi.org/10.5555/tea_1")
                     self.assertEqual((reading.problems, reading.duplicates), ([], []))
 
+    def test_a_word_processors_spaces_and_dashes_lose_no_field(self):
+        for name in ("ovid.ris", "pubmed.nbib", "savedrecs.ciw", "refworks.txt", "endnote.enw"):
+            first = items(SAMPLES[name].replace("- ", "– ").replace(" ", "\xa0"), name).entries[0]
+            self.assertEqual((first.title, first.text), (TITLES[0], ABSTRACT), name)
+
     def test_joined_exports_lose_no_record_although_their_ids_repeat(self):
         for name, text in SAMPLES.items():
             if not name.endswith(".xml"):

@@ -43,7 +43,7 @@ class ListForm(forms.Form):
     file = forms.FileField(
         label="Or choose a file",
         help_text=(
-            f"CSV, TSV, xlsx, ods or RIS, up to {MAX_MEGABYTES} MB and {lists.MAX_ITEMS:,} rows."
+            f"A table or references, up to {MAX_MEGABYTES} MB and {lists.MAX_ITEMS:,} rows."
         ),
         required=False,
         widget=forms.FileInput({"data-max-megabytes": MAX_MEGABYTES}),
