@@ -171,9 +171,8 @@ def guess_layout(
         unnamed = {place: values for place, values in free.items() if place not in metadata}
         places = _roles_by_content(unnamed, roles) | places
     elif "title" not in places and "text" in places and names[places["text"]] in ABSTRACT_NAMES:
-        before = {n: cells for n, cells in free.items() if names[n] not in KNOWN and _varies(cells)}
-        worded = [n for n, cells in before.items() if all(map(_is_words, cells))]
-        if worded and worded[0] < places["text"]:
+        before = [n for n in free if n < places["text"] and names[n] not in KNOWN]
+        if worded := [n for n in before if _varies(free[n]) and all(map(_is_words, free[n]))]:
             places["title"] = worded[0]
     by_place = {place: role for role, place in places.items() if role in roles}
     other = "kept" if "kept" in roles else "ignore"
@@ -267,7 +266,7 @@ def _column(rows: Iterable[Sequence[str]], place: int) -> list[str]:
 
 def _is_prose(values: list[str]) -> bool:
     """Whether most are whole statements, and they differ, as a column of abstracts does."""
-    ended = [value for value in values if SENTENCE.search(value) or len(value) > USUAL_TITLE]
+    ended = [value for value in values if len(value) > USUAL_TITLE or SENTENCE.search(value)]
     return 2 * len(ended) > len(values) and _varies(values)
 
 

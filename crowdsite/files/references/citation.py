@@ -66,8 +66,8 @@ class Reference(NamedTuple):
         values = self._asdict() | {"authors": list(self.authors)}
         return {name: value for name, value in values.items() if value}
 
-    def filled_from(self, other: Self) -> Self:
-        return self._make(mine or theirs for mine, theirs in zip(self, other, strict=True))
+    def filled_from(self, other: "Reference") -> "Reference":
+        return Reference.of_json(other.as_json() | self.as_json())
 
     @property
     def link(self) -> str:
@@ -116,7 +116,8 @@ def _split_at_commas(names: str) -> list[str]:
     people: list[str] = []
     for part in parts:
         lone_surname = people and " " not in people[-1] and " " not in part
-        if people and (INITIALS.fullmatch(part) or lone_surname):
+        has_case = part.lower() != part.upper()  # A Chinese name is whole, and as short.
+        if people and has_case and (INITIALS.fullmatch(part) or lone_surname):
             people[-1] += f", {part}"
         else:
             people.append(part)

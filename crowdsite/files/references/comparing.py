@@ -131,7 +131,9 @@ def _by_all_else(a: Profile, b: Profile, seen: Evidence) -> bool:
     if not seen.volume and a.is_supplement != b.is_supplement:
         return False
     if seen.year is False:
-        is_in_print = [bool(each.volume and each.pages and each.pages.count > 2) for each in (a, b)]
+        is_in_print = [
+            bool(each.volume and each.pages and each.pages.length > 2) for each in (a, b)
+        ]
         is_ahead = any(is_in_print) and not (a.volume and b.volume)
         return bool(seen.authors and seen.journal and (seen.volume or is_ahead))
     if abstract:
@@ -256,18 +258,18 @@ def _pages(a: Profile, b: Profile) -> bool | None:
     if early.first == late.first:
         return not (early.letters and late.letters) or early.letters == late.letters
     # One database gives an article's number, and the other counts its pages from 1.
-    if early.first == 1 < early.count and late.count == 1:
+    if early.first == 1 < early.length and late.length == 1:
         return False if a.is_supplement != b.is_supplement else None
     # Ovid writes 359.e1-6 as `359-6`, and `Pt 2):125-8` as `2-8`.
     is_garbled = early.first < 10 and early.last < 100 and str(late.last).endswith(str(early.last))
-    is_garbled &= early.count > 1 and late.count > 1
+    is_garbled &= early.length > 1 and late.length > 1
     return None if late.first <= early.last or is_garbled else False
 
 
 def _article_pages(a: Profile, b: Profile) -> int:
     """How many pages both fill, if they are the same ones and enough to hold only one article."""
-    if a.pages and b.pages and a.pages[1:] == b.pages[1:] and a.pages.count in ARTICLE_PAGES:
-        return a.pages.count
+    if a.pages and b.pages and a.pages[1:] == b.pages[1:] and a.pages.length in ARTICLE_PAGES:
+        return a.pages.length
     return 0
 
 

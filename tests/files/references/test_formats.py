@@ -112,6 +112,7 @@ class TextTests(TestCase):
             ("Lee, Ann B and van Roy, Ben", ["Lee, Ann B", "van Roy, Ben"]),
             ("Ann Lee, Ben Roy, Di Kim", ["Ann Lee", "Ben Roy", "Di Kim"]),
             ("['Lee, A', \"O'Roy, B\"]", ["Lee, A", "O'Roy, B"]),
+            ("王五, 张三, 李四", ["王五", "张三", "李四"]),
             ("Food and Drug Administration", ["Food and Drug Administration"]),
         ):
             self.assertEqual(list(split_authors(cell)), names)
