@@ -13,8 +13,9 @@ from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from crowdsite.files.errors import BadInput
 from crowdsite.simulator import Outcome, Progress, add_count, share, whole_number
 from mining.engine.design import Design
+from mining.engine.simulation.census import TooManyRules
 from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
-from mining.engine.simulation.population import TooManyRules
+from mining.engine.simulation.memory import FAULTS, USUAL_FAULTS
 from mining.engine.simulation.trials import Trial, run_trial
 from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
 from mining.simulation.transactions import read_population
@@ -25,6 +26,7 @@ HELP = "Mine a simulated crowd made from a transactions file."
 MARKS = (0.05, 0.125, 0.25, 0.375, 0.5, 0.75)
 """The shares of the budget at which a run is scored on its way."""
 MEASURES = ("f", "precision", "recall", "errors")
+INATTENTIVE = ("careless", "middling", "constant")
 MAX_COUNT = 1_000_000
 
 
@@ -46,7 +48,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         f"questions a person answers in one visit (default: {USUAL_SITTING.length}, or 1 for paper)"
     )
     add_count(parser, "--sitting", 1, MAX_COUNT, None, visit)
+    add(
+        "--faults",
+        type=_faults,
+        default=(),
+        metavar="NAMES",
+        help=f"faults of memory, between commas: {', '.join(FAULTS)}; usual is the first four",
+    )
     add("--careless", type=share, default=0.0, metavar="SHARE", help="who pick at random")
+    add("--middling", type=share, default=0.0, metavar="SHARE", help="who pick middle options")
     add("--constant", type=share, default=0.0, metavar="SHARE", help="who always pick one option")
     add_count(parser, "--max-size", 2, 4, 3, "most items in a rule (default: %(default)s)")
     add("--known-items", action="store_true", help="start with the file's items as known terms")
@@ -67,6 +77,14 @@ def _threshold(text: str) -> float:
     return value
 
 
+def _faults(text: str) -> tuple[str, ...]:
+    known = {"usual": USUAL_FAULTS, "all": FAULTS} | {name: (name,) for name in FAULTS}
+    names = text.replace(",", " ").split()
+    if unknown := [name for name in names if name not in known]:
+        raise ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(known)}")
+    return tuple(dict.fromkeys(fault for name in names for fault in known[name]))
+
+
 def run(options: Namespace, progress: Progress) -> Outcome:
     _check(options)
     paper = options.respondents == "paper"
@@ -82,17 +100,19 @@ def run(options: Namespace, progress: Progress) -> Outcome:
         # Carelessness shows in picks from dropdowns, which the paper's respondents do not make.
         filters_careless=not (options.no_screen or paper),
     )
-    try:
-        truth = population.true_rules(design, paper=paper)
-    except TooManyRules as error:
-        raise BadInput(f"--support {options.support:g} is too low: {error}.") from error
-    dropdown = partial(DropdownCrowd, careless=options.careless, constant=options.constant)
-    crowd = PaperCrowd if paper else dropdown
-    runs, done = [], count(1)
+    shares = {name: getattr(options, name) for name in INATTENTIVE}
+    make = PaperCrowd if paper else partial(DropdownCrowd, faults=options.faults, **shares)
+    runs, done, truth = [], count(1), None
     for seed in range(options.seed, options.seed + options.runs):
+        crowd = make(population, design, seed)
+        try:
+            if truth is None or options.faults or any(shares.values()):
+                truth = crowd.census.true_rules(design)
+        except TooManyRules as error:
+            raise BadInput(f"--support {options.support:g} is too low: {error}.") from error
         trial = run_trial(
             replace(design, seed=seed),
-            crowd(population, design, seed),
+            crowd,
             truth,
             budget=options.budget,
             sitting=Sitting(options.sitting or (1 if paper else USUAL_SITTING.length)),
@@ -100,15 +120,16 @@ def run(options: Namespace, progress: Progress) -> Outcome:
             marks={round(mark * options.budget) for mark in MARKS},
             on_answer=lambda: progress(next(done), options.runs * options.budget),
         )
-        runs.append(_run_data(trial))
-    return _outcome(options, runs, len(population), len(truth))
+        runs.append({**_run_data(trial), "true_rules": len(truth)})
+    return _outcome(options, runs, len(population))
 
 
 def _check(options: Namespace) -> None:
-    if options.careless + options.constant > 1:
-        raise BadInput("--careless and --constant add up to more than everyone.")
-    if options.respondents == "paper" and options.careless + options.constant:
-        raise BadInput("--careless and --constant need --respondents dropdown.")
+    inattentive = sum(getattr(options, name) for name in INATTENTIVE)
+    if inattentive > 1:
+        raise BadInput("--careless, --middling and --constant add up to more than everyone.")
+    if options.respondents == "paper" and (inattentive or options.faults):
+        raise BadInput("Careless people and faults of memory need --respondents dropdown.")
     if options.open_share == 0 and not options.known_items:
         raise BadInput("With --open-share 0 no item would ever be found. Add --known-items.")
 
@@ -121,6 +142,7 @@ def _run_data(trial: Trial) -> dict[str, Any]:
                 "if": list(estimate.rule.condition),
                 "then": list(estimate.rule.outcome),
                 "probability": estimate.probability,
+                "state": trial.findings.state(estimate).value,
                 "answers": estimate.answers,
                 "mentions": estimate.mentions,
                 "support": estimate.support._asdict(),
@@ -140,7 +162,9 @@ def _measures(score: Score) -> dict[str, float | None]:
     return {measure: getattr(score, measure) for measure in MEASURES}
 
 
-def _outcome(options: Namespace, runs: list[dict[str, Any]], people: int, true: int) -> Outcome:
+def _outcome(options: Namespace, runs: list[dict[str, Any]], people: int) -> Outcome:
+    true = round(fmean(run["true_rules"] for run in runs))
+    faults = f" with faults of memory ({', '.join(options.faults)})" if options.faults else ""
     # Runs that ran out of questions end at different counts, so only common marks are averaged.
     curves = [{point["questions"]: point for point in run["curve"][:-1]} for run in runs]
     steps = [[curve[at] for curve in curves] for at in curves[0] if all(at in c for c in curves)]
@@ -154,7 +178,7 @@ def _outcome(options: Namespace, runs: list[dict[str, Any]], people: int, true: 
     return Outcome(
         data={"strategy": options.strategy, "persons": people, "true_rules": true, "runs": runs},
         title=f"{options.strategy} on {options.file}",
-        note=f"Simulated {options.respondents} respondents. People: {people:,}. "
+        note=f"Simulated {options.respondents} respondents{faults}. People: {people:,}. "
         f"True rules: {true:,}. {spread}",
         columns=("Questions", "F", "Precision", "Recall", "Errors"),
         rows=[

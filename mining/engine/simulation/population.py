@@ -1,16 +1,16 @@
-"""Simulated people as their transactions, and what is exactly true of them."""
+"""Simulated people as their transactions, and what exactly happened to each."""
 
 import heapq
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.design import Design
 from mining.engine.rules import Itemset, Rule, rules_over
 
@@ -22,27 +22,9 @@ TOP_RULES = 50
 """An open answer is one of a person's strongest rules."""
 MAX_TIED = 500
 """Two long, identical transactions tie a vast number of itemsets, which need not all be ranked."""
-MAX_FREQUENT = 20_000
-"""Itemsets. Each is split into rules and counted over everyone, which bounds the time."""
 ROUNDING = 1e-12
 """A mean that equals its threshold reaches it, whichever way the sum was rounded."""
-
-
-class TooManyRules(ValueError):
-    """The support threshold is so low that the true rules cannot be listed."""
-
-
-class Habit(NamedTuple):
-    """One person's exact values for a rule."""
-
-    frequency: float
-    confidence: float | None
-    occurrences: int
-
-    @property
-    def known_in_the_paper(self) -> bool:
-        confidence = self.frequency if self.confidence is None else self.confidence
-        return self.occurrences >= MIN_OCCURRENCES and confidence >= PAPER_MIN_CONFIDENCE
+EVERYONE = slice(None)
 
 
 class Population:
@@ -52,9 +34,9 @@ class Population:
         transactions = list(chain.from_iterable(people))
         self.terms = sorted(set(chain.from_iterable(transactions)))
         self._places = {term: place for place, term in enumerate(self.terms)}
-        self._sizes = np.array([len(person) for person in people])
-        self._starts = np.concatenate([[0], self._sizes.cumsum()])
-        self._owners = np.repeat(np.arange(len(people)), self._sizes)
+        self.sizes = np.array([len(person) for person in people])
+        self._starts = np.concatenate([[0], self.sizes.cumsum()])
+        self._owners = np.repeat(np.arange(len(people)), self.sizes)
         columns = np.fromiter(map(self._places.__getitem__, chain(*transactions)), np.int32)
         rows = np.repeat(np.arange(len(transactions)), [len(each) for each in transactions])
         self._table = csr_array(
@@ -65,7 +47,7 @@ class Population:
         self._holders: dict[Itemset, NDArray[np.int32]] = {}
 
     def __len__(self) -> int:
-        return len(self._sizes)
+        return len(self.sizes)
 
     def _rows(self, itemset: Itemset) -> NDArray[np.int32]:
         """The transactions that hold every term."""
@@ -79,56 +61,27 @@ class Population:
             )
         return self._holders[itemset]
 
-    def habit(self, person: int, rule: Rule) -> Habit:
-        meets, holds = (
-            self._occurrences(person, itemset)
-            for itemset in (rule.condition or rule.outcome, rule.terms)
-        )
-        confidence = holds / meets if meets and rule.condition else None
-        return Habit(meets / int(self._sizes[person]), confidence, holds)
+    def occurrences(self, itemset: Itemset, people: slice = EVERYONE) -> Ints:
+        """How many of each person's transactions hold every term."""
+        first, last, _ = people.indices(len(self))
+        ends = self._rows(itemset).searchsorted(self._starts[first : last + 1])
+        return np.asarray(ends[1:] - ends[:-1])
 
-    def _occurrences(self, person: int, itemset: Itemset) -> int:
-        first, last = self._rows(itemset).searchsorted(self._starts[person : person + 2]).tolist()
-        return int(last - first)
-
-    def means(self, rule: Rule, *, paper: bool = False) -> tuple[float, float | None]:
-        """The true support, and the true confidence among those who ever meet the condition.
-
-        With `paper`, both are means over everyone, with zeros for those who do not know the rule.
-        """
-        meets, holds = (
-            np.bincount(self._owners[self._rows(itemset)], minlength=len(self))
-            for itemset in (rule.condition, rule.terms)
-        )
-        supports, confidences = holds / self._sizes, holds / np.maximum(meets, 1)
-        if paper:
-            known = (holds >= MIN_OCCURRENCES) & (confidences >= PAPER_MIN_CONFIDENCE)
-            return float((supports * known).mean()), float((confidences * known).mean())
-        return float(supports.mean()), float(confidences[meets > 0].mean()) if meets.any() else None
-
-    def true_rules(self, design: Design, *, paper: bool = False) -> set[Rule]:
-        """Every rule that the design allows and whose true means reach its thresholds."""
-        itemsets: list[Itemset] = []
-        for itemset in self._frequent((), design):
-            itemsets.append(itemset)
-            if len(itemsets) > MAX_FREQUENT:
-                raise TooManyRules(f"over {MAX_FREQUENT:,} itemsets reach the support")
-        found = set()
-        for rule in filter(design.allows, chain.from_iterable(map(rules_over, itemsets))):
-            support, confidence = self.means(rule, paper=paper)
-            if min(support - design.support, (confidence or 0) - design.confidence) >= -ROUNDING:
-                found.add(rule)
-        return found
-
-    def _frequent(self, prefix: Itemset, design: Design) -> Iterator[Itemset]:
+    def frequent(
+        self, design: Design, weights: Floats, power: float, prefix: Itemset = ()
+    ) -> Iterator[Itemset]:
+        """The itemsets whose weighted mean of each person's support^power reaches the threshold."""
         rows = self._rows(prefix) if prefix else np.arange(len(self._owners), dtype=np.int32)
-        supports = 1 / self._sizes[self._owners[rows]] / len(self) @ self._table[rows]
+        ends = rows.searchsorted(self._starts)
+        shares = 1 / self.sizes[self._owners[rows]]
+        by_person = csr_array((shares, rows, ends), shape=(len(self), len(self._owners)))
+        supports = weights @ (by_person @ self._table).power(power)
         for place in np.flatnonzero((supports >= design.support - ROUNDING) & (supports > 0)):
             if not prefix or self.terms[place] > prefix[-1]:
                 itemset = (*prefix, self.terms[place])
                 yield itemset
                 if len(itemset) < design.max_size:
-                    yield from self._frequent(itemset, design)
+                    yield from self.frequent(design, weights, power, itemset)
 
     def top_rules(self, person: int, design: Design, min_confidence: float = 0) -> list[Rule]:
         """The person's strongest rules, by support and then by confidence."""

@@ -12,6 +12,7 @@ from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from mining.engine.design import Design
 from mining.engine.rules import Rule
 from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.memory import USUAL_FAULTS
 from mining.engine.simulation.synthetic import lifelike
 from mining.engine.simulation.trials import Trial, run_trial
 
@@ -30,7 +31,8 @@ class Assumptions:
     holders: float = 0.8
     """The share of people who have a given habit at all."""
     careless: float = 0.05
-    """The share of people who answer at random."""
+    """The share of people who answer at random: half among all options, half among the middle."""
+    faults: tuple[str, ...] = USUAL_FAULTS
 
     def __post_init__(self) -> None:
         for name, (least, most) in LIMITS.items():
@@ -64,13 +66,17 @@ def rehearse(
     run = partial(run_trial, budget=answers, sitting=sitting, marks=marks)
     for seed in range(design.seed, design.seed + runs):
         own = replace(design, seed=seed, trusted=frozenset())
-        population, truth = lifelike(
-            own, terms, assumptions.rules, holders=assumptions.holders, seed=seed
+        faults, half = assumptions.faults, assumptions.careless / 2
+        people = lifelike(
+            own, terms, assumptions.rules, holders=assumptions.holders, seed=seed, faults=faults
         )
+        crowd = partial(
+            DropdownCrowd, people, own, seed, faults=faults, careless=half, middling=half
+        )
+        truth = crowd().census.true_rules(own)
         true_rules.append(len(truth))
         for trials, each in ((adaptive, own), (fixed, questionnaire(own, terms, answers))):
-            crowd = DropdownCrowd(population, own, seed, careless=assumptions.careless)
-            trials.append(run(each, crowd, truth, on_answer=lambda: progress(next(done), total)))
+            trials.append(run(each, crowd(), truth, on_answer=lambda: progress(next(done), total)))
     progress(total, total)
     return Rehearsal(_curve(adaptive, marks), _curve(fixed, marks), round(fmean(true_rules)))
 

@@ -1,6 +1,6 @@
 """Made-up populations, for demos, rehearsals and tests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, islice
 
 import numpy as np
@@ -10,6 +10,8 @@ from crowdsite.engine.arrays import Bools
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
 from mining.engine.rules import Rule
+from mining.engine.simulation.census import Census
+from mining.engine.simulation.memory import Memory
 from mining.engine.simulation.population import Population
 
 DAYS = 120
@@ -34,7 +36,7 @@ def planted(
     """People who do the terms by chance, and of whom most follow each rule.
 
     The rules are planted well above the design's thresholds, and chance alone stays below them.
-    A rule implies others, such as its reverse: `Population.true_rules` lists them all.
+    A rule implies others, such as its reverse: a `Census` lists them all.
     """
     rng = generator(seed, "planted")
     names = sorted({*terms, *(term for rule in rules for term in rule.terms)})
@@ -55,13 +57,23 @@ def planted(
 
 
 def lifelike(
-    design: Design, terms: Sequence[str], true_rules: int, *, holders: float, seed: int
-) -> tuple[Population, set[Rule]]:
-    """People with overlapping habits of all strengths, and the rules that are true of them.
+    design: Design,
+    terms: Sequence[str],
+    true_rules: int,
+    *,
+    holders: float,
+    seed: int,
+    faults: Collection[str] = (),
+) -> Population:
+    """People with overlapping habits of all strengths.
 
     Real rules crowd around the thresholds, which is what makes a study expensive, so here they do
     too. Habits are added, the design's own rules first, until about `true_rules` rules are true.
     """
+
+    def count_true(people: Population) -> int:
+        return len(Census(Memory(people, faults, seed)).true_rules(design))
+
     rng = generator(seed, "lifelike")
     chance = min(design.confidence / 2, design.support**0.5 / 2)
     rates = chance * rng.uniform(0.2, 1, len(terms)) * rng.gamma(2, 1 / 2, (PERSONS, 1, len(terms)))
@@ -69,8 +81,8 @@ def lifelike(
     places = {term: place for place, term in enumerate(terms)}
     habits = islice(_habits(design, terms, rng), 4 * true_rules + 20)
     population = population_of(terms, days)
-    truth, overshoots = population.true_rules(design), 0
-    while (missing := true_rules - len(truth)) > LEEWAY * true_rules and overshoots < OVERSHOOTS:
+    truth, overshoots = count_true(population), 0
+    while (missing := true_rules - truth) > LEEWAY * true_rules and overshoots < OVERSHOOTS:
         # One habit can make many rules true, so only a part of what is missing is added at a time.
         if not (more := list(islice(habits, missing // (6 * 2**overshoots) + 1))):
             break
@@ -79,11 +91,11 @@ def lifelike(
             sides = [[places[term] for term in side] for side in rule]
             _add_habit(fuller, sides, design, holders, rng)
         tried = population_of(terms, fuller)
-        if len(found := tried.true_rules(design)) <= (1 + LEEWAY) * true_rules + 1:
+        if (found := count_true(tried)) <= (1 + LEEWAY) * true_rules + 1:
             days, population, truth = fuller, tried, found
         else:
             overshoots += 1
-    return population, truth
+    return population
 
 
 def _add_habit(
