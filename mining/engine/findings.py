@@ -9,16 +9,25 @@ from crowdsite.engine.asking import Engine
 from mining.engine.rules import Rule, RuleAnswer
 
 SURE = 0.9
-"""A rule is called significant from this probability, and not significant below its complement."""
+"""A rule can be significant from this probability, and not significant up to its complement."""
 MIN_RESPONDENTS = 10
 """Nothing is called significant before this many people have answered closed questions."""
+MIN_DIRECT, MIN_DIRECT_LISTED = 5, 10
+"""A verdict needs so many people's answers about that very rule. Dismissing a rule that the
+researcher listed needs the second number."""
+HANDFUL, MOST_ON_A_HANDFUL = 20, 0.99
+"""With fewer people than this, a probability beyond 99% would only express faith in the model."""
 Z_90 = 1.645
 """The standard deviations on each side of a 90% interval."""
 
 
 class State(StrEnum):
     SIGNIFICANT = "significant"
+    PROMISING = "promising"
+    """Probable enough, but too few people have answered about it."""
     UNDECIDED = "undecided"
+    UNLIKELY = "unlikely"
+    """Improbable enough, but too few people have answered about it."""
     NOT_SIGNIFICANT = "not significant"
 
 
@@ -46,6 +55,27 @@ class Estimate:
     """The share of the people asked who ever meet the condition. None if nobody was asked."""
     base_rate: float | None
     """How often the outcome holds, whatever the condition. None if nobody was asked."""
+    own_support: float | None = None
+    own_confidence: float | None = None
+    """The plain means of its own closed answers, where the estimates draw on more than those."""
+    listed: bool = False
+    """Whether the researcher gave it."""
+
+    def __post_init__(self) -> None:
+        if self.answers < HANDFUL:
+            least = round(1 - MOST_ON_A_HANDFUL, 12)
+            bounded = min(max(self.probability, least), MOST_ON_A_HANDFUL)
+            object.__setattr__(self, "probability", bounded)
+
+
+class Prediction(NamedTuple):
+    """How well a model foretold rules' mean confidences, each without the rule's own answers."""
+
+    rules: int
+    error: float
+    """The mean distance between the two."""
+    covered: float
+    """The share of the rules whose mean lay within the 90% range foretold."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,16 +97,19 @@ class Findings:
     """The people whose closed answers count."""
     careless: Sequence[CarelessFlag] = ()
     """These people are left out, unless the design trusts them."""
+    prediction: Prediction | None = None
 
     def found(self) -> set[Rule]:
         """The paper's output: the rules that are likelier to be significant than not."""
         return {estimate.rule for estimate in self.estimates if estimate.probability > 0.5}
 
     def state(self, estimate: Estimate) -> State:
-        if estimate.probability >= SURE and self.respondents >= MIN_RESPONDENTS:
-            return State.SIGNIFICANT
+        if estimate.probability >= SURE:
+            is_heard = estimate.answers >= MIN_DIRECT and self.respondents >= MIN_RESPONDENTS
+            return State.SIGNIFICANT if is_heard and estimate.own_support != 0 else State.PROMISING
         if estimate.probability <= round(1 - SURE, 12):
-            return State.NOT_SIGNIFICANT
+            needed = MIN_DIRECT_LISTED if estimate.listed else MIN_DIRECT
+            return State.NOT_SIGNIFICANT if estimate.answers >= needed else State.UNLIKELY
         return State.UNDECIDED
 
 

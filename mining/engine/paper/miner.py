@@ -161,15 +161,16 @@ class CrowdMiner:
         reach = {terms: sum(map(bool, each)) / len(each) for terms, each in asked.items()}
         rates = {terms: sum(each) / len(each) for terms, each in asked.items()}
         supports, confidences = _intervals(means.support, vs), _intervals(means.confidence, vc)
-        estimates = []
+        estimates, listed = [], set(self._design.rules)
         for (rule, samples), probability, support, confidence in zip(
             answered.items(), probabilities.tolist(), supports, confidences, strict=True
         ):
             measured = confidence if samples.sums[1] > self._initial[1] else None
             people = len(samples.people), len(samples.volunteers)
             shares = reach.get(rule.condition), rates.get(rule.outcome)
-            estimates.append(Estimate(rule, probability, support, measured, *people, *shares))
-        estimates.sort(key=lambda estimate: -estimate.probability)
+            figures = probability, support, measured
+            estimates.append(Estimate(rule, *figures, *people, *shares, listed=rule in listed))
+        estimates = [estimates[place] for place in np.argsort(-probabilities, kind="stable")]
         return Findings(estimates, len(self._respondents))
 
 

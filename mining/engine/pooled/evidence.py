@@ -85,6 +85,9 @@ class Evidence:
         whole = closed.outcome > 0
         frequency, closed = frequency[repeat][whole], closed.where(whole)
         self.asked, rule = RuleCounts.of(closed.condition, closed.outcome)
+        supports = closed.frequency * np.nan_to_num(closed.confidence)
+        self.supports = totals(rule, supports) / self.asked.people
+        """For each rule, the plain mean."""
         met, rules = ~np.isnan(closed.confidence), len(self.asked.people)
         self.confidences = Samples.of(rule[met], closed.person[met], closed.confidence[met], rules)
         away = self.confidences.values - self.confidences.mean[rule[met]]

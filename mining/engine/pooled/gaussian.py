@@ -39,6 +39,23 @@ class Posterior:
         own = _squared(sums) @ self.private
         return np.asarray(_quadratic(sums @ self.loadings, self.core) + own)
 
+    def paired(self, first: csr_array, second: csr_array) -> tuple[Floats, Floats, Floats]:
+        """Row by row: the variance of the first sum, that of the second, and their covariance."""
+        parts = []
+        for start in range(0, max(first.shape[0], 1), CHUNK):
+            one, other = (each[start : start + CHUNK] for each in (first, second))
+            left, right = one @ self.loadings, other @ self.loadings
+            spread = right @ self.core
+            parts.append(
+                [
+                    _quadratic(left, self.core) + _squared(one) @ self.private,
+                    _row_products(right, spread) + _squared(other) @ self.private,
+                    _row_products(left, spread) + one.multiply(other) @ self.private,
+                ]
+            )
+        variance, other_variance, covariance = np.hstack(parts)
+        return variance, other_variance, covariance
+
     def covariance(self, sums: csr_array) -> Floats:
         loadings = sums @ self.loadings
         own = (sums * self.private) @ sums.T
@@ -123,6 +140,11 @@ def _quadratic(rows: csr_array, matrix: Floats) -> Floats:
     second = np.arange(len(first)) + (rows.indptr[row + 1] - partners.cumsum()).repeat(partners)
     products = rows.data[second] * matrix.take(columns[second] * len(matrix) + columns[first])
     return totals(row, totals(first, products, len(row)) * rows.data, rows.shape[0])
+
+
+def _row_products(rows: csr_array, dense: Floats) -> Floats:
+    row = np.arange(rows.shape[0]).repeat(np.diff(rows.indptr))
+    return totals(row, rows.data * dense[row, rows.indices], rows.shape[0])
 
 
 def _squared(matrix: csr_array) -> csr_array:

@@ -13,7 +13,7 @@ from crowdsite.engine.arrays import Floats, Ints
 from crowdsite.engine.asking import Offer
 from mining.engine.choosing import QUOTA, StudyWeights
 from mining.engine.design import Design
-from mining.engine.findings import SURE, Z_90, CarelessFlag, Estimate, Findings, Mean
+from mining.engine.findings import MIN_DIRECT, SURE, Z_90, CarelessFlag, Estimate, Findings, Mean, Prediction
 from mining.engine.pooled import itemsets, planning
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.careless import careless_people
@@ -38,6 +38,8 @@ FINDING_ROUNDS = 5
 """Rounds of the fit. Choosing questions needs less polish than reporting does."""
 MIN_LISTED = 0.02
 """A rule that nobody named is listed from this probability."""
+MIN_PREDICTED = 10
+"""Fewer rules than this say too little of how well the model predicts."""
 EARLY_PLANS, STEADY_INTERVAL, LATE_PLANS = 5, 80, 50
 """A plan serves for a fifth more answers, then for 80, then for a fiftieth: each changes less."""
 
@@ -153,7 +155,7 @@ class Pooled:
         if not len(evidence.asked.people) + len(evidence.volunteered.people):
             return Findings([], evidence.respondents, flags)
         table = self._fit(evidence, extent, FINDING_ROUNDS)
-        return Findings(self._estimates(table), evidence.respondents, flags)
+        return Findings(self._estimates(table), evidence.respondents, flags, _prediction(table.model))
 
     def _estimates(self, table: RuleTable) -> list[Estimate]:
         evidence = table.model.evidence
@@ -179,7 +181,21 @@ class Pooled:
             table.answers[rows].astype(int).tolist(),
             mentions[rows].astype(int).tolist(),
         )
-        return list(map(Estimate, *columns, _or_none(reaches), _or_none(rates)))
+        met = np.where(evidence.confidences.count > 0, evidence.confidences.mean, np.nan)
+        own = (np.append(each, np.nan)[table.asked[rows]] for each in (evidence.supports, met))
+        optional = map(_or_none, (reaches, rates, *own))
+        return list(map(Estimate, *columns, *optional, table.given[rows].tolist()))
+
+
+def _prediction(model: Model) -> Prediction | None:
+    said, conditions = model.evidence.confidences, len(model.evidence.conditions)
+    if (heard := said.count >= MIN_DIRECT).sum() < MIN_PREDICTED:
+        return None
+    miss, variance = (each[conditions:][heard] for each in model.left_out)
+    foretold = np.exp(np.minimum(model.confidences.value[heard] - miss, 0))
+    covered = miss**2 <= Z_90**2 * (variance + model.strays[2])
+    error = np.abs(said.mean[heard] - foretold).mean()
+    return Prediction(len(miss), float(error), float(covered.mean()))
 
 
 def _means(logs: Floats, variances: Floats) -> list[Mean]:

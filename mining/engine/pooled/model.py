@@ -2,6 +2,7 @@
 
 Three kinds of equation tie the unknowns together: each itemset lies near its expectation, a
 frequency measures its condition, and a confidence measures a rule's itemset against its condition.
+`links.py` says how closely the last two do, and `checking.py` how far questions stray from that.
 The fit starts afresh each time, so it depends on nothing but the answers.
 """
 
@@ -13,11 +14,12 @@ from scipy.special import wrightomega
 
 from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.design import Design
-from mining.engine.pooled import candidates, itemsets, priors
+from mining.engine.findings import MIN_DIRECT
+from mining.engine.pooled import candidates, itemsets, links, priors
 from mining.engine.pooled.candidates import Roles
+from mining.engine.pooled.checking import USUAL_STRAY, LeftOut
 from mining.engine.pooled.evidence import Evidence, RuleCounts, Samples
 from mining.engine.pooled.gaussian import solve, weighted_sums
-from mining.engine.pooled.heterogeneity import heterogeneity
 from mining.engine.pooled.itemsets import best, find, look_up, totals
 from mining.engine.pooled.priors import COEFFICIENTS, HUBS, SHARED, SPREADS
 from mining.engine.pooled.variation import (
@@ -50,6 +52,10 @@ MIN_CORE, ANSWERS_PER_CORE, MAX_CORE = 200, 40, 800
 """Of the itemsets with a full covariance, whose cost grows with the cube of their number."""
 CORE_BONUS = 2
 """Added to the log support of a term, and of an asked condition: most equations lean on those."""
+MIN_CHECKED = 2
+"""A single answer says more of its author than of its question."""
+UNHEARD = 1e9
+"""The noise of a question that nobody answered, or whose itemset the model has no room for."""
 MAX_SURPRISE = 4
 """In standard deviations, so that one wild answer does not set a person's effect."""
 
@@ -62,14 +68,13 @@ class Equations(NamedTuple):
     variance: Floats
 
 
-class OwnAnswers(NamedTuple):
-    """For each asked rule, on the log scale."""
+class Measured(NamedTuple):
+    """What each asked question's own answers say of its log mean."""
 
-    gap: Floats
-    gap_variance: Floats
-    confidence: Floats
-    """What its own answers say."""
+    value: Floats
     noise: Floats
+    stray: Floats
+    """The variance of that mean around its link."""
 
 
 def linearised(
@@ -93,8 +98,12 @@ class Model:
         self._answers = int(evidence.asked.people.sum() + evidence.volunteered.people.sum())
         self._threshold = float(np.log(max(design.support, np.exp(MIN_LOG_SUPPORT))))
         self._spreads = SPREADS.copy()
-        self.heterogeneity = 0.0
-        """The variance of a rule's own log confidence around what its itemset implies."""
+        self.strays = np.full(3, USUAL_STRAY**2)
+        """The variance around their links of: single terms, longer conditions, and confidences."""
+        self._kinds = np.r_[
+            itemsets.sizes(evidence.conditions) > 1, np.full(len(evidence.asked.people), 2)
+        ]
+        self._own_strays = self.strays[self._kinds]
         self._start(len(roles.condition) - 1)
         self._hold(np.r_[candidates.named(evidence, given), evidence.conditions])
         for size in range(2, design.max_size + 1):
@@ -115,10 +124,6 @@ class Model:
         """The terms' numbers, the most frequent first."""
         logs = self.values[COEFFICIENTS:][self.sizes == 1]
         return best(logs, len(logs)) + 1
-
-    def difference(self, first: Ints, second: Ints, weight: Floats | float = 1.0) -> csr_array:
-        weights = np.outer(np.broadcast_to(weight, len(first)), [1, -1])
-        return weighted_sums(np.column_stack([first, second]), weights, len(self.values))
 
     def each(self, places: Ints) -> csr_array:
         return weighted_sums(places[:, None], np.ones(len(places)), len(self.values))
@@ -162,8 +167,8 @@ class Model:
             new = level[np.isnan(self.values[COEFFICIENTS + level])]
             self.values[COEFFICIENTS + new] = self._expect(new, size).value.clip(MIN_LOG_SUPPORT, 0)
         asked = self.evidence.asked
-        self._asked = tuple(map(self.places, (asked.itemset, asked.condition, asked.outcome)))
-        self._conditions = self.places(self.evidence.conditions)
+        self._asked = links.Rules(asked.condition, asked.outcome, self.places)
+        self._conditions = links.Conditions(self.evidence.conditions, self.places)
 
     def _expect(self, rows: Ints, size: int) -> priors.Expectation:
         keys, surplus = self.keys[rows], self._surplus[rows]
@@ -186,9 +191,10 @@ class Model:
         return keys[chosen[expected[chosen] > self._threshold - GUESS_MARGIN]]
 
     def _refine(self, *, learn: bool) -> None:
-        """One Gauss–Newton step. With `learn`, also person effects and the priors' spreads."""
+        """One Gauss–Newton step. With `learn`, also person effects, spreads and strays."""
         prior, kinds = self._prior_equations()
-        blocks = (prior, *self._answer_equations(learn=learn))
+        answers = self._answer_equations(learn=learn)
+        blocks = prior, answers
         sums = csr_array(vstack([block.sums for block in blocks], format="csr"))
         residual = np.concatenate([block.residual for block in blocks])
         variance = np.concatenate([block.variance for block in blocks])
@@ -198,6 +204,7 @@ class Model:
         self.values[COEFFICIENTS:] = self.values[COEFFICIENTS:].clip(MIN_LOG_SUPPORT, 0)
         self.variances = self.posterior.marginals()
         if learn:
+            self._check(answers, step)
             rows = np.flatnonzero((kinds >= 0) & self.posterior.exact[: len(kinds)])
             kinds, variance, sums = kinds[rows], variance[rows], sums[rows]
             squares = (residual[rows] - sums @ step) ** 2 / variance * self._spreads[kinds] ** 2
@@ -208,12 +215,22 @@ class Model:
                 / (totals(kinds, measured, len(SPREADS)) + SPREAD_WEIGHT)
             )
 
+    def _check(self, answers: Equations, step: Floats) -> None:
+        evidence, stray = self.evidence, self._own_strays
+        residual, fitted = answers.residual - answers.sums @ step, self.posterior.variances(answers.sums)
+        self.left_out = LeftOut.of(residual, fitted, answers.variance - stray, stray)
+        people = np.r_[evidence.frequencies.count, evidence.confidences.count]
+        kinds = np.where(people >= MIN_CHECKED, self._kinds, -1)
+        self.strays = np.array([self.left_out.stray(kinds == kind) for kind in range(3)])
+        usual = self.strays[self._kinds]
+        self._own_strays = self.left_out.with_conflicts(usual, people >= MIN_DIRECT)
+
     def _core(self, sums: csr_array) -> Ints:
         """The coefficients, and the most frequent of the itemsets that others lean on."""
         leaned_on = np.delete(sums.indices, sums.indptr[:-1]).astype(np.int64)
         wanted = itemsets.distinct(leaned_on[leaned_on >= COEFFICIENTS])
         is_term = self.sizes[wanted - COEFFICIENTS] == 1
-        is_condition = find(self._conditions, wanted) >= 0
+        is_condition = find(self._conditions.at, wanted) >= 0
         priority = self.values[wanted] + CORE_BONUS * is_term + CORE_BONUS * is_condition
         size = min(MIN_CORE + self._answers // ANSWERS_PER_CORE, MAX_CORE)
         return np.concatenate([np.arange(COEFFICIENTS), wanted[best(priority, size)]])
@@ -236,45 +253,45 @@ class Model:
         stacked = csr_array(vstack(sums, format="csr"))
         return Equations(stacked, residual, np.concatenate(variances)), kinds
 
-    def _answer_equations(self, *, learn: bool) -> tuple[Equations, Equations]:
-        evidence, (whole, condition, outcome) = self.evidence, self._asked
-        frequency = self.values[self._conditions]
-        supports = self.values[whole], self.values[condition], self.values[outcome]
-        self.variation = Variation.of(evidence, frequency, supports[1])
-        self.gaps, gap, gap_variance = Gaps.of(self.variation, evidence, supports)
-        confidence = supports[0] - supports[1] + gap
+    def _answer_equations(self, *, learn: bool) -> Equations:
+        """A row for each asked condition, and then one for each asked rule."""
+        evidence, asked = self.evidence, self._asked
+        often, follows = self._conditions.link(self.values), asked.link(self.values)
+        frequency = often.value[find(evidence.conditions, evidence.asked.condition)]
+        self.variation = Variation.of(evidence, often.value, frequency)
+        supports = frequency + follows.value, frequency, self.values[asked.outcome_at]
+        self.gaps, self.gap, self.gap_variance = Gaps.of(self.variation, evidence, supports)
+        confidence = follows.value + self.gap
         frequencies, confidences = evidence.frequencies, evidence.confidences
         if learn:
-            frequencies, confidences = self._without_person_effects(frequency, confidence)
+            frequencies, confidences = self._without_person_effects(
+                often.value, frequency, confidence
+            )
 
-        variance = self.variances[self._conditions]
-        measured, noise = _measure(frequencies, frequency, variance, frequency)
-        noise = noise + ROUNDING**2
-        of_conditions = Equations(self.each(self._conditions), measured - frequency, noise)
-        variance = np.minimum(self.variances[whole] + self.variances[condition], NEW_VARIANCE)
-        variance += gap_variance + self.heterogeneity
-        measured, noise = _measure(confidences, confidence, variance, supports[1])
-        answered = (confidences.count > 0) & (whole >= COEFFICIENTS)
-        implied = (measured - gap + supports[1], noise + gap_variance + self.variances[condition])
-        self.heterogeneity = heterogeneity(whole[answered], *(each[answered] for each in implied))
-        self.own = OwnAnswers(gap, gap_variance, measured, noise)
-        held = whole >= COEFFICIENTS
-        of_rules = Equations(
-            self.difference(whole[held], condition[held]),
-            (measured - confidence)[held],
-            (noise + gap_variance + self.heterogeneity)[held],
+        of_conditions, of_rules = np.split(self._own_strays, [len(often.value)])
+        variance = self.variances[self._conditions.at] + of_conditions
+        measured, noise = _measure(frequencies, often.value, variance, often.value)
+        self.frequencies = Measured(measured, noise + ROUNDING**2, of_conditions)
+        variance = self.variances[asked.whole_at] + self.variances[asked.condition_at]
+        variance = np.minimum(variance, NEW_VARIANCE) + self.gap_variance + of_rules
+        measured, noise = _measure(confidences, confidence, variance, frequency)
+        noise[asked.whole_at < COEFFICIENTS] = UNHEARD
+        self.confidences = Measured(measured, noise, of_rules)
+        return Equations(
+            csr_array(vstack([often.sums, follows.sums], format="csr")),
+            np.r_[self.frequencies.value - often.value, measured - confidence],
+            np.r_[self.frequencies.noise, noise + self.gap_variance] + self._own_strays,
         )
-        return of_conditions, of_rules
 
     def _without_person_effects(
-        self, frequency: Floats, confidence: Floats
+        self, frequency: Floats, of_rules: Floats, confidence: Floats
     ) -> tuple[Samples, Samples]:
         evidence, variation = self.evidence, self.variation
         first, second = evidence.frequencies, evidence.confidences
         confidence = confidence.clip(MIN_LOG_CONFIDENCE, 0)
         relative = np.r_[
             variation.of_frequency(frequency)[first.question],
-            variation.of_confidence(self.values[self._asked[1]], confidence)[second.question],
+            variation.of_confidence(of_rules, confidence)[second.question],
         ]
         mean = np.exp(np.r_[frequency[first.question].clip(GRID[0]), confidence[second.question]])
         deviation = mean * np.sqrt(relative)

@@ -5,7 +5,8 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import ndtr
 
 from crowdsite.engine.arrays import Floats, Ints
-from mining.engine.pooled.itemsets import best, distinct, find, totals
+from mining.engine.findings import MIN_DIRECT, MIN_DIRECT_LISTED, SURE
+from mining.engine.pooled.itemsets import best, groups, totals
 from mining.engine.pooled.rule_table import RuleTable
 
 GRADED = 300
@@ -19,36 +20,78 @@ REPEATED_CONDITION = 1.5
 CONFIDENT_POWER, CONFIDENCE_WEIGHT, PROBABLE_DIVISOR = 0.3, 2, 60
 """The glance favours an itemset's most confident rule, which measures its support best, rules whose
 confidence is at stake, which other answers do little to settle, and, slightly, probable rules."""
+LONGER = 0.5
+"""Each term beyond two multiplies a rule's importance by this. People find long rules hard, and
+researchers seldom publish them."""
+PROMOTION = 0.02
+"""The worth of making a promising rule significant, as a fall in P(1 − P)."""
 
 
 def grades(table: RuleTable) -> tuple[Ints, Floats]:
     """The rules worth asking, each with the fall that it promises in the sum of P(1 − P)."""
-    model, variation = table.model, table.model.variation
-    on_support = _stake(table.support_margin, table.confidence_margin)
-    on_confidence = _stake(table.confidence_margin, table.support_margin)
-    unasked = table.given & (table.answers == 0)
+    importance = LONGER ** (table.size - 2)
+    on_support = importance * _stake(table.support_margin, table.confidence_margin)
+    on_confidence = importance * _stake(table.confidence_margin, table.support_margin)
+    promotion = PROMOTION * importance * _towards_significance(table)
+    owed = table.given & (table.answers < _due(table))
     promise = totals(table.whole_at, on_support)[table.whole_at]
     promise *= np.exp(CONFIDENT_POWER * np.minimum(table.confidence, 0))
-    promise += CONFIDENCE_WEIGHT * on_confidence + table.probability / PROBABLE_DIVISOR
-    rules = best(np.where(unasked, np.inf, promise), GRADED)
+    promise += CONFIDENCE_WEIGHT * on_confidence + promotion
+    promise += importance * table.probability / PROBABLE_DIVISOR
+    rules = best(np.where(owed, np.inf, promise), GRADED)
 
-    whole, condition = table.whole_at[rules], table.condition_at[rules]
-    supports = distinct(np.r_[whole, condition])
-    sums = [model.each(supports), model.difference(whole, condition, table.borrowed[rules])]
-    covariance = model.posterior.covariance(csr_array(vstack(sums, format="csr")))
-    confidences = len(supports) + np.arange(len(rules))
-    covariance[confidences, confidences] += table.private_variance[rules]
-    by_itemset = totals(table.whole_at, on_support / table.support_variance, len(model.values))
-    stakes = np.r_[by_itemset[supports], (on_confidence / table.confidence_variance)[rules]]
-    frequency = model.values[condition]
-    noise = np.r_[
-        REPEATED_CONDITION * variation.of_frequency(model.values[supports]),
-        variation.of_confidence(frequency, table.confidence[rules]) / variation.reach(frequency),
+    firsts, condition = groups(table.condition[rules])
+    stakes = np.r_[
+        (on_support / table.support_variance)[rules],
+        (on_confidence / table.confidence_variance)[rules],
+        np.zeros(len(firsts)),
     ]
-    measures = np.column_stack([find(supports, condition), confidences])
-    worth = _in_turn(covariance, stakes, noise / BATCH, measures)
-    # The researcher's own rules are put to someone before any is settled by inference.
-    return rules, worth + unasked[rules] * (worth.max(initial=0) + 1e-9)
+    variation, frequency = table.model.variation, table.frequency.value[rules]
+    noise = np.r_[
+        np.ones(len(rules)),  # No question measures a support by itself.
+        variation.of_confidence(frequency, table.confidence[rules]) / variation.reach(frequency),
+        REPEATED_CONDITION * variation.of_frequency(frequency[firsts]),
+    ]
+    measures = len(rules) + np.column_stack([len(rules) + condition, np.arange(len(rules))])
+    covariance = _covariance(table, rules, firsts, condition)
+    worth = _in_turn(covariance, stakes, noise / BATCH, measures) + promotion[rules]
+    # The researcher's own rules come first, and among them those with the fewest answers.
+    owed_worth = (worth.max(initial=0) + 1e-9) * (1 + MIN_DIRECT_LISTED / (1 + table.answers[rules]))
+    return rules, worth + owed[rules] * owed_worth
+
+
+def _towards_significance(table: RuleTable) -> Floats:
+    """The share of a probable rule's missing answers that one batch would bring."""
+    missing = (MIN_DIRECT - table.answers).clip(0)
+    return np.asarray((table.probability >= SURE) * (missing > 0) * BATCH / missing.clip(BATCH))
+
+
+def _due(table: RuleTable) -> Ints:
+    """The answers that a listed rule gets for sure: enough for whichever verdict it heads for."""
+    return np.where(table.probability >= SURE, MIN_DIRECT, MIN_DIRECT_LISTED)
+
+
+def _covariance(table: RuleTable, rules: Ints, firsts: Ints, condition: Ints) -> Floats:
+    """Of the rules' log supports, then their confidences, and then their conditions' frequencies."""
+    often = table.often.sums[rules] * table.frequency.borrowed[rules, None]
+    follows = table.follows.sums[rules]
+    sums = (
+        often + follows * table.ratio.borrowed[rules, None],
+        follows * table.mean.borrowed[rules, None],
+        csr_array(often)[firsts],
+    )
+    covariance = table.model.posterior.covariance(csr_array(vstack(sums, format="csr")))
+    support = np.arange(len(rules))
+    confidence = len(rules) + support
+    covariance[support, support] += table.ratio.private[rules]
+    covariance[confidence, confidence] += table.mean.private[rules]
+    covariance[support, confidence] += table.shared[rules]
+    covariance[confidence, support] += table.shared[rules]
+    # A condition's own part is in its frequency, and in the support of each of its rules.
+    of = np.r_[condition, np.full(len(rules), -1), np.arange(len(firsts))]
+    one, other = np.nonzero((of[:, None] == of) & (of >= 0))
+    covariance[one, other] += table.frequency.private[rules[firsts]][of[one]]
+    return covariance
 
 
 def _stake(margin: Floats, other_margin: Floats) -> Floats:

@@ -24,8 +24,18 @@ SHARED = {
     "mentions 4": (0.25, 0.15),
     "lift 3": (1.0, 0.1),
     "lift 4": (1.0, 0.1),
+    "frequency: further terms": (0.0, 0.15),
+    "frequency: rarest term": (0.0, 0.25),
+    "confidence: further conditions": (0.0, 0.15),
+    "confidence: further outcomes": (0.0, 0.15),
+    "confidence: higher reverse": (0.0, 0.2),
+    "confidence: lower reverse": (0.0, 0.2),
+    "confidence: rarest outcome": (0.0, 0.25),
+    "confidence: strongest condition": (0.0, 0.2),
 }
-"""Each shared coefficient's mean and standard deviation before any answer."""
+"""Each shared coefficient's mean and standard deviation before any answer.
+
+Those of frequencies and confidences belong to `links.py`."""
 PLACE = {name: place for place, name in enumerate(SHARED)}
 HUBS = 24
 """The most frequent terms each get a coefficient for how readily they go with any other."""

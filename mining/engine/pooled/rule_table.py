@@ -1,16 +1,18 @@
 """From the model's itemsets to rules: each one's confidence, and its chance of significance."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from crowdsite.engine.arrays import Ints
+from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.design import Design
 from mining.engine.findings import MIN_RESPONDENTS
 from mining.engine.paper.moments import upper_orthant
-from mining.engine.pooled import itemsets
+from mining.engine.pooled import itemsets, links
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.evidence import RuleCounts
 from mining.engine.pooled.itemsets import best, find
-from mining.engine.pooled.model import MIN_LOG_SUPPORT, Model
+from mining.engine.pooled.model import MIN_LOG_SUPPORT, UNHEARD, Measured, Model
 from mining.engine.pooled.priors import COEFFICIENTS
 
 RULED_OUT_SDS = 3
@@ -30,6 +32,22 @@ MAX_CORRELATION = 0.99
 """Of support and confidence. The added variances make their covariance only approximate."""
 
 
+class Blend(NamedTuple):
+    """A log mean between its link and its question's own answers."""
+
+    value: Floats
+    borrowed: Floats
+    """How far it follows the link."""
+    private: Floats
+    """The variance that it would have if the link were known exactly."""
+
+    @classmethod
+    def of(cls, link: Floats, variance: Floats, own: Floats, noise: Floats) -> "Blend":
+        """`variance` is that of the mean around the link."""
+        borrowed = noise / (noise + variance)
+        return cls(own + borrowed * (link - own), borrowed, borrowed * variance)
+
+
 class RuleTable:
     """Arrays with a row for each rule that was named or may be significant. Means are logs."""
 
@@ -45,52 +63,60 @@ class RuleTable:
         rules, _ = RuleCounts.of(*map(np.concatenate, zip(*sides, strict=True)))
         kept = roles.allow(rules.condition, rules.outcome) & (find(model.keys, rules.itemset) >= 0)
         self.condition, self.outcome = rules.condition[kept], rules.outcome[kept]
-        self.whole_at = whole = model.places(rules.itemset[kept])
-        self.condition_at = condition = model.places(self.condition)
-        self.outcome_at = model.places(self.outcome)
-        asked = evidence.asked.find(self.condition, self.outcome)
+        conditions = links.Conditions(self.condition, model.places)
+        rules_at = links.Rules(self.condition, self.outcome, model.places)
+        self.whole_at, self.outcome_at = rules_at.whole_at, rules_at.outcome_at
+        self.size = model.sizes[self.whole_at - COEFFICIENTS]
+        self.asked = asked = evidence.asked.find(self.condition, self.outcome)
+        """Each rule's place among the asked ones, or -1."""
         self.answers = evidence.asked.people_at(asked)
         self.given = given.find(self.condition, self.outcome) >= 0
 
-        self.support, frequency = model.values[whole], model.values[condition]
-        outcome = model.values[self.outcome_at]
-        gap, gap_variance = model.gaps.usual((self.support, frequency, outcome))
-        measured, own_weight = np.zeros((2, len(whole)))
-        own = asked >= 0
-        gap[own], gap_variance[own], measured[own], noise = (each[asked[own]] for each in model.own)
-        private = gap_variance + model.heterogeneity
-        own_weight[own] = private[own] / (private[own] + noise)
-        self.borrowed = 1 - own_weight
-        """How far the confidence follows the model's ratio, rather than the rule's own answers."""
-        surprise = own_weight * (measured - (self.support - frequency + gap))
-        self.confidence = self.support - frequency + gap + surprise
-        self.private_variance = self.borrowed * private
-        # Where people overstate one direction of a rule, they overstate its support as much.
-        share = model.heterogeneity / private
-        self.support = np.minimum(self.support + share * surprise, 0)
+        self.often, self.follows = conditions.link(model.values), rules_at.link(model.values)
+        usual = model.strays[(conditions.further > 0).astype(int)]
+        own = _own(model.frequencies, find(evidence.conditions, self.condition), usual)
+        self.frequency = frequency = Blend.of(self.often.value, own.stray, own.value, own.noise)
+        link = self.follows.value
+        supports = self.often.value + link, self.often.value, model.values[self.outcome_at]
+        gap, gap_variance = (
+            np.where(asked >= 0, np.append(of_asked, 0)[asked], otherwise)
+            for of_asked, otherwise in zip(
+                (model.gap, model.gap_variance), model.gaps.usual(supports), strict=True
+            )
+        )
+        own = _own(model.confidences, asked, model.strays[2])
+        self.mean = mean = Blend.of(link + gap, own.stray + gap_variance, own.value, own.noise)
+        """The confidence, which counts each person once."""
+        self.ratio = ratio = Blend.of(link, own.stray, own.value - gap, own.noise + gap_variance)
+        """Support over frequency, which counts people by how often they meet the condition."""
+        self.confidence, self.support = mean.value, np.minimum(frequency.value + ratio.value, 0)
+        self.shared = mean.borrowed * own.stray
+        """The covariance of those two, if the link were known exactly."""
+        of_often, of_follows, between = model.posterior.paired(self.often.sums, self.follows.sums)
 
-        ratio_variance = model.posterior.variances(model.difference(whole, condition))
         holders = model.variation.reach(self.support)
         unevenness = model.variation.of_frequency(self.support) * (1 - holders) / holders
         sampling = np.minimum(
             FEW_HOLDERS * unevenness**2 / (evidence.respondents + MIN_RESPONDENTS), MAX_SAMPLING
         )
-        direct = share * own_weight
         self.support_variance = (
-            (1 - direct) ** 2 * model.variances[whole]
-            + direct**2 * model.variances[condition]
-            + (1 - direct) * model.heterogeneity
+            frequency.borrowed**2 * of_often
+            + 2 * frequency.borrowed * ratio.borrowed * between
+            + ratio.borrowed**2 * of_follows
+            + frequency.private
+            + ratio.private
             + sampling
             + SYSTEMATIC**2
         )
         self.confidence_variance = (
-            self.borrowed**2 * ratio_variance
-            + self.private_variance
+            mean.borrowed**2 * of_follows
+            + mean.private
             + CONFIDENCE_SAMPLING * sampling
             + SYSTEMATIC**2
         )
-        shared = model.variances[whole] + ratio_variance - model.variances[condition]
-        covariance = self.borrowed * shared / 2
+        covariance = self.shared + mean.borrowed * (
+            frequency.borrowed * between + ratio.borrowed * of_follows
+        )
         support_sd, confidence_sd = np.sqrt([self.support_variance, self.confidence_variance])
         self.support_margin = (self.support - threshold) / support_sd
         self.confidence_margin = (self.confidence - confidence_threshold) / confidence_sd
@@ -98,6 +124,13 @@ class RuleTable:
             -MAX_CORRELATION, MAX_CORRELATION
         )
         self.probability = upper_orthant(self.support_margin, self.confidence_margin, correlation)
+
+
+def _own(measured: Measured, places: Ints, stray: Floats | float) -> Measured:
+    """Where a question was not asked, it has the usual `stray`, and answers that say nothing."""
+    value, noise, own_stray = (np.append(each, 0)[places] for each in measured)
+    asked = places >= 0
+    return Measured(value, np.where(asked, noise, UNHEARD), np.where(asked, own_stray, stray))
 
 
 def _plausible(model: Model, threshold: float) -> list[tuple[Ints, Ints]]:
