@@ -15,6 +15,8 @@ STRAYS = np.geomspace(0.02, 1.5, 18)
 """The standard deviations that are considered, on the log scale."""
 USUAL_STRAY = 0.15
 """The mean of their exponential prior."""
+NOISE_FACTORS = np.geomspace(0.5, 1.5, 7)
+"""The fit may have the answers' noise wrong by one of these factors, which is no straying."""
 TAIL_FREEDOM = 8
 """Of Student's t. A mean of few answers is skewed, which normal errors would take for straying."""
 MAX_LEVERAGE = 0.98
@@ -39,10 +41,11 @@ class LeftOut(NamedTuple):
 
     def stray(self, chosen: Bools) -> float:
         """The posterior mean of the variance by which the chosen questions stray."""
-        total = self.variance[chosen] + STRAYS[:, None] ** 2
-        tails = (TAIL_FREEDOM + 1) * np.log1p(self.miss[chosen] ** 2 / total / TAIL_FREEDOM)
-        likelihood = -(np.log(total) + tails).sum(axis=1) / 2
-        return float(softmax(likelihood + np.log(STRAYS) - STRAYS / USUAL_STRAY) @ STRAYS**2)
+        total = self.variance[chosen] * NOISE_FACTORS[:, None, None] + STRAYS[:, None] ** 2
+        tails = (TAIL_FREEDOM + 1) * np.log1p(self.miss[chosen] ** 2 / total / (TAIL_FREEDOM - 2))
+        likelihood = -(np.log(total) + tails).sum(axis=2) / 2
+        posterior = softmax(likelihood + np.log(STRAYS) - STRAYS / USUAL_STRAY)
+        return float(posterior.sum(axis=0) @ STRAYS**2)
 
     def with_conflicts(self, stray: Floats, heard: Bools) -> Floats:
         """Each question's own stray variance: more, where enough people contradict the others."""

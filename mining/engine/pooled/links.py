@@ -4,9 +4,12 @@ In a diary, a frequency is its condition's support, and a confidence is a ratio 
 People answer from memory, and are swayed by the questions next to the one that was asked. So each
 expectation is a regression: the diary's value, plus learned shares of the distances to those
 neighbours, plus a learned offset for each further term. With all of them at 0 it is the diary.
+
+A distance is measured from what the question's own itemset is `expected` to be, not from its fitted
+value. That value has absorbed the question's noise, which the regression would then learn.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +22,6 @@ from mining.engine.pooled.priors import PLACE
 
 Places = Callable[[Ints], Ints]
 """Gives the place of each itemset's log support among the unknowns."""
-Part = tuple[Ints | int, Floats]
 
 
 class Link(NamedTuple):
@@ -37,14 +39,13 @@ class Conditions:
         self.further = itemsets.sizes(keys) - 1.0
         self._terms = places(_terms(keys))
 
-    def link(self, values: Floats) -> Link:
-        rarest = _pick(self._terms, values[self._terms].argmin(axis=1))
-        share = values[PLACE["frequency: rarest term"]] * (self.further > 0)
+    def link(self, values: Floats, expected: Floats) -> Link:
+        rarest = values[self._terms].min(axis=1) - expected[self.at]
         features = {
             "frequency: further terms": self.further,
-            "frequency: rarest term": values[rarest] - values[self.at],
+            "frequency: rarest term": rarest * (self.further > 0),
         }
-        return _link(values, values[self.at], features, [(self.at, 1 - share), (rarest, share)])
+        return _link(values, [(self.at, 1)], features)
 
 
 class Rules:
@@ -53,52 +54,39 @@ class Rules:
     def __init__(self, condition: Ints, outcome: Ints, places: Places) -> None:
         self.whole_at = places(itemsets.union(condition, outcome))
         self.condition_at, self.outcome_at = places(condition), places(outcome)
-        self.further = itemsets.sizes(condition) - 1.0, itemsets.sizes(outcome) - 1.0
+        self._further = itemsets.sizes(condition) - 1.0, itemsets.sizes(outcome) - 1.0
         self._one_condition = places(_terms(condition))
         self._with_one_condition = places(_with_each(outcome, _terms(condition)))
         self._with_one_outcome = places(_with_each(condition, _terms(outcome)))
 
-    def supports(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        return values[self.whole_at], values[self.condition_at], values[self.outcome_at]
-
-    def link(self, values: Floats) -> Link:
-        whole, condition, outcome = self.supports(values)
-        diary, reverse = whole - condition, condition - outcome
-        rarest = _pick(self._with_one_outcome, values[self._with_one_outcome].argmin(axis=1))
-        strongest = (values[self._with_one_condition] - values[self._one_condition]).argmax(axis=1)
-        pair, term = (_pick(e, strongest) for e in (self._with_one_condition, self._one_condition))
+    def link(self, values: Floats, expected: Floats) -> Link:
+        whole, condition = expected[self.whole_at], values[self.condition_at]
+        reverse = condition - values[self.outcome_at]
+        rarest = values[self._with_one_outcome].min(axis=1) - whole
+        shorter = values[self._with_one_condition] - values[self._one_condition]
+        strongest = shorter.max(axis=1) - (whole - condition)
+        conditions, outcomes = self._further
         features = {
-            "confidence: further conditions": self.further[0],
-            "confidence: further outcomes": self.further[1],
+            "confidence: further conditions": conditions,
+            "confidence: further outcomes": outcomes,
             "confidence: higher reverse": reverse.clip(min=0),
             "confidence: lower reverse": reverse.clip(max=0),
-            "confidence: rarest outcome": values[rarest] - whole,
-            "confidence: strongest condition": values[pair] - values[term] - diary,
+            "confidence: rarest outcome": rarest * (outcomes > 0),
+            "confidence: strongest condition": strongest * (conditions > 0),
         }
-        *_, higher, lower, on_outcome, on_condition = values[[PLACE[name] for name in features]]
-        backwards = np.where(reverse > 0, higher, lower)
-        on_outcome, on_condition = on_outcome * (self.further[1] > 0), on_condition * (self.further[0] > 0)
-        slopes: list[Part] = [
-            (self.whole_at, 1 - on_outcome - on_condition),
-            (self.condition_at, backwards + on_condition - 1),
-            (self.outcome_at, -backwards),
-            (rarest, on_outcome),
-            (pair, on_condition),
-            (term, -on_condition),
-        ]
-        return _link(values, diary, features, slopes)
+        return _link(values, [(self.whole_at, 1), (self.condition_at, -1)], features)
 
 
-def _link(
-    values: Floats, diary: Floats, features: dict[str, Floats], slopes: Sequence[Part]
-) -> Link:
-    on_coefficients: list[Part] = [(PLACE[name], each) for name, each in features.items()]
-    value = diary + sum(values[place] * each for place, each in on_coefficients)
-    parts = [*slopes, *on_coefficients]
-    columns = np.column_stack([np.broadcast_to(place, len(value)) for place, _ in parts])
-    sums = weighted_sums(columns, np.column_stack([each for _, each in parts]), len(values))
+def _link(values: Floats, diary: list[tuple[Ints, int]], features: dict[str, Floats]) -> Link:
+    parts = [*diary, *((PLACE[name], each) for name, each in features.items())]
+    count = len(diary[0][0])
+    columns, weights = (
+        np.column_stack([np.broadcast_to(each, count) for each in side])
+        for side in zip(*parts, strict=True)
+    )
+    sums = weighted_sums(columns, weights, len(values))
     sums.eliminate_zeros()
-    return Link(value, sums)
+    return Link(sums @ values, sums)
 
 
 def _terms(keys: Ints) -> Ints:
@@ -109,7 +97,3 @@ def _terms(keys: Ints) -> Ints:
 
 def _with_each(keys: Ints, terms: Ints) -> Ints:
     return np.column_stack([itemsets.union(keys, column) for column in terms.T])
-
-
-def _pick(rows: Ints, column: Ints) -> Ints:
-    return np.asarray(rows[np.arange(len(rows)), column])

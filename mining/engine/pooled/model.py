@@ -248,7 +248,8 @@ class Model:
             sums.append(weighted_sums(columns, weights, len(self.values)))
             expected.append(value)
             variances.append(self._spreads[size] ** 2 * looseness)
-        residual = np.concatenate(expected) - self.values
+        self.expected = np.concatenate(expected)
+        residual = self.expected - self.values
         kinds = np.r_[np.full(len(SHARED), -1), np.zeros(HUBS + 1, np.int64), self.sizes]
         stacked = csr_array(vstack(sums, format="csr"))
         return Equations(stacked, residual, np.concatenate(variances)), kinds
@@ -256,7 +257,7 @@ class Model:
     def _answer_equations(self, *, learn: bool) -> Equations:
         """A row for each asked condition, and then one for each asked rule."""
         evidence, asked = self.evidence, self._asked
-        often, follows = self._conditions.link(self.values), asked.link(self.values)
+        often, follows = (each.link(self.values, self.expected) for each in (self._conditions, asked))
         frequency = often.value[find(evidence.conditions, evidence.asked.condition)]
         self.variation = Variation.of(evidence, often.value, frequency)
         supports = frequency + follows.value, frequency, self.values[asked.outcome_at]

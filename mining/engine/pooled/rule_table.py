@@ -72,7 +72,7 @@ class RuleTable:
         self.answers = evidence.asked.people_at(asked)
         self.given = given.find(self.condition, self.outcome) >= 0
 
-        self.often, self.follows = conditions.link(model.values), rules_at.link(model.values)
+        self.often, self.follows = (e.link(model.values, model.expected) for e in (conditions, rules_at))
         usual = model.strays[(conditions.further > 0).astype(int)]
         own = _own(model.frequencies, find(evidence.conditions, self.condition), usual)
         self.frequency = frequency = Blend.of(self.often.value, own.stray, own.value, own.noise)
