@@ -27,9 +27,9 @@ from mining.engine.pooled.variation import (
     GRID,
     MIN_LOG_CONFIDENCE,
     Gaps,
+    PersonEffects,
     Variation,
     dispersions,
-    person_effects,
 )
 
 MIN_LOG_SUPPORT = -14.0
@@ -97,7 +97,7 @@ class Model:
         self.evidence = evidence
         self._answers = int(evidence.asked.people.sum() + evidence.volunteered.people.sum())
         self._threshold = float(np.log(max(design.support, np.exp(MIN_LOG_SUPPORT))))
-        self._spreads = SPREADS.copy()
+        self._spreads, self._person_effects = SPREADS.copy(), PersonEffects(evidence)
         self.strays = np.full(3, USUAL_STRAY**2)
         """The variance around their links of: single terms, longer conditions, and confidences."""
         self._kinds = np.r_[
@@ -298,7 +298,7 @@ class Model:
         deviation = mean * np.sqrt(relative)
         surprise = (np.r_[first.values, second.values] - mean) / deviation
         surprise = surprise.clip(-MAX_SURPRISE, MAX_SURPRISE)
-        change = -deviation * person_effects(np.r_[first.person, second.person], surprise)
+        change = -deviation * self._person_effects.of(surprise)
         of_first, of_second = np.split(change, [len(first.values)])
         return first.shifted(of_first), second.shifted(of_second)
 
