@@ -106,7 +106,8 @@ class Findings:
     def state(self, estimate: Estimate) -> State:
         if estimate.probability >= SURE:
             is_heard = estimate.answers >= MIN_DIRECT and self.respondents >= MIN_RESPONDENTS
-            return State.SIGNIFICANT if is_heard and estimate.own_support != 0 else State.PROMISING
+            is_held = estimate.own_support != 0 or estimate.mentions > 0
+            return State.SIGNIFICANT if is_heard and is_held else State.PROMISING
         if estimate.probability <= round(1 - SURE, 12):
             needed = MIN_DIRECT_LISTED if estimate.listed else MIN_DIRECT
             return State.NOT_SIGNIFICANT if estimate.answers >= needed else State.UNLIKELY

@@ -18,13 +18,16 @@ from mining.engine.pooled import itemsets, planning
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.careless import careless_people
 from mining.engine.pooled.columns import AnswerColumns, Answers, Extent
+from mining.engine.pooled.dues import dues
 from mining.engine.pooled.evidence import Evidence, RuleCounts
 from mining.engine.pooled.itemsets import best, look_up
 from mining.engine.pooled.model import Model
 from mining.engine.pooled.rule_table import RuleTable
 from mining.engine.rules import Rule, RuleAnswer
 
-OPEN_SHARE = 0.08
+OPEN_SHARE, SPARSE_OPEN_SHARE = 0.08, 0.4
+"""Where few people have each habit, a closed question mostly hears "never", and an open one still
+finds a habit. So the share moves from the first to the second with the square of the nevers' share."""
 OPEN_HALF_LIFE = 20
 """Open questions find the terms, so they come first. By this answer, half of the excess is gone."""
 REPEAT_SHARE = 0.3
@@ -48,6 +51,8 @@ class _Plan(NamedTuple):
     rules: list[Rule]
     places: dict[Rule, int]
     grades: Floats
+    owed: dict[Rule, int]
+    """So many answers come before any by grade."""
 
 
 def plan_interval(answers: int) -> int:
@@ -64,12 +69,15 @@ class Pooled:
         self._planned_at = self._log.extent
         self._plan: _Plan | None = None
         self._since: Counter[Rule] = Counter()
+        self._closed = self._nevers = 0
         self._itemset = cache(self._log.itemset)
 
     def add(self, answer: RuleAnswer) -> None:
         self._log.add(answer)
         if not answer.volunteered:
             self._since[answer.rule] += 1
+            self._closed += 1
+            self._nevers += not answer.frequency
         planned = self._planned_at.answers
         if self._log.count >= planned + plan_interval(planned):
             self._planned_at, self._plan = self._log.extent, None
@@ -78,25 +86,35 @@ class Pooled:
     def study_weights(self) -> Sequence[float]:
         early = OPEN_HALF_LIFE / (OPEN_HALF_LIFE + self._log.count)
         repeats = REPEAT_SHARE if self._design.filters_careless else 0
-        return StudyWeights(self._log.count, OPEN_SHARE + (1 - OPEN_SHARE) * early, repeats)
+        sparseness = (self._nevers / max(self._closed, 1)) ** 2
+        share = OPEN_SHARE + (SPARSE_OPEN_SHARE - OPEN_SHARE) * sparseness
+        return StudyWeights(self._log.count, share + (1 - share) * early, repeats)
 
     def offers(self) -> Iterator[Offer[Rule]]:
         if self._plan is None:
             self._plan = self._make_plan()
-        rules, places, grades = self._plan
+        rules, places, grades, owed = self._plan
         grades = grades.copy()
         for rule, answers in self._since.items():
             if rule in places:
                 grades[places[rule]] /= 1 + answers / planning.BATCH
-        for rank, place in enumerate(best(grades, len(grades)).tolist()):
-            yield Offer(rules[place], rank, QUOTA, float(grades[place]))
+        due = {rule: left for rule, all_ in owed.items() if (left := all_ - self._since[rule]) > 0}
+        top = float(grades.max(initial=0))
+        for rank, (rule, left) in enumerate(due.items()):
+            yield Offer(rule, rank, min(left, QUOTA), top)
+        for rank, place in enumerate(best(grades, len(grades)).tolist(), len(due)):
+            if rules[place] not in due:
+                yield Offer(rules[place], rank, QUOTA, float(grades[place]))
 
     def _make_plan(self) -> _Plan:
         if self._planned_at.terms < 2:
-            return _Plan([], {}, np.zeros(0))
+            return _Plan([], {}, np.zeros(0), {})
         evidence, _ = self._without_careless(self._log.answers(self._planned_at))
         table = self._fit(evidence, self._planned_at, PLANNING_ROUNDS)
-        chosen, grades = planning.grades(table)
+        answers = self._planned_at.answers
+        debtors, counts = dues(table, answers + plan_interval(answers))
+        owed = dict(zip(self._rules(table, debtors), counts.tolist(), strict=True))
+        chosen, grades = planning.grades(table, answers)
         order = best(grades, len(grades))
         graded = dict(zip(self._rules(table, chosen[order]), grades[order], strict=True))
         top = float(grades.max(initial=0))
@@ -105,7 +123,7 @@ class Pooled:
             for twin in self._twins(list(graded)[:TWINNED], table.model):
                 graded.setdefault(twin, 0)
         places = {rule: place for place, rule in enumerate(graded)}
-        return _Plan(list(graded), places, np.array(list(graded.values())))
+        return _Plan(list(graded), places, np.array(list(graded.values())), owed)
 
     def _base_rates(self, table: RuleTable) -> list[Rule]:
         """An outcome that is never a condition is asked about alone, or its lift is unknown."""

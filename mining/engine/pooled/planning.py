@@ -5,7 +5,6 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import ndtr
 
 from crowdsite.engine.arrays import Floats, Ints
-from mining.engine.findings import MIN_DIRECT, MIN_DIRECT_LISTED, SURE
 from mining.engine.pooled.itemsets import best, groups, totals
 from mining.engine.pooled.rule_table import RuleTable
 
@@ -20,25 +19,22 @@ REPEATED_CONDITION = 1.5
 CONFIDENT_POWER, CONFIDENCE_WEIGHT, PROBABLE_DIVISOR = 0.3, 2, 60
 """The glance favours an itemset's most confident rule, which measures its support best, rules whose
 confidence is at stake, which other answers do little to settle, and, slightly, probable rules."""
-LONGER = 0.5
-"""Each term beyond two multiplies a rule's importance by this. People find long rules hard, and
-researchers seldom publish them."""
-PROMOTION = 0.02
-"""The worth of making a promising rule significant, as a fall in P(1 − P)."""
+LONGER_HALF_LIFE = 300
+"""People find long rules hard, and researchers seldom publish them, so short ones are settled first.
+At this many answers, each term beyond two halves a rule's stake, and the discount fades from there."""
+WIDTH = 1
 
 
-def grades(table: RuleTable) -> tuple[Ints, Floats]:
+def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
     """The rules worth asking, each with the fall that it promises in the sum of P(1 − P)."""
-    importance = LONGER ** (table.size - 2)
+    importance = ((1 + answers) / (answers + LONGER_HALF_LIFE)) ** (table.size - 2)
     on_support = importance * _stake(table.support_margin, table.confidence_margin)
     on_confidence = importance * _stake(table.confidence_margin, table.support_margin)
-    promotion = PROMOTION * importance * _towards_significance(table)
-    owed = table.given & (table.answers < _due(table))
     promise = totals(table.whole_at, on_support)[table.whole_at]
     promise *= np.exp(CONFIDENT_POWER * np.minimum(table.confidence, 0))
-    promise += CONFIDENCE_WEIGHT * on_confidence + promotion
+    promise += CONFIDENCE_WEIGHT * on_confidence
     promise += importance * table.probability / PROBABLE_DIVISOR
-    rules = best(np.where(owed, np.inf, promise), GRADED)
+    rules = best(promise, GRADED)
 
     firsts, condition = groups(table.condition[rules])
     stakes = np.r_[
@@ -54,21 +50,7 @@ def grades(table: RuleTable) -> tuple[Ints, Floats]:
     ]
     measures = len(rules) + np.column_stack([len(rules) + condition, np.arange(len(rules))])
     covariance = _covariance(table, rules, firsts, condition)
-    worth = _in_turn(covariance, stakes, noise / BATCH, measures) + promotion[rules]
-    # The researcher's own rules come first, and among them those with the fewest answers.
-    owed_worth = (worth.max(initial=0) + 1e-9) * (1 + MIN_DIRECT_LISTED / (1 + table.answers[rules]))
-    return rules, worth + owed[rules] * owed_worth
-
-
-def _towards_significance(table: RuleTable) -> Floats:
-    """The share of a probable rule's missing answers that one batch would bring."""
-    missing = (MIN_DIRECT - table.answers).clip(0)
-    return np.asarray((table.probability >= SURE) * (missing > 0) * BATCH / missing.clip(BATCH))
-
-
-def _due(table: RuleTable) -> Ints:
-    """The answers that a listed rule gets for sure: enough for whichever verdict it heads for."""
-    return np.where(table.probability >= SURE, MIN_DIRECT, MIN_DIRECT_LISTED)
+    return rules, _in_turn(covariance, stakes, noise / BATCH, measures)
 
 
 def _covariance(table: RuleTable, rules: Ints, firsts: Ints, condition: Ints) -> Floats:
@@ -96,7 +78,7 @@ def _covariance(table: RuleTable, rules: Ints, firsts: Ints, condition: Ints) ->
 
 def _stake(margin: Floats, other_margin: Floats) -> Floats:
     """The fall in P(1 − P) for each share of this margin's variance that is removed."""
-    return np.asarray(np.exp(-(margin**2)) / (2 * np.pi) * ndtr(other_margin))
+    return np.asarray(np.exp(-(margin**2)/WIDTH) / (2 * np.pi) * ndtr(other_margin))
 
 
 def _in_turn(covariance: Floats, stakes: Floats, noise: Floats, measures: Ints) -> Floats:

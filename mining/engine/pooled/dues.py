@@ -1,0 +1,34 @@
+"""The direct answers that rules are owed before a verdict, whatever the model makes of them."""
+
+import numpy as np
+
+from crowdsite.engine.arrays import Floats, Ints
+from mining.engine.findings import MIN_DIRECT, MIN_DIRECT_LISTED, SURE
+from mining.engine.pooled.rule_table import RuleTable
+
+LISTED_SHARE, PROMISING_SHARE = 0.5, 0.15
+"""Of a study's answers, the most that go to listed rules' dues, and to probable rules' dues."""
+
+
+def dues(table: RuleTable, answers: int) -> tuple[Ints, Ints]:
+    """The rules to ask before any other until the log has so many answers, and how often each.
+
+    A listed rule is put to someone at once. After that it gets what its likely verdict needs.
+    """
+    is_sure = table.probability >= SURE
+    due = np.where(is_sure, MIN_DIRECT, MIN_DIRECT_LISTED)
+    had = np.minimum(table.answers, due)
+    order = np.lexsort((-table.probability, due - had, table.size))
+    owed = (table.given & (had == 0)).astype(float)
+    for kind, share in ((table.given, LISTED_SHARE), (is_sure & ~table.given, PROMISING_SHARE)):
+        rules = order[kind[order]]
+        left = share * answers - had[rules].sum()
+        owed[rules] = np.maximum(owed[rules], _in_full((due - had)[rules], left))
+    rules = order[owed[order] > 0]
+    rules = rules[np.argsort(had[rules] + ~table.given[rules] > 0, kind="stable")]
+    return rules, owed[rules].astype(np.int64)
+
+
+def _in_full(wanted: Floats, available: float) -> Floats:
+    """Each gets what it wants, in turn, while anything is left."""
+    return np.asarray(np.floor(available - (wanted.cumsum() - wanted)).clip(0, wanted))
