@@ -8,7 +8,7 @@ import numpy as np
 
 from crowdsite.engine.arrays import Bools, Floats, Ints
 from mining.engine.design import Design
-from mining.engine.pooled.itemsets import BITS, MAX_TERMS, SLOTS, key_of
+from mining.engine.pooled.itemsets import BITS, MAX_TERMS, SLOTS, key_of, members
 from mining.engine.rules import Itemset, Rule, RuleAnswer
 
 
@@ -26,6 +26,12 @@ class Answers(NamedTuple):
 
     def where(self, chosen: Bools) -> "Answers":
         return Answers._make(column[chosen] for column in self)
+
+    def implied(self, parts: Ints, rows: Ints) -> Floats:
+        """The least support that each row's author gives to a part of its rule's terms."""
+        inner, condition = members(parts), members(self.condition[rows])
+        within = ((inner[:, :, None] == condition[:, None]).any(axis=2) | (inner == 0)).all(axis=1)
+        return self.frequency[rows] * np.where(within, 1, np.nan_to_num(self.confidence[rows]))
 
 
 class Extent(NamedTuple):

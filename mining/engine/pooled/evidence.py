@@ -9,6 +9,9 @@ from mining.engine.pooled import itemsets
 from mining.engine.pooled.columns import Answers
 from mining.engine.pooled.itemsets import groups, look_up, totals
 
+UNHEARD_PEOPLE = 10
+"""Imagined people who volunteered nothing, so that the first few do not stand for everyone."""
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -68,6 +71,7 @@ class Evidence:
     """Closed answers as samples, and open answers as mentions.
 
     People volunteer their own strongest habits, so the numbers in an open answer are no sample.
+    They still bound a support from below, since everyone else's share of it is at least 0.
     """
 
     def __init__(self, answers: Answers) -> None:
@@ -97,10 +101,19 @@ class Evidence:
         told = answers.where(answers.volunteered & (answers.outcome > 0))
         self.volunteered, _ = RuleCounts.of(told.condition, told.outcome)
         parts, source = itemsets.all_subsets(itemsets.union(told.condition, told.outcome))
-        parts = parts[groups(parts, told.person[source])[0]]
-        starts, part = groups(parts)
-        self._mentioned, self._mentions = parts[starts], totals(part)
+        own, same = groups(parts, told.person[source])
+        stated = np.zeros(len(own))
+        np.maximum.at(stated, same, told.implied(parts, source))
+        starts, part = groups(parts[own])
+        self._mentioned, self._mentions = parts[own][starts], totals(part)
+        stated /= len(itemsets.distinct(answers.person)) + UNHEARD_PEOPLE
+        self._stated = totals(part, stated), totals(part, stated**2)
 
     def mentions(self, keys: Ints) -> Floats:
         """How many people volunteered each itemset, alone or within a larger one."""
         return look_up(self._mentioned, self._mentions, keys)
+
+    def stated(self, keys: Ints) -> tuple[Floats, Floats]:
+        """The part of each itemset's mean support that people volunteered, and its variance."""
+        part, variance = (look_up(self._mentioned, each, keys) for each in self._stated)
+        return part, variance

@@ -172,7 +172,8 @@ class Model:
 
     def _expect(self, rows: Ints, size: int) -> priors.Expectation:
         keys, surplus = self.keys[rows], self._surplus[rows]
-        return priors.expectation(keys, size, surplus, self.keys, self.values, self._hubs)
+        stated, _ = self.evidence.stated(keys)
+        return priors.expectation(keys, size, surplus, stated, self.keys, self.values, self._hubs)
 
     def _guesses(self, size: int, roles: Roles) -> Ints:
         """The itemsets of this size that are likeliest to be frequent, named or not."""
@@ -184,8 +185,9 @@ class Model:
         promising = np.flatnonzero(smaller & (upper > self._threshold - GUESS_MARGIN / 2))
         promising = promising[best(upper[promising], len(promising))]
         keys = candidates.extensions(self.keys, self.keys[promising], size)
+        nothing = np.zeros(len(keys))
         expected = priors.expectation(
-            keys, size, np.zeros(len(keys)), self.keys, self.values, self._hubs
+            keys, size, nothing, nothing, self.keys, self.values, self._hubs
         ).value
         chosen = best(expected, count)
         return keys[chosen[expected[chosen] > self._threshold - GUESS_MARGIN]]
@@ -242,12 +244,12 @@ class Model:
         expected, variances = [means], [deviations**2]
         for size in range(1, int(self.sizes[-1]) + 1):
             level = np.flatnonzero(self.sizes == size)
-            value, columns, weights, looseness = self._expect(level, size)
+            value, columns, weights, looseness, fixed = self._expect(level, size)
             columns = np.column_stack([COEFFICIENTS + level, columns])
             weights = np.column_stack([np.ones(len(level)), -weights])
             sums.append(weighted_sums(columns, weights, len(self.values)))
             expected.append(value)
-            variances.append(self._spreads[size] ** 2 * looseness)
+            variances.append(self._spreads[size] ** 2 * looseness + fixed)
         self.expected = np.concatenate(expected)
         residual = self.expected - self.values
         kinds = np.r_[np.full(len(SHARED), -1), np.zeros(HUBS + 1, np.int64), self.sizes]

@@ -124,15 +124,8 @@ def repeats(answers: Answers, picks: Picks) -> Checks:
 
 def contradictions(answers: Answers, picks: Picks, scale: Sequence[float]) -> Checks:
     """Whether the person says that something is much rarer than their other answers imply."""
-    support = answers.frequency * np.nan_to_num(answers.confidence)
     parts, source = itemsets.all_subsets(itemsets.union(answers.condition, answers.outcome))
-    condition = answers.condition[source]
-    inner = itemsets.members(parts)
-    within = (
-        (inner[:, :, None] == itemsets.members(condition)[:, None]).any(axis=2) | (inner == 0)
-    ).all(axis=1)
-    implied = np.where(within, answers.frequency[source], support[source])
-    direct = parts == condition
+    implied, direct = answers.implied(parts, source), parts == answers.condition[source]
     first, group = groups(answers.person[source], parts)
     stated, least = np.full(len(first), -1.0), np.zeros(len(first))
     np.maximum.at(stated, group[direct], implied[direct])

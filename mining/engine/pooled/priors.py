@@ -54,6 +54,10 @@ PSEUDO_MENTIONS = 0.5
 """Added to each count, so that what nobody mentioned has a logarithm."""
 MENTION_POWERS = {3: (0.7, 0.4), 4: (0.4, 0.15)}
 """By size: mentions rise with those of the next smaller subsets, less the terms that they share."""
+KAPPA=1
+LIN=1
+STATED_VARIANCE = 0.15
+"""Of the log of the part that people stated: they remember roughly, and name only some habits."""
 USUAL_LOOSENESS = 1.7
 """Strong lifts make an expectation looser. At this 1 + Σ lift², it has the spread of its size."""
 
@@ -66,6 +70,8 @@ class Expectation(NamedTuple):
     weights: Floats
     looseness: Floats
     """How much more than usual it may be off, as a factor on the variance."""
+    fixed_variance: Floats
+    """What comes on top of that."""
 
 
 def mention_surplus(evidence: Evidence, keys: Ints, size: int, unselected: Ints) -> Floats:
@@ -95,9 +101,13 @@ def mention_surplus(evidence: Evidence, keys: Ints, size: int, unselected: Ints)
 
 
 def expectation(
-    keys: Ints, size: int, surplus: Floats, held: Ints, values: Floats, hubs: Ints
+    keys: Ints, size: int, surplus: Floats, stated: Floats, held: Ints, values: Floats, hubs: Ints
 ) -> Expectation:
-    """Of itemsets of one size. `held` lists the keys whose log supports end `values`."""
+    """Of itemsets of one size. `held` lists the keys whose log supports end `values`.
+
+    A support is what people `stated` in open answers, plus a rest, which the regression gives.
+    Where each habit has few holders, the first is nearly all of it.
+    """
     ones = np.ones(len(keys))
     parts: list[tuple[Ints | int, Floats]] = [
         (PLACE[f"level {size}"], ones),
@@ -121,5 +131,9 @@ def expectation(
         looseness = (1 + (lifts**2).sum(axis=1)) / USUAL_LOOSENESS
     columns = np.column_stack([np.broadcast_to(column, len(keys)) for column, _ in parts])
     weights = np.column_stack([weight for _, weight in parts])
-    value = (values[columns] * weights).sum(axis=1) - counted_twice
-    return Expectation(value, columns, weights, looseness)
+    rest = (values[columns] * weights).sum(axis=1) - counted_twice
+    value = np.logaddexp(rest, np.log(KAPPA * stated + 1e-300))
+    share = np.exp(rest - value)
+    return Expectation(
+        value, columns, weights * share[:, None], looseness * (share if LIN else share**2), STATED_VARIANCE * (1 - share) ** 2
+    )

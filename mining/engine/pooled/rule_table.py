@@ -26,6 +26,7 @@ MAX_SAMPLING = 0.3
 """That addition stops here, or the rarest itemsets would never be ruled out."""
 CONFIDENCE_SAMPLING = 0.05
 """A confidence comes from the same few people, and gets this share of that addition."""
+CURSE = 0.5
 SYSTEMATIC = 0.05
 """The relative error that no number of answers removes, since dropdowns round."""
 MAX_CORRELATION = 0.99
@@ -99,13 +100,16 @@ class RuleTable:
         sampling = np.minimum(
             FEW_HOLDERS * unevenness**2 / (evidence.respondents + MIN_RESPONDENTS), MAX_SAMPLING
         )
+        _, of_stated = evidence.stated(rules.itemset[kept])
+        of_stated = np.minimum(of_stated / np.exp(2 * self.support), 1)
+        self.support = self.support - CURSE * of_stated
         self.support_variance = (
             frequency.borrowed**2 * of_often
             + 2 * frequency.borrowed * ratio.borrowed * between
             + ratio.borrowed**2 * of_follows
             + frequency.private
             + ratio.private
-            + sampling
+            + np.maximum(sampling, of_stated)
             + SYSTEMATIC**2
         )
         self.confidence_variance = (
