@@ -24,7 +24,7 @@ Z_90 = 1.645
 class State(StrEnum):
     SIGNIFICANT = "significant"
     PROMISING = "promising"
-    """Probable enough, but too few people have answered about it."""
+    """Probable enough, but too few people have answered about it, or none of them has it."""
     UNDECIDED = "undecided"
     UNLIKELY = "unlikely"
     """Improbable enough, but too few people have answered about it."""
@@ -106,8 +106,7 @@ class Findings:
     def state(self, estimate: Estimate) -> State:
         if estimate.probability >= SURE:
             is_heard = estimate.answers >= MIN_DIRECT and self.respondents >= MIN_RESPONDENTS
-            is_held = estimate.own_support != 0 or estimate.mentions > 0
-            return State.SIGNIFICANT if is_heard and is_held else State.PROMISING
+            return State.SIGNIFICANT if is_heard and estimate.own_support != 0 else State.PROMISING
         if estimate.probability <= round(1 - SURE, 12):
             needed = MIN_DIRECT_LISTED if estimate.listed else MIN_DIRECT
             return State.NOT_SIGNIFICANT if estimate.answers >= needed else State.UNLIKELY

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crowdsite.engine.arrays import Floats, Ints
-from mining.engine.findings import MIN_DIRECT, MIN_DIRECT_LISTED, SURE
+from mining.engine.findings import HANDFUL, MIN_DIRECT, MIN_DIRECT_LISTED, SURE
 from mining.engine.pooled.rule_table import RuleTable
 
 LISTED_SHARE, PROMISING_SHARE = 0.5, 0.15
@@ -13,10 +13,13 @@ LISTED_SHARE, PROMISING_SHARE = 0.5, 0.15
 def dues(table: RuleTable, answers: int) -> tuple[Ints, Ints]:
     """The rules to ask before any other until the log has so many answers, and how often each.
 
-    A listed rule is put to someone at once. After that it gets what its likely verdict needs.
+    A listed rule is put to someone at once. After that it gets what its likely verdict needs. A
+    probable rule that none of its first people has is put to some more.
     """
     is_sure = table.probability >= SURE
     due = np.where(is_sure, MIN_DIRECT, MIN_DIRECT_LISTED)
+    unheld = is_sure & (table.own_support == 0) & (table.answers >= MIN_DIRECT)
+    due[unheld] = HANDFUL
     had = np.minimum(table.answers, due)
     order = np.lexsort((-table.probability, due - had, table.size))
     owed = (table.given & (had == 0)).astype(float)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdsite.engine.arrays import Floats, Ints
+from crowdsite.engine.arrays import Bools, Floats, Ints
 from mining.engine.pooled import itemsets
 from mining.engine.pooled.columns import Answers
 from mining.engine.pooled.itemsets import groups, look_up, totals
@@ -82,8 +82,12 @@ class Evidence:
         frequency = totals(repeat, closed.frequency) / totals(repeat)
         starts, condition = groups(closed.condition[first])
         self.conditions = closed.condition[first][starts]
-        self.frequencies = Samples.of(condition, closed.person[first], frequency, len(starts))
-        self.meeting = totals(condition, frequency > 0)
+        own_condition, own_outcome = _own_terms(answers, closed)
+        fair = ~own_condition[first]
+        self.frequencies = Samples.of(
+            condition[fair], closed.person[first][fair], frequency[fair], len(starts)
+        )
+        self.meeting = totals(condition[fair], frequency[fair] > 0, len(starts))
         """For each condition, how many people ever meet it."""
 
         whole = closed.outcome > 0
@@ -92,7 +96,9 @@ class Evidence:
         supports = closed.frequency * np.nan_to_num(closed.confidence)
         self.supports = totals(rule, supports) / self.asked.people
         """For each rule, the plain mean."""
-        met, rules = ~np.isnan(closed.confidence), len(self.asked.people)
+        # A confidence is only about those who meet the condition, and its namer is one of them.
+        met = ~np.isnan(closed.confidence) & (own_condition | ~own_outcome)[whole]
+        rules = len(self.asked.people)
         self.confidences = Samples.of(rule[met], closed.person[met], closed.confidence[met], rules)
         away = self.confidences.values - self.confidences.mean[rule[met]]
         self.co_scatter = totals(rule[met], frequency[met] * away, rules)
@@ -107,13 +113,29 @@ class Evidence:
         starts, part = groups(parts[own])
         self._mentioned, self._mentions = parts[own][starts], totals(part)
         stated /= len(itemsets.distinct(answers.person)) + UNHEARD_PEOPLE
-        self._stated = totals(part, stated), totals(part, stated**2)
+        self._stated = totals(part, stated)
 
     def mentions(self, keys: Ints) -> Floats:
         """How many people volunteered each itemset, alone or within a larger one."""
         return look_up(self._mentioned, self._mentions, keys)
 
-    def stated(self, keys: Ints) -> tuple[Floats, Floats]:
-        """The part of each itemset's mean support that people volunteered, and its variance."""
-        part, variance = (look_up(self._mentioned, each, keys) for each in self._stated)
-        return part, variance
+    def stated(self, keys: Ints) -> Floats:
+        """The part of each itemset's mean support that people volunteered."""
+        return look_up(self._mentioned, self._stated, keys)
+
+
+def _own_terms(answers: Answers, closed: Answers) -> tuple[Bools, Bools]:
+    """Whether each closed answer's condition, and its outcome, has a term that its author brought in.
+
+    Such a question exists only because this person has the habit, so they are no sample for it.
+    """
+    terms = itemsets.members(itemsets.union(answers.condition, answers.outcome)).ravel()
+    first, _ = groups(terms)
+    namer = np.full(terms.max(initial=0) + 1, -1)
+    rows = first // itemsets.SLOTS
+    namer[terms[first]] = np.where(answers.volunteered[rows] & (terms[first] > 0), answers.person[rows], -1)
+    condition, outcome = (
+        np.asarray((namer[itemsets.members(side)] == closed.person[:, None]).any(axis=1))
+        for side in (closed.condition, closed.outcome)
+    )
+    return condition, outcome

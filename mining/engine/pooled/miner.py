@@ -186,21 +186,23 @@ class Pooled:
         rows = np.flatnonzero((table.answers + mentions > 0) | inferred)
         rows = rows[best(table.probability[rows], len(rows))]
 
-        shares = evidence.meeting / evidence.frequencies.count
+        asked = evidence.frequencies.count
+        shares = evidence.meeting / np.where(asked > 0, asked, np.nan)
         reaches = look_up(conditions, shares, table.condition[rows], np.nan)
         rates = np.exp(table.model.values[table.outcome_at[rows]])
-        rates[itemsets.find(conditions, table.outcome[rows]) < 0] = np.nan
+        rates[look_up(conditions, asked, table.outcome[rows]) == 0] = np.nan
+        is_unmet = (reaches == 0) & (evidence.stated(table.condition[rows]) == 0)
         confidences = _means(table.confidence[rows], table.confidence_variance[rows])
         columns = (
             self._rules(table, rows),
             table.probability[rows].tolist(),
             _means(table.support[rows], table.support_variance[rows]),
-            [None if reach == 0 else c for c, reach in zip(confidences, reaches, strict=True)],
+            [None if unmet else c for c, unmet in zip(confidences, is_unmet, strict=True)],
             table.answers[rows].astype(int).tolist(),
             mentions[rows].astype(int).tolist(),
         )
         met = np.where(evidence.confidences.count > 0, evidence.confidences.mean, np.nan)
-        own = (np.append(each, np.nan)[table.asked[rows]] for each in (evidence.supports, met))
+        own = table.own_support[rows], np.append(met, np.nan)[table.asked[rows]]
         optional = map(_or_none, (reaches, rates, *own))
         return list(map(Estimate, *columns, *optional, table.given[rows].tolist()))
 

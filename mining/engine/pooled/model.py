@@ -172,7 +172,7 @@ class Model:
 
     def _expect(self, rows: Ints, size: int) -> priors.Expectation:
         keys, surplus = self.keys[rows], self._surplus[rows]
-        stated, _ = self.evidence.stated(keys)
+        stated = self.evidence.stated(keys)
         return priors.expectation(keys, size, surplus, stated, self.keys, self.values, self._hubs)
 
     def _guesses(self, size: int, roles: Roles) -> Ints:
@@ -194,7 +194,7 @@ class Model:
 
     def _refine(self, *, learn: bool) -> None:
         """One Gauss–Newton step. With `learn`, also person effects, spreads and strays."""
-        prior, kinds = self._prior_equations()
+        prior, kinds, fixed = self._prior_equations()
         answers = self._answer_equations(learn=learn)
         blocks = prior, answers
         sums = csr_array(vstack([block.sums for block in blocks], format="csr"))
@@ -211,6 +211,8 @@ class Model:
             kinds, variance, sums = kinds[rows], variance[rows], sums[rows]
             squares = (residual[rows] - sums @ step) ** 2 / variance * self._spreads[kinds] ** 2
             measured = (1 - self.posterior.variances(sums) / variance).clip(0, 1)
+            learnable = 1 - fixed[rows] / variance
+            squares, measured = learnable * squares, learnable * measured
             # MacKay's update: an itemset counts as far as answers, not its prior, have placed it.
             self._spreads = np.sqrt(
                 (totals(kinds, squares, len(SPREADS)) + SPREAD_WEIGHT * SPREADS**2)
@@ -237,24 +239,25 @@ class Model:
         size = min(MIN_CORE + self._answers // ANSWERS_PER_CORE, MAX_CORE)
         return np.concatenate([np.arange(COEFFICIENTS), wanted[best(priority, size)]])
 
-    def _prior_equations(self) -> tuple[Equations, Ints]:
-        """One for each unknown, and which of the spreads it has, or -1 for a fixed one."""
+    def _prior_equations(self) -> tuple[Equations, Ints, Floats]:
+        """One for each unknown, which of the spreads it has or -1, and its variance beside that."""
         means, deviations = np.array([*SHARED.values(), *[(0, self._spreads[0])] * (HUBS + 1)]).T
         sums = [self.each(np.arange(COEFFICIENTS))]
-        expected, variances = [means], [deviations**2]
+        expected, variances, fixed = [means], [deviations**2], [np.zeros(COEFFICIENTS)]
         for size in range(1, int(self.sizes[-1]) + 1):
             level = np.flatnonzero(self.sizes == size)
-            value, columns, weights, looseness, fixed = self._expect(level, size)
+            value, columns, weights, looseness, beside = self._expect(level, size)
             columns = np.column_stack([COEFFICIENTS + level, columns])
             weights = np.column_stack([np.ones(len(level)), -weights])
             sums.append(weighted_sums(columns, weights, len(self.values)))
             expected.append(value)
-            variances.append(self._spreads[size] ** 2 * looseness + fixed)
+            variances.append(self._spreads[size] ** 2 * looseness + beside)
+            fixed.append(beside)
         self.expected = np.concatenate(expected)
         residual = self.expected - self.values
         kinds = np.r_[np.full(len(SHARED), -1), np.zeros(HUBS + 1, np.int64), self.sizes]
         stacked = csr_array(vstack(sums, format="csr"))
-        return Equations(stacked, residual, np.concatenate(variances)), kinds
+        return Equations(stacked, residual, np.concatenate(variances)), kinds, np.concatenate(fixed)
 
     def _answer_equations(self, *, learn: bool) -> Equations:
         """A row for each asked condition, and then one for each asked rule."""

@@ -54,8 +54,6 @@ PSEUDO_MENTIONS = 0.5
 """Added to each count, so that what nobody mentioned has a logarithm."""
 MENTION_POWERS = {3: (0.7, 0.4), 4: (0.4, 0.15)}
 """By size: mentions rise with those of the next smaller subsets, less the terms that they share."""
-KAPPA=1
-LIN=1
 STATED_VARIANCE = 0.15
 """Of the log of the part that people stated: they remember roughly, and name only some habits."""
 USUAL_LOOSENESS = 1.7
@@ -132,8 +130,8 @@ def expectation(
     columns = np.column_stack([np.broadcast_to(column, len(keys)) for column, _ in parts])
     weights = np.column_stack([weight for _, weight in parts])
     rest = (values[columns] * weights).sum(axis=1) - counted_twice
-    value = np.logaddexp(rest, np.log(KAPPA * stated + 1e-300))
+    value = np.logaddexp(rest, np.log(stated + 1e-300))
     share = np.exp(rest - value)
     return Expectation(
-        value, columns, weights * share[:, None], looseness * (share if LIN else share**2), STATED_VARIANCE * (1 - share) ** 2
+        value, columns, weights * share[:, None], looseness * share**2, STATED_VARIANCE * (1 - share) ** 2
     )

@@ -19,14 +19,8 @@ RULED_OUT_SDS = 3
 """An itemset this many standard deviations below the support threshold gets no further thought."""
 MAX_PLAUSIBLE = 5000
 """Of the other itemsets, the likeliest this many are split into rules, which bounds the time."""
-FEW_HOLDERS = 0.3
-"""Where few people hold a habit, all its answers and mentions come from the same few, and the fit
-takes them for independent. This much of unevenness² / people is added to its variance."""
-MAX_SAMPLING = 0.3
-"""That addition stops here, or the rarest itemsets would never be ruled out."""
-CONFIDENCE_SAMPLING = 0.05
-"""A confidence comes from the same few people, and gets this share of that addition."""
-CURSE = 0.5
+MAX_SAMPLING = 1.0
+"""The variance added for few holders stops here, or the rarest itemsets would never be ruled out."""
 SYSTEMATIC = 0.05
 """The relative error that no number of answers removes, since dropdowns round."""
 MAX_CORRELATION = 0.99
@@ -71,6 +65,7 @@ class RuleTable:
         self.asked = asked = evidence.asked.find(self.condition, self.outcome)
         """Each rule's place among the asked ones, or -1."""
         self.answers = evidence.asked.people_at(asked)
+        self.own_support = np.append(evidence.supports, np.nan)[asked]
         self.given = given.find(self.condition, self.outcome) >= 0
 
         self.often, self.follows = (e.link(model.values, model.expected) for e in (conditions, rules_at))
@@ -95,27 +90,22 @@ class RuleTable:
         """The covariance of those two, if the link were known exactly."""
         of_often, of_follows, between = model.posterior.paired(self.often.sums, self.follows.sums)
 
-        holders = model.variation.reach(self.support)
-        unevenness = model.variation.of_frequency(self.support) * (1 - holders) / holders
-        sampling = np.minimum(
-            FEW_HOLDERS * unevenness**2 / (evidence.respondents + MIN_RESPONDENTS), MAX_SAMPLING
-        )
-        _, of_stated = evidence.stated(rules.itemset[kept])
-        of_stated = np.minimum(of_stated / np.exp(2 * self.support), 1)
-        self.support = self.support - CURSE * of_stated
+        sampling, of_confidence = _few_holders(model, self.support, frequency.value, mean.value)
+        # The log of a count that came to notice overstates its rate by about half its variance.
+        self.support = self.support - sampling / 2
         self.support_variance = (
             frequency.borrowed**2 * of_often
             + 2 * frequency.borrowed * ratio.borrowed * between
             + ratio.borrowed**2 * of_follows
             + frequency.private
             + ratio.private
-            + np.maximum(sampling, of_stated)
+            + sampling
             + SYSTEMATIC**2
         )
         self.confidence_variance = (
             mean.borrowed**2 * of_follows
             + mean.private
-            + CONFIDENCE_SAMPLING * sampling
+            + of_confidence
             + SYSTEMATIC**2
         )
         covariance = self.shared + mean.borrowed * (
@@ -128,6 +118,25 @@ class RuleTable:
             -MAX_CORRELATION, MAX_CORRELATION
         )
         self.probability = upper_orthant(self.support_margin, self.confidence_margin, correlation)
+
+
+def _few_holders(
+    model: Model, support: Floats, frequency: Floats, confidence: Floats
+) -> tuple[Floats, Floats]:
+    """The variances of log support and log confidence that come from who happened to take part.
+
+    Where few people have a habit, all its answers and mentions come from the same few, and the fit
+    takes them for independent. So the variance of a mean over all the people is added, as far as
+    the habit is rare.
+    """
+    variation, people = model.variation, model.evidence.respondents + MIN_RESPONDENTS
+    holding, meeting = variation.reach(support), variation.reach(frequency)
+    variances = (
+        (1 - holding) * variation.of_frequency(support) / people,
+        (1 - meeting) * variation.of_confidence(frequency, confidence) / (meeting * people),
+    )
+    of_support, of_confidence = np.minimum(variances, MAX_SAMPLING)
+    return of_support, of_confidence
 
 
 def _own(measured: Measured, places: Ints, stray: Floats | float) -> Measured:
