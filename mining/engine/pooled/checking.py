@@ -11,17 +11,15 @@ from scipy.special import softmax
 
 from crowdsite.engine.arrays import Bools, Floats
 
-STRAYS = np.geomspace(0.02, 1.5, 18)
+STRAYS = np.geomspace(0.01, 1.5, 20)
 """The standard deviations that are considered, on the log scale."""
-USUAL_STRAY = 0.15
-"""The mean of their exponential prior."""
 NOISE_FACTORS = np.geomspace(0.5, 1.5, 7)
 """The fit may have the answers' noise wrong by one of these factors, which is no straying."""
 TAIL_FREEDOM = 8
 """Of Student's t. A mean of few answers is skewed, which normal errors would take for straying."""
 MAX_LEVERAGE = 0.98
 """Where a question is all that is known of its itemset, the others foretell next to nothing."""
-CONFLICT_SDS = 2
+CONFLICT_SDS = 2.5
 """A question that misses by more than this is taken for an exception, and follows its answers."""
 
 
@@ -39,12 +37,15 @@ class LeftOut(NamedTuple):
         rest = 1 - np.minimum(fitted / (noise + stray), MAX_LEVERAGE)
         return cls(residual / rest, fitted / rest + noise)
 
-    def stray(self, chosen: Bools) -> float:
-        """The posterior mean of the variance by which the chosen questions stray."""
+    def stray(self, chosen: Bools, usual: float) -> float:
+        """The variance by which the chosen questions stray: its posterior mean.
+
+        The standard deviation has an exponential prior with the mean `usual`.
+        """
         total = self.variance[chosen] * NOISE_FACTORS[:, None, None] + STRAYS[:, None] ** 2
         tails = (TAIL_FREEDOM + 1) * np.log1p(self.miss[chosen] ** 2 / total / (TAIL_FREEDOM - 2))
         likelihood = -(np.log(total) + tails).sum(axis=2) / 2
-        posterior = softmax(likelihood + np.log(STRAYS) - STRAYS / USUAL_STRAY)
+        posterior = softmax(likelihood + np.log(STRAYS) - STRAYS / usual)
         return float(posterior.sum(axis=0) @ STRAYS**2)
 
     def with_conflicts(self, stray: Floats, heard: Bools) -> Floats:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from crowdsite.engine.arrays import Floats, Ints
+from crowdsite.engine.arrays import Ints
 from mining.engine.findings import HANDFUL, MIN_DIRECT, MIN_DIRECT_LISTED, SURE
 from mining.engine.pooled.rule_table import RuleTable
 
-LISTED_SHARE, PROMISING_SHARE = 0.5, 0.15
+LISTED_SHARE, PROMISING_SHARE = 0.5, 0.1
 """Of a study's answers, the most that go to listed rules' dues, and to probable rules' dues."""
 
 
@@ -21,17 +21,12 @@ def dues(table: RuleTable, answers: int) -> tuple[Ints, Ints]:
     unheld = is_sure & (table.own_support == 0) & (table.answers >= MIN_DIRECT)
     due[unheld] = HANDFUL
     had = np.minimum(table.answers, due)
-    order = np.lexsort((-table.probability, due - had, table.size))
+    order = np.lexsort((-table.probability, due - had, table.size, had < due))
     owed = (table.given & (had == 0)).astype(float)
     for kind, share in ((table.given, LISTED_SHARE), (is_sure & ~table.given, PROMISING_SHARE)):
         rules = order[kind[order]]
-        left = share * answers - had[rules].sum()
-        owed[rules] = np.maximum(owed[rules], _in_full((due - had)[rules], left))
+        affordable = rules[due[rules].cumsum() <= share * answers]
+        owed[affordable] = (due - had)[affordable]
     rules = order[owed[order] > 0]
     rules = rules[np.argsort(had[rules] + ~table.given[rules] > 0, kind="stable")]
     return rules, owed[rules].astype(np.int64)
-
-
-def _in_full(wanted: Floats, available: float) -> Floats:
-    """Each gets what it wants, in turn, while anything is left."""
-    return np.asarray(np.floor(available - (wanted.cumsum() - wanted)).clip(0, wanted))

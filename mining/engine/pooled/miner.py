@@ -30,7 +30,7 @@ OPEN_SHARE, SPARSE_OPEN_SHARE = 0.08, 0.4
 finds a habit. So the share moves from the first to the second with the square of the nevers' share."""
 OPEN_HALF_LIFE = 20
 """Open questions find the terms, so they come first. By this answer, half of the excess is gone."""
-REPEAT_SHARE = 0.3
+REPEAT_SHARE = 0.2
 """Carelessness hardly shows in a person who is never asked the same condition twice."""
 TWINNED = 100
 """So this many of the best questions come with a second one on their condition."""

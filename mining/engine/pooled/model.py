@@ -17,19 +17,19 @@ from mining.engine.design import Design
 from mining.engine.findings import MIN_DIRECT
 from mining.engine.pooled import candidates, itemsets, links, priors
 from mining.engine.pooled.candidates import Roles
-from mining.engine.pooled.checking import USUAL_STRAY, LeftOut
+from mining.engine.pooled.checking import LeftOut
 from mining.engine.pooled.evidence import Evidence, RuleCounts, Samples
 from mining.engine.pooled.gaussian import solve, weighted_sums
 from mining.engine.pooled.itemsets import best, find, look_up, totals
-from mining.engine.pooled.priors import COEFFICIENTS, HUBS, SHARED, SPREADS
+from mining.engine.pooled.priors import COEFFICIENTS, HUBS, LINK_SPREAD, LINKS, SHARED, SPREADS
 from mining.engine.pooled.variation import (
     ALMOST_ALWAYS,
     GRID,
     MIN_LOG_CONFIDENCE,
     Gaps,
-    PersonEffects,
     Variation,
     dispersions,
+    person_effects,
 )
 
 MIN_LOG_SUPPORT = -14.0
@@ -52,6 +52,9 @@ MIN_CORE, ANSWERS_PER_CORE, MAX_CORE = 200, 40, 800
 """Of the itemsets with a full covariance, whose cost grows with the cube of their number."""
 CORE_BONUS = 2
 """Added to the log support of a term, and of an asked condition: most equations lean on those."""
+USUAL_STRAYS = np.array([0.04, 0.08, 0.12])
+"""Before any answer, the standard deviation around its link of a single term's log frequency, a
+longer condition's, and a log confidence."""
 MIN_CHECKED = 2
 """A single answer says more of its author than of its question."""
 UNHEARD = 1e9
@@ -97,9 +100,8 @@ class Model:
         self.evidence = evidence
         self._answers = int(evidence.asked.people.sum() + evidence.volunteered.people.sum())
         self._threshold = float(np.log(max(design.support, np.exp(MIN_LOG_SUPPORT))))
-        self._spreads, self._person_effects = SPREADS.copy(), PersonEffects(evidence)
-        self.strays = np.full(3, USUAL_STRAY**2)
-        """The variance around their links of: single terms, longer conditions, and confidences."""
+        self._spreads = SPREADS.copy()
+        self.strays = USUAL_STRAYS**2
         self._kinds = np.r_[
             itemsets.sizes(evidence.conditions) > 1, np.full(len(evidence.asked.people), 2)
         ]
@@ -143,7 +145,7 @@ class Model:
         weight = NEW_VARIANCE / (NEW_VARIANCE + noise)
         logs = np.minimum(guess + weight * (measured - guess), 0)
         self._hubs = np.minimum(best(logs, terms).argsort(), HUBS)
-        self.values = np.r_[[mean for mean, _ in SHARED.values()], np.zeros(HUBS + 1), logs]
+        self.values = np.r_[[mean for mean, _ in SHARED.values()], np.zeros(len(LINKS) + HUBS + 1), logs]
         self.variances = np.r_[np.zeros(COEFFICIENTS), NEW_VARIANCE * (1 - weight)]
 
     def _hold(self, keys: Ints, *, guessed: bool = False) -> None:
@@ -225,7 +227,7 @@ class Model:
         self.left_out = LeftOut.of(residual, fitted, answers.variance - stray, stray)
         people = np.r_[evidence.frequencies.count, evidence.confidences.count]
         kinds = np.where(people >= MIN_CHECKED, self._kinds, -1)
-        self.strays = np.array([self.left_out.stray(kinds == kind) for kind in range(3)])
+        self.strays = np.array([self.left_out.stray(kinds == kind, usual) for kind, usual in enumerate(USUAL_STRAYS)])
         usual = self.strays[self._kinds]
         self._own_strays = self.left_out.with_conflicts(usual, people >= MIN_DIRECT)
 
@@ -241,7 +243,8 @@ class Model:
 
     def _prior_equations(self) -> tuple[Equations, Ints, Floats]:
         """One for each unknown, which of the spreads it has or -1, and its variance beside that."""
-        means, deviations = np.array([*SHARED.values(), *[(0, self._spreads[0])] * (HUBS + 1)]).T
+        learned = np.r_[np.full(len(LINKS), LINK_SPREAD), np.zeros(HUBS + 1, np.int64)]
+        means, deviations = np.r_[list(SHARED.values()), np.outer(self._spreads[learned], [0, 1])].T
         sums = [self.each(np.arange(COEFFICIENTS))]
         expected, variances, fixed = [means], [deviations**2], [np.zeros(COEFFICIENTS)]
         for size in range(1, int(self.sizes[-1]) + 1):
@@ -255,7 +258,7 @@ class Model:
             fixed.append(beside)
         self.expected = np.concatenate(expected)
         residual = self.expected - self.values
-        kinds = np.r_[np.full(len(SHARED), -1), np.zeros(HUBS + 1, np.int64), self.sizes]
+        kinds = np.r_[np.full(len(SHARED), -1), learned, self.sizes]
         stacked = csr_array(vstack(sums, format="csr"))
         return Equations(stacked, residual, np.concatenate(variances)), kinds, np.concatenate(fixed)
 
@@ -303,7 +306,7 @@ class Model:
         deviation = mean * np.sqrt(relative)
         surprise = (np.r_[first.values, second.values] - mean) / deviation
         surprise = surprise.clip(-MAX_SURPRISE, MAX_SURPRISE)
-        change = -deviation * self._person_effects.of(surprise)
+        change = -deviation * person_effects(np.r_[first.person, second.person], surprise)
         of_first, of_second = np.split(change, [len(first.values)])
         return first.shifted(of_first), second.shifted(of_second)
 

@@ -19,10 +19,9 @@ REPEATED_CONDITION = 1.5
 CONFIDENT_POWER, CONFIDENCE_WEIGHT, PROBABLE_DIVISOR = 0.3, 2, 60
 """The glance favours an itemset's most confident rule, which measures its support best, rules whose
 confidence is at stake, which other answers do little to settle, and, slightly, probable rules."""
-LONGER_HALF_LIFE = 300
+LONGER_HALF_LIFE = 150
 """People find long rules hard, and researchers seldom publish them, so short ones are settled first.
 At this many answers, each term beyond two halves a rule's stake, and the discount fades from there."""
-WIDTH = 1
 
 
 def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
@@ -78,7 +77,7 @@ def _covariance(table: RuleTable, rules: Ints, firsts: Ints, condition: Ints) ->
 
 def _stake(margin: Floats, other_margin: Floats) -> Floats:
     """The fall in P(1 − P) for each share of this margin's variance that is removed."""
-    return np.asarray(np.exp(-(margin**2)/WIDTH) / (2 * np.pi) * ndtr(other_margin))
+    return np.asarray(np.exp(-(margin**2)) / (2 * np.pi) * ndtr(other_margin))
 
 
 def _in_turn(covariance: Floats, stakes: Floats, noise: Floats, measures: Ints) -> Floats:

@@ -24,25 +24,27 @@ SHARED = {
     "mentions 4": (0.25, 0.15),
     "lift 3": (1.0, 0.1),
     "lift 4": (1.0, 0.1),
-    "frequency: further terms": (0.0, 0.15),
-    "frequency: rarest term": (0.0, 0.25),
-    "confidence: further conditions": (0.0, 0.15),
-    "confidence: further outcomes": (0.0, 0.15),
-    "confidence: higher reverse": (0.0, 0.2),
-    "confidence: lower reverse": (0.0, 0.2),
-    "confidence: rarest outcome": (0.0, 0.25),
-    "confidence: strongest condition": (0.0, 0.2),
 }
-"""Each shared coefficient's mean and standard deviation before any answer.
-
-Those of frequencies and confidences belong to `links.py`."""
-PLACE = {name: place for place, name in enumerate(SHARED)}
+"""Each shared coefficient's mean and standard deviation before any answer."""
+LINKS = (
+    "frequency: further terms",
+    "frequency: rarest term",
+    "confidence: further conditions",
+    "confidence: further outcomes",
+    "confidence: higher reverse",
+    "confidence: lower reverse",
+    "confidence: rarest outcome",
+    "confidence: strongest condition",
+)
+"""The coefficients of `links.py`. They lie around 0, with a spread that is learned."""
+PLACE = {name: place for place, name in enumerate((*SHARED, *LINKS))}
 HUBS = 24
 """The most frequent terms each get a coefficient for how readily they go with any other."""
-COEFFICIENTS = len(SHARED) + HUBS + 1
+COEFFICIENTS = len(PLACE) + HUBS + 1
 """Unknowns are numbered: the shared coefficients, the hubs', one for all other terms, itemsets."""
-SPREADS = np.array([0.15, 0.5, 0.3, 0.15, 0.12])
-"""How far from its expectation an unknown lies at first: a hub's coefficient, then by size."""
+SPREADS = np.array([0.15, 0.5, 0.3, 0.15, 0.12, 0.15])
+LINK_SPREAD = len(SPREADS) - 1
+"""How far from its expectation an unknown lies at first: a hub's, itemsets by size, a link's."""
 LIFT_WEIGHTS = {3: (0.6, 0.65, 0.95), 4: (0.3, 0.35, 0.4, 0.6)}
 """What an itemset inherits of its subsets' log lifts, from the weakest to the strongest.
 
@@ -115,7 +117,7 @@ def expectation(
     terms = COEFFICIENTS + term
     looseness, counted_twice = ones, np.zeros(len(keys))
     if size == 2:
-        parts += [(column, ones) for column in (*terms.T, *(len(SHARED) + hubs[term]).T)]
+        parts += [(column, ones) for column in (*terms.T, *(len(PLACE) + hubs[term]).T)]
     elif size > 2:
         parents = COEFFICIENTS + find(held, itemsets.parents(keys, size))
         lifts = values[parents] - (values[terms].sum(axis=1, keepdims=True) - values[terms])

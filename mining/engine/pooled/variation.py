@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdsite.engine.arrays import Floats, Ints
-from mining.engine.pooled import itemsets
 from mining.engine.pooled.evidence import Evidence, Samples
-from mining.engine.pooled.itemsets import groups, totals
+from mining.engine.pooled.itemsets import totals
 
 GRID = np.arange(-8, 0.01, 0.5)
 """The log frequencies at which a trend is worked out."""
@@ -35,10 +34,10 @@ LOG_LIFTS = -1, 2
 """The correlation's line is flat outside these, so that a few extreme lifts cannot tilt it."""
 MAX_CORRELATION, MIN_GAP_FACTOR, MIN_GAP_VARIANCE = 0.9, 0.5, 1e-4
 """A gap rests on rough estimates, so it at most doubles a confidence, and is never certain."""
-PERSON_WEIGHTS = np.array([10.0, 1.5, 2.0])
-"""The answers after which half of a person's effect is believed: overall, on a term, on a pair."""
-PERSON_SLOPE_RIDGE = 2.0
-"""Holds the slopes of a surprise on those effects near 0 until many answers show them."""
+PERSON_WEIGHT = 10.0
+"""The answers after which half of a person's effect is believed."""
+PERSON_SLOPE_RIDGE = 5.0
+"""Holds the slope of a surprise on the person's effect near 0 until many answers show one."""
 
 
 def _trend(
@@ -154,44 +153,14 @@ def _gap(scale: Floats, correlation: Floats, variance: Floats | float) -> tuple[
     return -np.log(factor), variance * (scale / factor) ** 2 + MIN_GAP_VARIANCE
 
 
-class PersonEffects:
+def person_effects(person: Ints, surprise: Floats) -> Floats:
     """The part of each answer's surprise that the same person's other answers predict.
 
-    Some people answer high throughout, or about one term, or about one pair of terms. Taking that
-    out cancels the luck of who was asked which rule. The effects are centred over the people, so
-    the crowd's own level is kept. Frequencies come first, and then confidences.
+    Some people answer high throughout. Taking that out cancels the luck of who was asked which
+    rule. The effects are centred, so the crowd's overall level is kept.
     """
-
-    def __init__(self, evidence: Evidence) -> None:
-        often, follows, asked = evidence.frequencies, evidence.confidences, evidence.asked
-        person = np.r_[often.person, follows.person]
-        conditions = evidence.conditions[often.question]
-        terms = itemsets.members(np.r_[conditions, asked.outcome[follows.question]])
-        given = itemsets.members(np.r_[conditions, asked.condition[follows.question]])
-        row, slot = np.nonzero(terms)
-        on_terms = row, terms[row, slot]
-        is_pair = (given[row] > 0) & (given[row] != terms[row, slot, None])
-        at, other = np.nonzero(is_pair)
-        pairs = itemsets.pack(np.column_stack([on_terms[1][at], given[row[at], other]]))
-        once, _ = groups(row[at], pairs)
-        everyone = np.arange(len(person)), np.zeros_like(person)
-        self._kinds = [
-            (rows, groups(about)[1], groups(person[rows], about)[1])
-            for rows, about in (everyone, on_terms, (row[at][once], pairs[once]))
-        ]
-
-    def of(self, surprise: Floats) -> Floats:
-        if not len(surprise):
-            return surprise
-        effects = np.zeros((len(surprise), 0))
-        for (rows, about, own), weight in zip(self._kinds, PERSON_WEIGHTS, strict=True):
-            left = (surprise - self._fitted(effects, surprise))[rows]
-            left = left - (totals(about, left) / totals(about))[about]
-            others = (totals(own, left)[own] - left) / (totals(own)[own] - 1 + weight)
-            effects = np.column_stack([effects, totals(rows, others, len(surprise))])
-        return self._fitted(effects, surprise)
-
-    @staticmethod
-    def _fitted(effects: Floats, surprise: Floats) -> Floats:
-        ridge = PERSON_SLOPE_RIDGE * np.eye(effects.shape[1])
-        return effects @ np.linalg.solve(effects.T @ effects + ridge, effects.T @ surprise).clip(0)
+    if not len(person):
+        return surprise
+    centred = surprise - surprise.mean()
+    others = (totals(person, centred)[person] - centred) / (totals(person)[person] + PERSON_WEIGHT)
+    return np.asarray(others * max(others @ surprise, 0) / (others @ others + PERSON_SLOPE_RIDGE))
