@@ -306,7 +306,8 @@ class Model:
         deviation = mean * np.sqrt(relative)
         surprise = (np.r_[first.values, second.values] - mean) / deviation
         surprise = surprise.clip(-MAX_SURPRISE, MAX_SURPRISE)
-        change = -deviation * person_effects(np.r_[first.person, second.person], surprise)
+        absent = np.r_[np.zeros(len(first.values)), 1 - variation.reach(of_rules)[second.question]]
+        change = -deviation * person_effects(np.r_[first.person, second.person], surprise, absent)
         of_first, of_second = np.split(change, [len(first.values)])
         return first.shifted(of_first), second.shifted(of_second)
 

@@ -153,14 +153,19 @@ def _gap(scale: Floats, correlation: Floats, variance: Floats | float) -> tuple[
     return -np.log(factor), variance * (scale / factor) ** 2 + MIN_GAP_VARIANCE
 
 
-def person_effects(person: Ints, surprise: Floats) -> Floats:
+def person_effects(person: Ints, surprise: Floats, absent: Floats) -> Floats:
     """The part of each answer's surprise that the same person's other answers predict.
 
     Some people answer high throughout. Taking that out cancels the luck of who was asked which
     rule. The effects are centred, so the crowd's overall level is kept.
+
+    `absent` is the share of people who could not have given each answer, as they never meet its
+    condition. Those who could are no cross-section, so the level that goes with that is kept too.
     """
     if not len(person):
         return surprise
     centred = surprise - surprise.mean()
     others = (totals(person, centred)[person] - centred) / (totals(person)[person] + PERSON_WEIGHT)
+    design = np.column_stack([np.ones(len(absent)), absent])
+    others -= design @ np.linalg.lstsq(design, others)[0]
     return np.asarray(others * max(others @ surprise, 0) / (others @ others + PERSON_SLOPE_RIDGE))
