@@ -5,10 +5,11 @@ and how common each way is, are learned from the crowd. So a topic that is hard 
 turn everyone into a suspect.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
-from scipy.special import gammaln, logsumexp, softmax
+from scipy.special import gammaln, softmax
 
 from crowdsite.engine.arrays import Floats
 from mining.engine.design import Design
@@ -33,9 +34,19 @@ class Way(IntEnum):
 PRIOR_SHARES = np.array([0.85, 0.06, 0.03, 0.04, 0.02])
 PRIOR_PEOPLE = 25
 """The crowd's own shares count as much as those from this many people on."""
-LEAVE_OUT_BELOW = 0.15
+LEAVE_OUT_BELOW = 0.05
 """The chance of care. Losing an honest person is worse than keeping a careless one."""
-NARROW_WIDTHS, WIDE_WIDTHS = range(2, 5), range(5, 99)
+WIDE = 5
+"""So many options, or more."""
+WINDOW_PEOPLE = 3
+"""From this many narrow pickers on, the options that they share count for half."""
+EVEN_HABITS = 0.3
+"""The share of unusual people who do everything about equally often. Only their repeats, and how
+many such people there are, tell them from narrow pickers."""
+ROUGH_MEMORIES = 0.1
+ROUGH_REPEATS = np.array([[0.35, 0.45, 0.2], [0.7, 0.15, 0.15]])
+ROUGH_CROSS_CHECKS = np.array([[0.8, 0.2]])
+"""The share of typical people who remember poorly, and their rates of each result."""
 STRAYING = 0.02
 """The share of a careless person's picks that lie outside their usual options."""
 UNEVENNESS = 0.5
@@ -60,15 +71,23 @@ def careless_people(answers: Answers, design: Design) -> list[CarelessFlag]:
     follows_about = groups(outcomes)[1], groups(answers.condition[met], outcomes)[1]
     again, clashes = repeats(answers, every), contradictions(answers, every, design.frequencies)
 
-    unusual = _any_habits(often.counts) + _any_habits(follows.counts)
-    careless = np.column_stack(_careless(every.counts, follows.counts))
+    any_habits = _any_habits(often.counts) + _any_habits(follows.counts)
+    even = sum(_any(each) for each in _narrow(often.counts, follows.counts))
+    unusual = _either(any_habits, np.asarray(even), EVEN_HABITS)
+    windows = _narrow(every.counts, follows.counts)
+    wide = _wide(every.counts) + _wide(follows.counts)
+    # Someone may well meet none of the conditions, so "never" makes nobody constant or narrow.
+    constant = _any(_windows(every.counts, [1], first=1)) + _any(_windows(follows.counts, [1]))
     took_part = totals(answers.person, None, people) > 0
     shares, ways = PRIOR_SHARES, np.tile(np.eye(len(Way))[Way.TYPICAL], (people, 1))
     for _ in range(ROUNDS):
         careful = ways[:, : Way.NARROW].sum(axis=1)
         consistent = again.with_care(careful) + clashes.with_care(careful)
+        roughly = again.at(ROUGH_REPEATS) + clashes.at(ROUGH_CROSS_CHECKS)
         typical = often.typical(often_about, careful) + follows.typical(follows_about, careful)
-        likelihoods = np.column_stack([typical + consistent, unusual + consistent, careless])
+        typical += _either(consistent, roughly, ROUGH_MEMORIES)
+        narrow = sum(_as_others(each, ways[:, Way.NARROW] * took_part) for each in windows)
+        likelihoods = np.column_stack([typical, unusual + consistent, narrow, wide, constant])
         ways = softmax(likelihoods + np.log(shares), axis=1)
         shares = ways[took_part].sum(axis=0) + PRIOR_PEOPLE * PRIOR_SHARES
 
@@ -83,28 +102,37 @@ def careless_people(answers: Answers, design: Design) -> list[CarelessFlag]:
     ]
 
 
-def _careless(often: Floats, follows: Floats) -> tuple[Floats, Floats, Floats]:
-    """The log-likelihoods of the three careless ways, from each person's counts of each option.
-
-    Someone may well meet none of the conditions, so "never" makes nobody narrow or constant.
-    """
-    narrow = _window(often, NARROW_WIDTHS, first=1) + _window(follows, NARROW_WIDTHS)
-    wide = sum(
-        np.logaddexp(_window(each, WIDE_WIDTHS), _window(each, range(each.shape[1], 99))) - np.log(2)
-        for each in (often, follows)
-    )
-    constant = _window(often, range(1, 2), first=1) + _window(follows, range(1, 2))
-    return narrow, np.asarray(wide), constant
+def _narrow(often: Floats, follows: Floats) -> tuple[Floats, Floats]:
+    return _windows(often, range(2, WIDE), first=1), _windows(follows, range(2, WIDE))
 
 
-def _window(counts: Floats, widths: range, first: int = 0) -> Floats:
-    """Of picks that are uniform within some run of options, of one of these widths."""
+def _wide(counts: Floats) -> Floats:
+    options = counts.shape[1]
+    return _either(*(_any(_windows(counts, w)) for w in ([options], range(WIDE, options))), 0.5)
+
+
+def _windows(counts: Floats, widths: Sequence[int], first: int = 0) -> Floats:
+    """By person and run of options: the log-likelihood of picks that are uniform within it."""
     options = counts.shape[1]
     fitting = [width for width in widths if width <= options - first] or [options - first]
     start, width = np.array([(s, w) for w in fitting for s in range(first, options - w + 1)]).T
     inside = (np.arange(options)[:, None] - start) // width == 0
-    chances = (1 - STRAYING) * inside / width + STRAYING / options
-    return np.asarray(logsumexp(counts @ np.log(chances), axis=1) - np.log(len(start)))
+    return np.asarray(counts @ np.log((1 - STRAYING) * inside / width + STRAYING / options))
+
+
+def _any(windows: Floats) -> Floats:
+    return np.asarray(np.logaddexp.reduce(windows, axis=1) - np.log(windows.shape[1]))
+
+
+def _as_others(windows: Floats, weight: Floats) -> Floats:
+    """Like `_any`, where each run is as likely as it is among the other people of this way."""
+    own = softmax(windows, axis=1) * weight[:, None]
+    others = (own.sum(axis=0) - own).clip(0) + WINDOW_PEOPLE / windows.shape[1]
+    return _any(windows + np.log(others / others.mean(axis=1, keepdims=True)))
+
+
+def _either(first: Floats, second: Floats, share_of_second: float) -> Floats:
+    return np.logaddexp(first + np.log1p(-share_of_second), second + np.log(share_of_second))
 
 
 def _any_habits(counts: Floats) -> Floats:

@@ -100,7 +100,9 @@ class Checks(NamedTuple):
     def with_care(self, careful: Floats) -> Floats:
         """Each person's log-likelihood, at the rates of the careful people."""
         seen = self.prior + _table(self.kind, self.result, careful[self.person], self.prior.shape)
-        rates = seen / seen.sum(axis=1, keepdims=True)
+        return self.at(seen / seen.sum(axis=1, keepdims=True))
+
+    def at(self, rates: Floats) -> Floats:
         return totals(self.person, np.log(rates[self.kind, self.result] / self.divisor), self.people)
 
     def failures(self, person: int) -> tuple[int, int]:
