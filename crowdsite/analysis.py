@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field
 
 from crowdsite.engine.asking import Engine, Offer
 
-ENGINE_VERSION = 2
+ENGINE_VERSION = 3
 """Raise it with any change that makes an engine give other results from the same answers."""
 DIGITS = 6
 """The decimal places of an exported estimate."""

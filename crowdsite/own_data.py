@@ -37,12 +37,16 @@ def one_of(choices: Sequence[str]) -> AfterValidator:
 
 
 def own_rows(model: type[Model], rows: Iterable[Plain]) -> Iterator[tuple[str, Model]]:
-    """Each row with its place. An empty cell, which pandas gives as NaN, counts as missing."""
+    """Each row with its place."""
     for number, cells in enumerate(rows, 1):
-        if not hasattr(cells, "items"):
-            raise BadInput('Give each row as a dict. For a data frame, use .to_dict("records").')
-        filled = {name: value for name, value in cells.items() if not _is_empty(value)}
-        yield f"Row {number}", checked(model, filled, f"Row {number}")
+        yield f"Row {number}", own_row(model, cells, f"Row {number}")
+
+
+def own_row(model: type[Model], cells: Plain, place: str) -> Model:
+    """An empty cell, which pandas gives as NaN, counts as missing."""
+    if not hasattr(cells, "items"):
+        raise BadInput('Give each row as a dict. For a data frame, use .to_dict("records").')
+    return checked(model, {name: v for name, v in cells.items() if not _is_empty(v)}, place)
 
 
 def _is_empty(value: object) -> bool:

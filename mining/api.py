@@ -1,16 +1,30 @@
-"""The mining engine on a researcher's own answers. docs/python.md has an example."""
+"""The mining engine from Python, on answers in hand or as a live study. See docs/python.md."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from crowdsite.analysis import Plain, Row, fold
+from crowdsite.analysis import Plain, fold
+from crowdsite.engine.asking import Pause
+from crowdsite.engine.desk import Desk
+from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from crowdsite.files.errors import BadInput
-from crowdsite.own_data import checked, own_rows
-from mining.analysis.fold import Entry, MiningAnalysis
+from crowdsite.own_data import checked, own_row, own_rows
+from mining.analysis import table
+from mining.analysis.fold import design_of
 from mining.analysis.values import Decisions, Settings
-from mining.engine.strategies import DEFAULT_STRATEGY
+from mining.analysis.vocabulary import Vocabulary
+from mining.engine.design import Design
+from mining.engine.differences import differences
+from mining.engine.findings import Findings
+from mining.engine.rules import OPEN, Rule, RuleAnswer
+from mining.engine.strategies import DEFAULT_STRATEGY, chooser, miner
+
+LEASE_ANSWERS = 200
+"""A question that is still out after so many other answers is taken for abandoned."""
 
 
 def _as_terms(side: object) -> list[str]:
@@ -18,20 +32,46 @@ def _as_terms(side: object) -> list[str]:
 
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1, description="a number from 0 to 1")]
+Terms = Annotated[list[str], BeforeValidator(_as_terms)]
 
 
-class OwnAnswer(BaseModel):
+class OwnRule(BaseModel):
+    condition: Terms = Field(alias="if")
+    outcome: Terms = Field(alias="then")
+
+    def rule(self, place: str, max_size: int, *, may_stand_alone: bool = False) -> Rule:
+        """A term that stands alone is asked only how often it holds."""
+        named = self.condition + self.outcome
+        has_sides = self.condition and (self.outcome or may_stand_alone)
+        if not (has_sides and len(set(named)) == len(named) <= max_size):
+            raise BadInput(
+                f"{place}: a rule has two sides, and at most {max_size} different terms."
+            )
+        return (
+            Rule.of(self.condition, self.outcome) if self.outcome else Rule.of((), self.condition)
+        )
+
+
+class OwnAnswer(OwnRule):
     participant: Hashable = Field(description="a number or a text")
-    condition: Annotated[list[str], BeforeValidator(_as_terms)] = Field(alias="if")
-    outcome: Annotated[list[str], BeforeValidator(_as_terms)] = Field(alias="then")
     frequency: Share
     confidence: Share
     open: Any = False
 
     @model_validator(mode="before")
     @classmethod
-    def _never_needs_no_confidence(cls, cells: Plain) -> Plain:
-        return cells if cells.get("frequency") else {**cells, "confidence": 0}
+    def _only_an_outcome_needs_a_confidence(cls, cells: Plain) -> Plain:
+        return cells if cells.get("frequency") and cells.get("then") else {**cells, "confidence": 0}
+
+    def answer(self, person: int, rule: Rule) -> RuleAnswer:
+        follows = self.confidence if self.frequency and self.outcome else None
+        return RuleAnswer(person, rule, self.frequency, follows, bool(self.open))
+
+
+class SurveyOptions(Settings):
+    sitting: int = Field(ge=1, description="a whole number from 1")
+    terms: Terms
+    rules: list[OwnRule]
 
 
 def mine(
@@ -41,7 +81,7 @@ def mine(
     *,
     max_size: int = 3,
     strategy: str = DEFAULT_STRATEGY,
-) -> list[Row]:
+) -> list[dict[str, Any]]:
     """A row for each rule, most probable first, with the estimates of a study's results.csv.
 
     An answer has a `participant`, `if` and `then` (a term or a list of terms), a `frequency`, and
@@ -51,20 +91,132 @@ def mine(
     # The check for careless answers knows only the site's dropdowns.
     settings = checked(Settings, {**options, "strategy": strategy, "screen": False})
     people: dict[Hashable, int] = {}
-    terms: dict[str, int] = {}
-    entries = []
-    for place, row in own_rows(OwnAnswer, answers):
-        named = row.condition + row.outcome
-        if not (row.condition and row.outcome and len(set(named)) == len(named) <= max_size):
-            limit = f"at most {max_size} different terms"
-            raise BadInput(f"{place}: a rule has two sides, and {limit}.")
-        ids = tuple(terms.setdefault(text, len(terms) + 1) for text in named)
-        sides = ids[: len(row.condition)], ids[len(row.condition) :]
-        person = people.setdefault(row.participant, len(people) + 1)
-        follows = row.confidence if row.frequency else None
-        entries.append(Entry(person, sides, row.frequency, follows, bool(row.open)))
-    listed = {"status": "approved", "merged_into": None, "role": "either", "starting": False}
-    vocabulary = [{"id": id_, "text": text, **listed} for text, id_ in terms.items()]
-    asked = dict.fromkeys(entry.key for entry in entries if not entry.volunteered)
-    decisions = checked(Decisions, {"terms": vocabulary, "rules": list(asked)})
-    return list(fold(MiningAnalysis(settings, decisions), entries).rows())
+    log = [
+        row.answer(people.setdefault(row.participant, len(people) + 1), row.rule(place, max_size))
+        for place, row in own_rows(OwnAnswer, answers)
+    ]
+    asked = dict.fromkeys(answer.rule for answer in log if not answer.volunteered)
+    findings = fold(miner(_design(settings, (), asked)), log).findings()
+    return _rows(findings, (answer.rule for answer in log))
+
+
+class Survey:
+    """An adaptive study, as the site runs it: `ask` for a question, and `tell` the answer.
+
+    `terms` are known from the start, and `rules` are listed hypotheses, each with `if` and `then`.
+    Every term that a participant names counts at once, as if it were approved.
+    """
+
+    def __init__(
+        self,
+        support: float,
+        confidence: float,
+        *,
+        seed: int = 0,
+        terms: Iterable[str] = (),
+        rules: Iterable[Plain] = (),
+        max_size: int = 3,
+        sitting: int = USUAL_SITTING.length,
+        screen: bool = True,
+        strategy: str = DEFAULT_STRATEGY,
+    ) -> None:
+        given = {
+            "support": support,
+            "confidence": confidence,
+            "seed": seed,
+            "terms": terms if isinstance(terms, str) else list(terms),
+            "rules": list(rules),
+            "max_size": max_size,
+            "sitting": sitting,
+            "screen": screen,
+            "strategy": strategy,
+        }
+        options = checked(SurveyOptions, given)
+        hypotheses = (each.rule("rules", max_size) for each in options.rules)
+        self._design = design = _design(options, options.terms, hypotheses)
+        self._miner, self._sitting = miner(design), Sitting(options.sitting)
+        self._desk = Desk(self._miner, chooser(design), design.seed, self._sitting)
+        self._people: dict[Hashable, int] = {}
+        self._groups: dict[int, Hashable] = {}
+        self._asked_at: dict[int, int] = {}
+        self._log: list[RuleAnswer] = []
+
+    def ask(self, participant: Hashable, group: Hashable = None) -> dict[str, Any] | None:
+        """Their next question, or None if there is none for them now.
+
+        Asking again without an answer skips the last one. One sitting follows another.
+        """
+        person = self._number(participant)
+        if group is not None:
+            self._groups[person] = group
+        if self._asked_at.pop(person, None) is not None:
+            self._desk.take(person, None)
+        if (visit := self._desk.visits.get(person)) and self._sitting.is_over(visit.answers):
+            self._desk.leave(person)
+        question = self._desk.lease(person)
+        if isinstance(question, Pause):
+            return None
+        self._asked_at[person] = len(self._log)
+        if question == OPEN:
+            return {"open": True}
+        sides = question if question.condition else question[::-1]
+        return {"open": False, "if": list(sides[0]), "then": list(sides[1])}
+
+    def tell(self, answer: Plain) -> None:
+        """Take an answer, as `mine` does. A faulty one raises `BadInput`, and changes nothing."""
+        row = own_row(OwnAnswer, answer, place := "The answer")
+        rule = row.rule(place, self._design.max_size, may_stand_alone=not row.open)
+        person = self._number(row.participant)
+        self._log.append(row.answer(person, rule))
+        self._asked_at.pop(person, None)
+        self._desk.take(person, self._log[-1])
+        self._desk.catch_up()
+        expired = len(self._log) - LEASE_ANSWERS
+        for gone in [who for who, asked_at in self._asked_at.items() if asked_at <= expired]:
+            del self._asked_at[gone]
+            self._desk.release(self._desk.leave(gone))
+
+    def rules(self) -> list[dict[str, Any]]:
+        """The rows of `mine`, without the people whom the screen leaves out."""
+        listed = Rule(self._design.terms, ()), *self._design.rules
+        return _rows(self._miner.findings(), chain(listed, (each.rule for each in self._log)))
+
+    def left_out(self) -> dict[Hashable, str]:
+        """The participants whom the screen takes for careless, each with the reason."""
+        names = list(self._people)
+        return {names[flag.person - 1]: flag.reason for flag in self._miner.findings().careless}
+
+    def differences(self) -> list[dict[str, Any]]:
+        """A row for each rule that five people of each of two groups answered, clearest first."""
+        careless = {flag.person for flag in self._miner.findings().careless}
+        groups = {who: group for who, group in self._groups.items() if who not in careless}
+        return [
+            {
+                **_sides(each.rule),
+                "groups": {name: figures._asdict() for name, figures in each.groups.items()},
+                "p": each.p_value,
+                "differs": each.differs,
+            }
+            for each in differences(self._log, groups)
+        ]
+
+    def _number(self, participant: Hashable) -> int:
+        return self._people.setdefault(participant, len(self._people) + 1)
+
+
+def _design(settings: Settings, terms: Iterable[str], rules: Iterable[Rule]) -> Design:
+    empty = design_of(settings, Decisions(rules=[], terms=[]), Vocabulary([]))
+    return replace(empty, terms=tuple(dict.fromkeys(terms)), rules=tuple(dict.fromkeys(rules)))
+
+
+def _sides(rule: Rule) -> dict[str, list[str]]:
+    return {"if": list(rule.condition), "then": list(rule.outcome)}
+
+
+def _rows(findings: Findings, named: Iterable[Rule]) -> list[dict[str, Any]]:
+    """A rule's name gives its terms in the order in which they were first `named`."""
+    vocabulary = Vocabulary.of_texts(chain.from_iterable(chain(*rule) for rule in named))
+    rows = table.rows(table.columns(findings, vocabulary), vocabulary.texts)
+    return [
+        {**row, **_sides(each.rule)} for row, each in zip(rows, findings.estimates, strict=True)
+    ]

@@ -111,6 +111,8 @@ class Confirmation(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
     support = models.FloatField()
     confidence = models.FloatField()
+    # Holm's procedure. A round frozen under Bonferroni's keeps that, since it was fixed beforehand.
+    stepwise = models.BooleanField(default=True)
     ended = models.BooleanField(default=False)
     # At the end: the log's last answer, and how many people's answers counted.
     last_answer = models.PositiveBigIntegerField(null=True)

@@ -157,8 +157,9 @@ class MiningAnalysis:
             screened=len(careless),
             counted=sum(map(len, self._numbers.values())) - len(theirs),
             held_back=len(aside.get(Reason.NOT_APPROVED, ())),
+            prediction=findings.prediction,
         )
-        return Results(summary.model_dump(), columns, self._people(findings), aside)
+        return Results(summary.model_dump(mode="json"), columns, self._people(findings), aside)
 
     def _people(self, findings: Findings) -> Plain:
         notes: dict[str, dict[str, object]] = {
@@ -199,7 +200,8 @@ def confirmation_rows(design: Design, decisions: Decisions, entries: Iterable[En
     holders = Counter(report.rule for report in reports if report.support)
     design = replace(design, support=frozen.support, confidence=frozen.confidence)
     rows: list[Row] = []
-    for key, result in zip(rules, confirm(design, list(rules.values()), reports), strict=True):
+    results = confirm(design, list(rules.values()), reports, stepwise=frozen.stepwise)
+    for key, result in zip(rules, results, strict=True):
         row: Row = {"rule": table.name(*sides[key]), "verdict": result.verdict.value}
         for name, mean in (("support", result.support), ("confidence", result.confidence)):
             figures = map(rounded, mean or table.UNKNOWN)

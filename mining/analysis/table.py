@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsite.analysis import Row, rounded
+from crowdsite.phrasing import counted, percent
 from mining.analysis import keys
 from mining.analysis.vocabulary import Vocabulary
 from mining.engine.findings import Estimate, Findings, State
@@ -18,12 +19,14 @@ from mining.engine.rules import Rule
 Columns: TypeAlias = Mapping[str, NDArray[Any]]
 
 STATES = list(State)
+IMPROBABLE = (State.UNLIKELY, State.NOT_SIGNIFICANT)
 SIDE_WIDTH = 3
 """A side's term ids are padded to this many with zeros."""
 PADDING = (0,) * SIDE_WIDTH
 ESTIMATES = (
     *("probability", "support", "support_low", "support_high"),
     *("confidence", "confidence_low", "confidence_high", "reach", "lift"),
+    *("own_support", "own_confidence"),
 )
 UNKNOWN = (np.nan,) * 3
 SIGNS = re.compile('[+→"]')
@@ -41,6 +44,7 @@ def columns(findings: Findings, vocabulary: Vocabulary) -> dict[str, NDArray[Any
         "state": np.array([STATES.index(state) for state in states], np.int8),
         "people": np.array([each.answers for each in estimates], np.int32),
         "mentions": np.array([each.mentions for each in estimates], np.int32),
+        "listed": np.array([each.listed for each in estimates], bool),
         "folds_under": np.array(_folding(estimates, states), np.int32),
     }
 
@@ -53,7 +57,9 @@ def _padded(sides: keys.Sides) -> tuple[int, ...]:
 def _numbers(estimate: Estimate) -> tuple[float | None, ...]:
     confidence, base_rate = estimate.confidence, estimate.base_rate
     lift = confidence.value / base_rate if confidence and base_rate else None
-    return (estimate.probability, *estimate.support, *(confidence or UNKNOWN), estimate.reach, lift)
+    means = *estimate.support, *(confidence or UNKNOWN)
+    own = estimate.own_support, estimate.own_confidence
+    return (estimate.probability, *means, estimate.reach, lift, *own)
 
 
 def _folding(estimates: Sequence[Estimate], states: Sequence[State]) -> list[int]:
@@ -65,7 +71,7 @@ def _folding(estimates: Sequence[Estimate], states: Sequence[State]) -> list[int
         return mean.value if mean else 0.0
 
     under = [-1] * len(estimates)
-    possible = (row for row, state in enumerate(states) if state != State.NOT_SIGNIFICANT)
+    possible = (row for row, state in enumerate(states) if state not in IMPROBABLE)
     for row in sorted(possible, key=lambda row: sum(map(len, estimates[row].rule))):
         rule, mean = estimates[row].rule, estimates[row].confidence
         if mean is None:
@@ -111,6 +117,23 @@ def name(condition: Sequence[str], outcome: Sequence[str]) -> str:
     return " → ".join(quoted)
 
 
+def disagreement(table: Columns, row: int) -> str:
+    """Why an interval leaves out the plain mean of the rule's own answers. Empty unless one does."""
+    apart = [
+        f"a {name} of {percent(own)}"
+        for name in ("support", "confidence")
+        if (own := table[f"own_{name}"][row]) < table[f"{name}_low"][row]
+        or own > table[f"{name}_high"][row]
+    ]
+    if not apart:
+        return ""
+    people = counted(int(table["people"][row]), "person", "people")
+    return (
+        f"On their own, the {people} asked this very rule would give {' and '.join(apart)}. "
+        "People differ widely, so the estimate also weighs the answers about related rules."
+    )
+
+
 def rows(table: Columns, texts: Mapping[int, str]) -> Iterator[Row]:
     def named(row: int) -> str:
         return name(*keys.worded(sides(table, row), texts))
@@ -124,4 +147,5 @@ def rows(table: Columns, texts: Mapping[int, str]) -> Iterator[Row]:
             "mentions": int(table["mentions"][row]),
             "inferred": not table["people"][row],
             "folds_under": named(under) if under >= 0 else None,
+            "note": disagreement(table, row) or None,
         }

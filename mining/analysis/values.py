@@ -8,6 +8,7 @@ from crowdsite.analysis import BaseDecisions, BaseSettings
 from crowdsite.own_data import one_of
 from mining.analysis.scales import DAYS, RAREST
 from mining.analysis.vocabulary import TermRow
+from mining.engine.findings import Prediction
 from mining.engine.strategies import STRATEGIES
 
 Threshold = Annotated[float, Field(gt=0, lt=1, description="between 0 and 1")]
@@ -31,6 +32,7 @@ class Settings(BaseSettings):
 class FrozenRules(BaseModel):
     support: float
     confidence: float
+    stepwise: bool = False
     last_answer: int | None = None
     rules: list[str]
 
@@ -43,7 +45,9 @@ class Decisions(BaseDecisions):
 
 class Summary(BaseModel):
     significant: int
+    promising: int = 0
     undecided: int
+    unlikely: int = 0
     not_significant: int
     expected_errors: float
     respondents: int
@@ -51,3 +55,4 @@ class Summary(BaseModel):
     """The people who are left out as careless."""
     counted: int
     held_back: int
+    prediction: Prediction | None = None

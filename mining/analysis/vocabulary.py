@@ -39,6 +39,16 @@ class Vocabulary:
         # The wordings that may be shown. The other approved ones count as one of these.
         self.shown = {self.roots[id_] for id_ in self.approved}
 
+    @classmethod
+    def of_texts(cls, texts: Iterable[str]) -> "Vocabulary":
+        """All approved, and none merged."""
+        return cls(
+            TermRow(
+                id=id_, text=text, status=APPROVED, merged_into=None, role="either", starting=False
+            )
+            for id_, text in enumerate(dict.fromkeys(texts), 1)
+        )
+
     def _merged_into(self, id_: int) -> int | None:
         return self.terms[id_]["merged_into"]
 

@@ -10,16 +10,17 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betainc, betaincinv
 
-from crowdsite.engine.arrays import Floats
+from crowdsite.engine.arrays import Bools, Floats
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
 from mining.engine.findings import MIN_RESPONDENTS, Z_90, Mean
 from mining.engine.rules import Rule, RuleAnswer
 
 RISK = 0.05
-"""The most that the chance of any wrong verdict may be, over all the frozen rules together."""
+"""The most that the chance of any false confirmation may be, over all the frozen rules together.
+The chance of any wrong refutation is held to the same."""
 SETTLED = 0.8
 """The suggested people are expected to confirm or refute this share of the rules."""
 SIZES = (10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200, 250, 300, 400, 500)
@@ -38,7 +39,7 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """Plain means. Each interval has the level 1 − `RISK` / rules."""
+    """Plain means, with the bounds on which the verdict rests."""
 
     rule: Rule
     verdict: Verdict
@@ -64,16 +65,41 @@ class PriorEstimate(NamedTuple):
     reach: float | None
 
 
-def confirm(design: Design, rules: Sequence[Rule], answers: Iterable[RuleAnswer]) -> list[Result]:
-    """Judge each rule by the new people's answers, in the order of `rules`."""
-    said = _first_answers(answers)
-    rules = list(dict.fromkeys(rules))
-    return [_judge(design, rule, said[rule], _tail(len(rules))) for rule in rules]
+def confirm(
+    design: Design, rules: Sequence[Rule], answers: Iterable[RuleAnswer], *, stepwise: bool = True
+) -> list[Result]:
+    """Judge each rule by the new people's answers, in the order of `rules`.
+
+    `stepwise` is Holm's procedure, in which each confirmed rule hands its share of the risk on to
+    the others. Without it, confirming is as strict as refuting.
+    """
+    said, rules = _first_answers(answers), list(dict.fromkeys(rules))
+    samples = [_samples(said[rule]) for rule in rules]
+    above = below = _refuting_tail(max(len(rules), 1))
+    if stepwise:
+        confirmed = holm(np.array([_doubt(design, *each) for each in samples]).reshape(-1, 1))
+        below = RISK / max(len(rules) - int(confirmed.sum()), 1)
+    return [_judge(design, *each, (below, above)) for each in zip(rules, samples, strict=True)]
 
 
-def _tail(rules: int) -> float:
-    """A false rule has one way to be confirmed, and a true one has two ways to be refuted."""
+def _refuting_tail(rules: int) -> float:
+    """A true rule has two ways to be refuted."""
     return RISK / (2 * rules)
+
+
+def holm(p_values: Floats) -> Bools:
+    """Which tests pass Holm's procedure: a row for each test, and a column for each family."""
+    levels = RISK / np.arange(len(p_values), 0, -1)[:, None]
+    passed = np.logical_and.accumulate(np.sort(p_values, axis=0) <= levels, axis=0)
+    return np.asarray(p_values.argsort(axis=0).argsort(axis=0) < passed.sum(axis=0))
+
+
+def _doubt(design: Design, supports: Floats, confidences: Floats) -> float:
+    """The p-value against a rule being false, which it is if either mean falls short."""
+    if len(supports) < MIN_RESPONDENTS or not confidences.size:
+        return 1.0
+    pairs = (supports, design.support), (confidences, design.confidence)
+    return max(float(_WeightedMean.of(shares).below(least)) for shares, least in pairs)
 
 
 def _first_answers(answers: Iterable[RuleAnswer]) -> defaultdict[Rule, list[RuleAnswer]]:
@@ -92,11 +118,13 @@ def _samples(answers: Sequence[RuleAnswer]) -> tuple[Floats, Floats]:
     return np.array([each.support for each in answers], float), np.array(met, float)
 
 
-def _judge(design: Design, rule: Rule, answers: Sequence[RuleAnswer], tail: float) -> Result:
-    supports, confidences = _samples(answers)
-    support, confidence = interval(supports, tail), interval(confidences, tail)
+def _judge(
+    design: Design, rule: Rule, samples: tuple[Floats, Floats], tails: tuple[float, float]
+) -> Result:
+    supports, confidences = samples
+    support, confidence = interval(supports, *tails), interval(confidences, *tails)
     verdict = Verdict.OPEN
-    if support and len(answers) >= MIN_RESPONDENTS:
+    if support and len(supports) >= MIN_RESPONDENTS:
         if support.high < design.support or (confidence and confidence.high < design.confidence):
             verdict = Verdict.REFUTED
         elif support.low >= design.support and confidence and confidence.low >= design.confidence:
@@ -104,8 +132,8 @@ def _judge(design: Design, rule: Rule, answers: Sequence[RuleAnswer], tail: floa
     return Result(rule, verdict, len(supports), len(confidences), support, confidence)
 
 
-def interval(shares: Floats, tail: float) -> Mean | None:
-    """The mean of values within [0, 1], with bounds that each fail with a chance of about `tail`.
+def interval(shares: Floats, below: float, above: float) -> Mean | None:
+    """The mean of values within [0, 1], with bounds that fail with about these chances.
 
     A t interval is far too narrow where a few people hold a habit and none of them was asked yet.
     Gaffke's bounds allow for one more person at the worst extreme. For yes or no answers they are
@@ -113,28 +141,34 @@ def interval(shares: Floats, tail: float) -> Mean | None:
     """
     if not shares.size:
         return None
-    count, mean, variance = shares.size, shares.mean(), shares.var()
-    low = _lower(count, mean, variance, shares.max(), tail)
-    high = 1 - _lower(count, 1 - mean, variance, 1 - shares.min(), tail)
-    return Mean(float(mean), float(low), float(high))
+    low, high = _WeightedMean.of(shares).bound(below), 1 - _WeightedMean.of(1 - shares).bound(above)
+    return Mean(float(shares.mean()), float(low), float(high))
 
 
-def _lower(
-    count: Floats | int,
-    mean: Floats | float,
-    variance: Floats | float,
-    largest: Floats | float,
-    tail: float,
-) -> Floats:
-    """A quantile of the mean of the values and a zero, under uniformly random weights.
+class _WeightedMean:
+    """The mean of some values and a zero, under uniformly random weights.
 
-    That mean is taken for a beta variable between 0 and the largest value, with the same moments.
+    It is taken for a beta variable between 0 and the largest value, with the same moments.
     """
-    scale = np.maximum(largest, 1e-9)
-    share = np.clip(count / (count + 1) * mean / scale, 1e-12, 1 - 1e-12)
-    scatter = np.maximum(count / (count + 1) * (variance + mean**2) / scale**2 - share**2, 1e-24)
-    size = np.maximum(share * (1 - share) * (count + 2) / scatter - 1, 1e-9)
-    return np.asarray(largest * betaincinv(share * size, (1 - share) * size, tail))
+
+    def __init__(
+        self, count: Floats | int, mean: Floats | float, variance: Floats | float, largest: float
+    ) -> None:
+        self._largest, scale = largest, max(largest, 1e-9)
+        share = np.clip(count / (count + 1) * mean / scale, 1e-12, 1 - 1e-12)
+        scatter = count / (count + 1) * (variance + mean**2) / scale**2 - share**2
+        size = np.maximum(share * (1 - share) * (count + 2) / np.maximum(scatter, 1e-24) - 1, 1e-9)
+        self._shape = share * size, (1 - share) * size
+
+    @classmethod
+    def of(cls, shares: Floats) -> "_WeightedMean":
+        return cls(shares.size, shares.mean(), shares.var(), shares.max())
+
+    def bound(self, tail: float) -> Floats:
+        return np.asarray(self._largest * betaincinv(*self._shape, tail))
+
+    def below(self, value: float) -> Floats:
+        return np.asarray(betainc(*self._shape, value / max(self._largest, value)))
 
 
 def suggest(
@@ -146,7 +180,7 @@ def suggest(
     """
     if not estimates:
         raise ValueError("there is no rule to confirm")
-    said, tail = _first_answers(answers), _tail(len(estimates))
+    said, tail = _first_answers(answers), _refuting_tail(len(estimates))
     rng = generator(design.seed, "confirmation")
     samples = [_samples(said[each.rule]) for each in estimates]
     anything = Mean(design.confidence, 0, 1)
@@ -156,10 +190,10 @@ def suggest(
     confidences = _SimulatedMeans(means, of_confidence, rng)
     reach = np.array([[1.0 if each.reach is None else each.reach] for each in estimates])
     for people in SIZES:
-        support = supports.bounds(np.full_like(reach, people), tail)
-        confidence = confidences.bounds(np.maximum(people * reach, 1), tail)
-        confirmed = (support[0] >= design.support) & (confidence[0] >= design.confidence)
-        refuted = (support[1] < design.support) | (confidence[1] < design.confidence)
+        support = supports.p_values(np.full_like(reach, people), design.support)
+        confidence = confidences.p_values(np.maximum(people * reach, 1), design.confidence)
+        confirmed = holm(np.maximum(support[0], confidence[0]))
+        refuted = np.minimum(support[1], confidence[1]) < tail
         if (settled := float((confirmed | refuted).mean())) >= SETTLED:
             break
     return Suggestion(people, settled)
@@ -179,12 +213,13 @@ class _SimulatedMeans:
         usual = (scatter.sum() + weight * start) / (most.sum() + weight)
         self._dispersion = (scatter + weight * usual) / (most + weight)
 
-    def bounds(self, count: Floats, tail: float) -> tuple[Floats, Floats]:
+    def p_values(self, count: Floats, threshold: float) -> tuple[Floats, Floats]:
+        """Against the mean being below the threshold, and against its being above."""
         error = np.sqrt(self._dispersion * self._mean * (1 - self._mean) / count)
         mean = np.clip(self._mean + self._noise * error, 1e-4, 1 - 1e-4)
         variance = self._dispersion * mean * (1 - mean)
-        low, from_above = (_lower(count, each, variance, 1.0, tail) for each in (mean, 1 - mean))
-        return low, 1 - from_above
+        plain, mirrored = (_WeightedMean(count, each, variance, 1.0) for each in (mean, 1 - mean))
+        return plain.below(threshold), mirrored.below(1 - threshold)
 
 
 def _spread(shares: Floats) -> tuple[float, float]:

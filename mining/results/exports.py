@@ -22,8 +22,10 @@ TERMS = {
 }
 RESULTS = {
     "rule": "The condition's terms, an arrow, and the outcome's terms.",
-    "state": "significant (probability from 0.9), not significant (up to 0.1) or undecided.",
-    "probability": "That both the support and the confidence reach their thresholds.",
+    "state": "significant (probability from 0.9) or not significant (up to 0.1), once enough "
+    "people have answered about this very rule. Until then promising or unlikely. Else undecided.",
+    "probability": "That both the support and the confidence reach their thresholds. "
+    "It is kept within 0.01 and 0.99 until 20 people have answered about the rule.",
     "support": "The share of occasions with both condition and outcome, averaged over everyone.",
     "support_low": "The lower end of its 90% interval.",
     "support_high": "The upper end of its 90% interval.",
@@ -36,16 +38,19 @@ RESULTS = {
     "mentions": "People who named it as a habit of their own.",
     "inferred": "Whether nobody was asked about it, so that it rests on related rules.",
     "folds_under": "A simpler rule to which this one adds nothing.",
+    "own_support": "The plain mean of the closed answers about this very rule, under pooled.",
+    "own_confidence": "The same, among those of them who ever meet the condition.",
+    "note": "Why an interval leaves out one of those two, where it does.",
 }
 CONFIRMATION = {
     "sentence": "The frozen rule in the study's present wording.",
     "rule": f"{RESULTS['rule']} As they were frozen.",
     "verdict": "confirmed, refuted or still open, against the thresholds in decisions.json.",
     "support": "The plain mean over the people in the confirmation.",
-    "support_low": "The lower end of its 95% interval, widened for the number of rules.",
+    "support_low": "The lower end of its interval, of at least 90%, widened for multiple tests.",
     "support_high": "The upper end of that interval.",
     "confidence": "The plain mean over those of them who ever meet the condition.",
-    "confidence_low": "The lower end of its 95% interval, widened for the number of rules.",
+    "confidence_low": "The lower end of its interval, of at least 90%, widened for multiple tests.",
     "confidence_high": "The upper end of that interval.",
     "people": "People who answered about it.",
     "meeting": "Those of them who ever meet the condition.",

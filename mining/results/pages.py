@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from crowdsite.analysis import Plain, Results
-from crowdsite.phrasing import counted
+from crowdsite.phrasing import counted, percent
 from crowdsite.studies.kinds.results import Chart, Query, Tab
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Role, Study
@@ -41,6 +41,7 @@ def findings(study: Study, results: Results, query: Query) -> Plain:
         "verdicts": confirming.verdicts(study),
         "often": scales.in_words(study.mining.support, study.mining.unit),
         "needed": MIN_RESPONDENTS,
+        "prediction": _prediction(study, results),
         "next": [(rules.parts(keys.decode(key)), grade) for key, grade in offers],
     }
     if study.can_edit:
@@ -57,7 +58,23 @@ def suggested(study: Study, terms: Iterable[Term]) -> list[tuple[Term, list[str]
 
 def headline(summary: Plain) -> str:
     counts = Summary(**summary)
-    return f"{counted(counts.significant, 'significant rule')}, {counts.undecided:,} undecided"
+    promising = f"{counts.promising:,} promising, " if counts.promising else ""
+    significant = counted(counts.significant, "significant rule")
+    return f"{significant}, {promising}{counts.undecided:,} undecided"
+
+
+def _prediction(study: Study, results: Results) -> str:
+    """How well the model predicted answers that it had not seen."""
+    if (found := Summary(**results.summary).prediction) is not None:
+        return (
+            f"Predicting each of {counted(found.rules, 'rule')} without its own answers, the model "
+            f"missed their mean confidence by {100 * found.error:.0f} points on average, and its "
+            f"90% range held it for {percent(found.covered)} of them."
+        )
+    too_early = (
+        "Too few rules have five answers yet to say how well the model predicts unseen ones."
+    )
+    return too_early if study.mining.strategy == "pooled" and study.ledger.spent else ""
 
 
 def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]:

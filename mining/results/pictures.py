@@ -24,7 +24,9 @@ from mining.results.rule_lists import RuleList
 
 STYLES: dict[State, dict[str, Any]] = {
     State.NOT_SIGNIFICANT: {"color": "#a9b2bd", "marker": "x", "s": 12, "linewidths": 0.8},
+    State.UNLIKELY: {"color": "#a9b2bd", "marker": ".", "s": 12, "linewidths": 0},
     State.UNDECIDED: {"color": figures.COLOURS[4], "marker": "^", "s": 20, "linewidths": 0},
+    State.PROMISING: {"edgecolors": figures.COLOURS[0], "facecolors": "none", "s": 22},
     State.SIGNIFICANT: {"color": figures.COLOURS[0], "marker": "o", "s": 28, "linewidths": 0},
 }
 MAX_POINTS = 600

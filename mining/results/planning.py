@@ -12,6 +12,7 @@ from crowdsite.studies.results.recomputing import current_results
 from mining.analysis.values import Summary
 from mining.engine import forecast as forecasting
 from mining.engine.simulation import rehearsal
+from mining.engine.simulation.memory import FAULTS, USUAL_FAULTS
 from mining.engine.simulation.rehearsal import LIMITS, Assumptions
 from mining.inputs import study_design
 
@@ -25,6 +26,11 @@ LABELS = {
     "holders": "Of 100 people, how many have a given habit at all?",
     "careless": "Of 100 people, how many answer at random?",
 }
+MEMORIES = {
+    "imperfect": ("Imperfectly, as people do", USUAL_FAULTS),
+    "poor": ("Poorly: they also forget, and are swayed by beliefs", FAULTS),
+    "perfect": ("Like bookkeepers", ()),
+}
 
 
 def assumption_fields(study: Study) -> dict[str, forms.Field]:
@@ -36,15 +42,21 @@ def assumption_fields(study: Study) -> dict[str, forms.Field]:
     if listed := len(study_design(study).terms):
         fields["terms"] = guess(LABELS["terms"], listed, *map(round, LIMITS["terms"]))
         fields["rules"].initial = min(USUAL.rules, 2 * listed)
+    fields["memory"] = forms.ChoiceField(
+        label="How well do people remember their habits?",
+        choices=[(name, label) for name, (label, _) in MEMORIES.items()],
+        required=False,
+    )
     label = "Up to how many answers should it look?"
     return {**fields, "answers": guess(label, study.budget or USUAL_ANSWERS, 100, MOST_ANSWERS)}
 
 
 def rehearse(study: Study, assumptions: Plain, progress: Progress) -> Plain:
     shares = {name: assumptions[name] / 100 for name in PERCENTAGES}
+    _, faults = MEMORIES[assumptions.get("memory") or "imperfect"]
     found = rehearsal.rehearse(
         study_design(study),
-        Assumptions(assumptions["terms"], assumptions["rules"], **shares),
+        Assumptions(assumptions["terms"], assumptions["rules"], **shares, faults=faults),
         answers=study.sitting.without_checks(assumptions["answers"]),
         sitting=study.sitting,
         progress=progress,

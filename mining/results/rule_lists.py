@@ -18,9 +18,9 @@ from mining.engine.findings import State
 from mining.inputs import vocabulary_of
 
 SORTS = ("probability", "support", "confidence", "lift", "people")
-GLANCE = {State.SIGNIFICANT: 25, State.UNDECIDED: 10, State.NOT_SIGNIFICANT: 5}
+GLANCE = dict(zip(State, (25, 10, 10, 5, 5), strict=True))
 """How many rules of each state the dashboard shows before it offers the rest."""
-TO_CONFIRM = {State.SIGNIFICANT: 100, State.UNDECIDED: 20}
+TO_CONFIRM = {State.SIGNIFICANT: 100, State.PROMISING: 20, State.UNDECIDED: 20}
 """How many are offered for a confirmation."""
 MAX_FOLDED = 20
 FEWEST_HOLDERS = 5
@@ -62,6 +62,8 @@ class RuleList:
             "state": table.STATES[self.columns["state"][row]].value,
             "often": scales.in_words(cells["support"], self.study.mining.unit),
             "related": max(cells["witnesses"] - cells["people"], 0),
+            "disagreement": table.disagreement(self.columns, row),
+            "listed": bool(self.columns["listed"][row]),
             "caveat": _caveat(cells["lift"]),
         }
 
@@ -85,8 +87,8 @@ class RuleList:
         values = self.columns[name]
         if name != "probability":
             return values
-        # Among the rules that all show as ">99%", the commonest come first.
-        return np.where(values > phrasing.SURE, 1 + self.columns["support"], values)
+        # Among the rules that all show as 99% or more, the commonest come first.
+        return np.where(values >= phrasing.SURE, 1 + self.columns["support"], values)
 
     def best_first(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
         rows = np.flatnonzero(chosen)

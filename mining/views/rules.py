@@ -1,6 +1,5 @@
 """The researcher's pages on single rules, and on other thresholds."""
 
-from statistics import fmean
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -92,7 +91,5 @@ def _details(study: Study, sides: keys.Sides) -> RuleDetails | None:
     ]
     rule = rules.with_folded(row)
     rule["people_short"] = max(MIN_RESPONDENTS - Summary(**results.summary).respondents, 0)
-    if points:
-        rule.update(plain_confidence=fmean(each for _, each in points), meeting=len(points))
     chart = pictures.of_rule(study.mining, rule, points)
     return RuleDetails(rule, reports, counts, chart)

@@ -22,7 +22,7 @@ from crowdsite.analysis import Analysis, Results, fold
 from crowdsite.engine.asking import Offer
 from crowdsite.server.logs import describe
 from crowdsite.studies import kinds
-from crowdsite.studies.log.ledger import close_or_reopen, locked, task_of, wake
+from crowdsite.studies.log.ledger import close_or_reopen, locked, log_change, task_of, wake
 from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
 from crowdsite.studies.results import counting, forecasts
 from crowdsite.studies.workers import dispatch, long_logs
@@ -205,6 +205,9 @@ def _store(
         StoredResults(
             study=study, summary=results.summary, people=results.people, columns=columns
         ).save()
+        if ledger.cursor and ledger.engine != analyses.ENGINE_VERSION:
+            engines = f"engine {analyses.ENGINE_VERSION}, in place of engine {ledger.engine}"
+            log_change(study, "", f"The estimates were recomputed by {engines}.")
         ledger.cursor, ledger.computed_epoch = seen.last_seq, seen.epoch
         ledger.computed_attendance, ledger.engine = seen.attendance, analyses.ENGINE_VERSION
         ledger.complete, ledger.wants_newcomers = results.complete, results.wants_newcomers

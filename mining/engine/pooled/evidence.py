@@ -133,7 +133,9 @@ def _own_terms(answers: Answers, closed: Answers) -> tuple[Bools, Bools]:
     first, _ = groups(terms)
     namer = np.full(terms.max(initial=0) + 1, -1)
     rows = first // itemsets.SLOTS
-    namer[terms[first]] = np.where(answers.volunteered[rows] & (terms[first] > 0), answers.person[rows], -1)
+    namer[terms[first]] = np.where(
+        answers.volunteered[rows] & (terms[first] > 0), answers.person[rows], -1
+    )
     condition, outcome = (
         np.asarray((namer[itemsets.members(side)] == closed.person[:, None]).any(axis=1))
         for side in (closed.condition, closed.outcome)

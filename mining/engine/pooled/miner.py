@@ -13,7 +13,16 @@ from crowdsite.engine.arrays import Floats, Ints
 from crowdsite.engine.asking import Offer
 from mining.engine.choosing import QUOTA, StudyWeights
 from mining.engine.design import Design
-from mining.engine.findings import MIN_DIRECT, SURE, Z_90, CarelessFlag, Estimate, Findings, Mean, Prediction
+from mining.engine.findings import (
+    MIN_DIRECT,
+    SURE,
+    Z_90,
+    CarelessFlag,
+    Estimate,
+    Findings,
+    Mean,
+    Prediction,
+)
 from mining.engine.pooled import itemsets, planning
 from mining.engine.pooled.candidates import Roles
 from mining.engine.pooled.careless import careless_people
@@ -173,7 +182,9 @@ class Pooled:
         if not len(evidence.asked.people) + len(evidence.volunteered.people):
             return Findings([], evidence.respondents, flags)
         table = self._fit(evidence, extent, FINDING_ROUNDS)
-        return Findings(self._estimates(table), evidence.respondents, flags, _prediction(table.model))
+        return Findings(
+            self._estimates(table), evidence.respondents, flags, _prediction(table.model)
+        )
 
     def _estimates(self, table: RuleTable) -> list[Estimate]:
         evidence = table.model.evidence

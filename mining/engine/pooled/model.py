@@ -145,7 +145,9 @@ class Model:
         weight = NEW_VARIANCE / (NEW_VARIANCE + noise)
         logs = np.minimum(guess + weight * (measured - guess), 0)
         self._hubs = np.minimum(best(logs, terms).argsort(), HUBS)
-        self.values = np.r_[[mean for mean, _ in SHARED.values()], np.zeros(len(LINKS) + HUBS + 1), logs]
+        self.values = np.r_[
+            [mean for mean, _ in SHARED.values()], np.zeros(len(LINKS) + HUBS + 1), logs
+        ]
         self.variances = np.r_[np.zeros(COEFFICIENTS), NEW_VARIANCE * (1 - weight)]
 
     def _hold(self, keys: Ints, *, guessed: bool = False) -> None:
@@ -223,11 +225,16 @@ class Model:
 
     def _check(self, answers: Equations, step: Floats) -> None:
         evidence, stray = self.evidence, self._own_strays
-        residual, fitted = answers.residual - answers.sums @ step, self.posterior.variances(answers.sums)
+        residual, fitted = (
+            answers.residual - answers.sums @ step,
+            self.posterior.variances(answers.sums),
+        )
         self.left_out = LeftOut.of(residual, fitted, answers.variance - stray, stray)
         people = np.r_[evidence.frequencies.count, evidence.confidences.count]
         kinds = np.where(people >= MIN_CHECKED, self._kinds, -1)
-        self.strays = np.array([self.left_out.stray(kinds == kind, usual) for kind, usual in enumerate(USUAL_STRAYS)])
+        self.strays = np.array(
+            [self.left_out.stray(kinds == kind, usual) for kind, usual in enumerate(USUAL_STRAYS)]
+        )
         usual = self.strays[self._kinds]
         self._own_strays = self.left_out.with_conflicts(usual, people >= MIN_DIRECT)
 
@@ -265,7 +272,9 @@ class Model:
     def _answer_equations(self, *, learn: bool) -> Equations:
         """A row for each asked condition, and then one for each asked rule."""
         evidence, asked = self.evidence, self._asked
-        often, follows = (each.link(self.values, self.expected) for each in (self._conditions, asked))
+        often, follows = (
+            each.link(self.values, self.expected) for each in (self._conditions, asked)
+        )
         frequency = often.value[find(evidence.conditions, evidence.asked.condition)]
         self.variation = Variation.of(evidence, often.value, frequency)
         supports = frequency + follows.value, frequency, self.values[asked.outcome_at]

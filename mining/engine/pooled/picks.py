@@ -74,7 +74,9 @@ class Picks:
         order, start = self._by_person
         away = (self.option - expected)[order]
         earlier = away.cumsum() - away
-        expected[order] += (earlier - earlier[start]) / (np.arange(len(away)) - start + PERSON_WEIGHT)
+        expected[order] += (earlier - earlier[start]) / (
+            np.arange(len(away)) - start + PERSON_WEIGHT
+        )
 
         centres = np.arange(STEPS * (options - 1) + 1) / STEPS
         step = np.rint(STEPS * expected).astype(np.int64).clip(0, len(centres) - 1)
@@ -103,7 +105,9 @@ class Checks(NamedTuple):
         return self.at(seen / seen.sum(axis=1, keepdims=True))
 
     def at(self, rates: Floats) -> Floats:
-        return totals(self.person, np.log(rates[self.kind, self.result] / self.divisor), self.people)
+        return totals(
+            self.person, np.log(rates[self.kind, self.result] / self.divisor), self.people
+        )
 
     def failures(self, person: int) -> tuple[int, int]:
         """How many of their checks missed the best result, and out of how many."""

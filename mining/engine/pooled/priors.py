@@ -135,5 +135,9 @@ def expectation(
     value = np.logaddexp(rest, np.log(stated + 1e-300))
     share = np.exp(rest - value)
     return Expectation(
-        value, columns, weights * share[:, None], looseness * share**2, STATED_VARIANCE * (1 - share) ** 2
+        value,
+        columns,
+        weights * share[:, None],
+        looseness * share**2,
+        STATED_VARIANCE * (1 - share) ** 2,
     )

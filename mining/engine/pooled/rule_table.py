@@ -68,7 +68,9 @@ class RuleTable:
         self.own_support = np.append(evidence.supports, np.nan)[asked]
         self.given = given.find(self.condition, self.outcome) >= 0
 
-        self.often, self.follows = (e.link(model.values, model.expected) for e in (conditions, rules_at))
+        self.often, self.follows = (
+            e.link(model.values, model.expected) for e in (conditions, rules_at)
+        )
         usual = model.strays[(conditions.further > 0).astype(int)]
         own = _own(model.frequencies, find(evidence.conditions, self.condition), usual)
         self.frequency = frequency = Blend.of(self.often.value, own.stray, own.value, own.noise)
@@ -103,10 +105,7 @@ class RuleTable:
             + SYSTEMATIC**2
         )
         self.confidence_variance = (
-            mean.borrowed**2 * of_follows
-            + mean.private
-            + of_confidence
-            + SYSTEMATIC**2
+            mean.borrowed**2 * of_follows + mean.private + of_confidence + SYSTEMATIC**2
         )
         covariance = self.shared + mean.borrowed * (
             frequency.borrowed * between + ratio.borrowed * of_follows

@@ -3,6 +3,7 @@
 from unittest import TestCase
 
 import numpy as np
+from mining.engine.pooled.heterogeneity import heterogeneity
 from scipy.stats import norm
 
 from crowdsite.engine.seeds import uniform
@@ -11,7 +12,6 @@ from mining.engine.paper import moments
 from mining.engine.paper.miner import initial_sums
 from mining.engine.pooled import itemsets
 from mining.engine.pooled.candidates import guesses_per_size
-from mining.engine.pooled.heterogeneity import heterogeneity
 from mining.engine.pooled.planning import _in_turn, _stake
 from mining.engine.pooled.variation import GRID, Gaps, Variation
 from mining.engine.rules import Rule, RuleAnswer
