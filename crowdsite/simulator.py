@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Any, Protocol, TypeAlias
 
-from crowdsite.engine.simulation import A
+from crowdsite.engine.desk import A
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Told how much is done, and of how much."""

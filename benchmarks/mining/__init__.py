@@ -11,7 +11,7 @@ student-days, movielens-genres and retail, and generated in the other sets. Unle
 otherwise, a study starts from nothing, mines rules of up to 3 items, and asks 2,000 questions, open
 ones included. People come one after another for 20 questions each, remember roughly, and answer on
 the site's dropdowns. A rule counts as found at a probability above 0.5, and F is against all the
-true rules.
+rules that are true by the census of the careful people.
 
 A ± is half of a 95% t interval over seeds, and differences are paired by seed. The constants of
 `pooled` are the same everywhere. They, and the forecast's, were chosen with these sets in view."""
@@ -25,7 +25,6 @@ def run(data: Path, out: Path) -> str:
     sections = (
         savings.questions(lab, out),
         savings.calibration(lab),
-        savings.harder_crowds(lab),
         savings.larger_studies(lab),
         paper.baselines(lab),
         paper.experiments(lab, out),

@@ -1,7 +1,9 @@
 """Whether forecasts, rehearsals and confirmations say what is so."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from statistics import fmean, median
 from time import process_time
 
@@ -10,7 +12,7 @@ from benchmarks.mining.runs import BUDGET, REAL, SEEDS, Case, Lab, Run
 from benchmarks.mining.showing import mean, share
 from crowdsite.engine.seeds import generator
 from mining.engine.confirmation import PriorEstimate, Result, Verdict, confirm, suggest
-from mining.engine.findings import SURE, Estimate
+from mining.engine.findings import Estimate
 from mining.engine.forecast import DECAY, MAX_TARGET, STEP, TARGET, Forecast, forecast
 from mining.engine.rules import Rule
 from mining.engine.simulation.crowds import DropdownCrowd
@@ -110,7 +112,7 @@ def rehearsals(lab: Lab) -> str:
     for name in REAL:
         case = Case(name)
         terms = min(len(lab.population(name).terms), int(LIMITS["terms"][1]))
-        assumptions = Assumptions(terms, len(lab.truth(case)), careless=0)
+        assumptions = Assumptions(terms, len(lab.truth(case)), careless=0, faults=())
         began = process_time()
         found = rehearse(lab.design(case), assumptions, answers=BUDGET, runs=repeats)
         seconds = (process_time() - began) / repeats
@@ -148,29 +150,27 @@ def rehearsals(lab: Lab) -> str:
 def _confirm(lab: Lab, name: str, rules: Sequence[Rule], people: int, seed: int) -> list[Result]:
     population, design = lab.population(name), lab.design(Case(name))
     rng = generator(seed, "new people", people)
-    # Drawn with replacement, each with a memory of their own, since a set may have few people.
-    crowds = (DropdownCrowd(population, design, each) for each in rng.integers(2**31, size=people))
-    answers = (
-        replace(answer, person=number)
-        for number, crowd in enumerate(crowds)
-        for person in [int(rng.integers(len(population)))]
-        for rule in rules
-        if (answer := crowd.answer(person, rule))
-    )
+    # Drawn with replacement, since a set may have few people, and with fresh noise each time.
+    crowds = cache(lambda nth: DropdownCrowd(population, design, 1000 * (seed + 1) + nth))
+    drawn: Counter[int] = Counter()
+    answers = []
+    for number, person in enumerate(rng.integers(len(population), size=people).tolist()):
+        drawn[person] += 1
+        said = (crowds(drawn[person]).answer(person, rule) for rule in rules)
+        answers += [replace(answer, person=number) for answer in said if answer]
     return confirm(design, rules, answers)
 
 
-def _drawn(run: Run, least: float, seed: int) -> list[Estimate]:
-    likely = [each for each in run.estimates if each.probability > least]
-    return [likely[at] for at in generator(seed, "frozen").permutation(len(likely))[:FROZEN]]
+def _drawn(rules: Sequence[Estimate], seed: int) -> list[Estimate]:
+    return [rules[at] for at in generator(seed, "frozen").permutation(len(rules))[:FROZEN]]
 
 
 def _confirmations(lab: Lab, name: str) -> Iterator[Sequence[object]]:
     case = Case(name)
     runs, truth = lab.runs(case), lab.truth(case)
-    sure, found = (
-        [_drawn(run, least, seed) for seed, run in enumerate(runs)] for least in (SURE, 0.5)
-    )
+    sure = [_drawn(run.significant, seed) for seed, run in enumerate(runs)]
+    likely = ([each for each in run.estimates if each.probability > 0.5] for run in runs)
+    found = [_drawn(own, seed) for seed, own in enumerate(likely)]
     false = [[e for e in run.estimates if e.rule not in truth][:FROZEN] for run in runs]
     suggestions = [
         suggest(
@@ -182,7 +182,7 @@ def _confirmations(lab: Lab, name: str) -> Iterator[Sequence[object]]:
     ]
     promised = f" (promised {fmean(each.settled for each in suggestions):.0%})"
     for label, lists, sizes, note in (
-        ("Sure", sure, [each.people for each in suggestions], promised),
+        ("Significant", sure, [each.people for each in suggestions], promised),
         ("Found", found, [FEW_PEOPLE] * len(runs), ""),
         ("Found", found, [MANY_PEOPLE] * len(runs), ""),
         ("False", false, [MANY_PEOPLE] * len(runs), ""),
@@ -208,7 +208,7 @@ def _confirmations(lab: Lab, name: str) -> Iterator[Sequence[object]]:
 def confirmations(lab: Lab) -> str:
     return section(
         "Confirmations",
-        f"After each of the {SEEDS} runs, {FROZEN} rules are put to new people. Sure rules go "
+        f"After each of the {SEEDS} runs, {FROZEN} rules are put to new people. Significant ones go "
         "to as many people as suggested. Found rules include doubtful ones. The hardest case is "
         "the false rules that the run believed most.",
         table(

@@ -14,11 +14,12 @@ from crowdsite.engine.scores import Score
 from crowdsite.engine.seeds import generator
 from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from mining.engine.design import Design
-from mining.engine.findings import Estimate, Findings
+from mining.engine.findings import Estimate, Findings, Prediction, State
 from mining.engine.rules import Rule, RuleAnswer
+from mining.engine.simulation.census import Census
 from mining.engine.simulation.crowds import DropdownCrowd, PaperCrowd
 from mining.engine.simulation.population import Population
-from mining.engine.simulation.synthetic import DAYS, population_of
+from mining.engine.simulation.synthetic import DAYS, niches, population_of
 from mining.engine.simulation.trials import run_trial
 from mining.engine.strategies import DEFAULT_STRATEGY
 from mining.simulation.transactions import read_population
@@ -28,7 +29,8 @@ THRESHOLDS = {
     "student-days": (0.03, 0.3),
     "movielens-genres": (0.03, 0.3),
     "retail": (0.02, 0.2),
-    "sparse": (0.02, 0.3),
+    "uneven": (0.02, 0.3),
+    "sparse": (0.01, 0.3),
     "wide": (0.01, 0.2),
 }
 PAPER_THRESHOLDS = {"retail": (0.01, 0.15), "movielens-genres": (0.04, 0.2)}
@@ -50,6 +52,8 @@ class Case(NamedTuple):
     concurrency: int = 1
     careless: float = 0
     constant: float = 0
+    middling: float = 0
+    faults: tuple[str, ...] = ()
     marks: tuple[int, ...] = MARKS
     settings: tuple[tuple[str, Any], ...] = ()
     """Fields of the design."""
@@ -61,6 +65,10 @@ class Run:
     probabilities: dict[int, Floats]
     """Of every listed rule. Both are by the number of questions."""
     estimates: list[Estimate]
+    significant: list[Estimate]
+    prediction: Prediction | None
+    truth: set[Rule]
+    census: Census
     answers: list[RuleAnswer]
     honest: set[int]
     """Those of the people who took part."""
@@ -81,7 +89,9 @@ class Lab:
 
     def _population(self, name: str) -> Population:
         if name == "sparse":
-            return quest(evenness=0.1)  # Few people hold each habit, as among Wikipedia's editors.
+            return niches()
+        if name == "uneven":
+            return quest(evenness=0.1)
         if name == "wide":
             return quest(terms=400, patterns=150, persons=300)
         persons = RETAIL_PERSONS if name == "retail" else None
@@ -91,22 +101,31 @@ class Lab:
         thresholds = (PAPER_THRESHOLDS if case.paper else THRESHOLDS)[case.name]
         return replace(Design(case.strategy, *thresholds), **dict(case.settings))
 
-    def truth(self, case: Case) -> set[Rule]:
+    def crowd(self, case: Case, seed: int) -> PaperCrowd:
+        shares = {name: getattr(case, name) for name in ("careless", "constant", "middling")}
+        dropdown = partial(DropdownCrowd, faults=case.faults, **shares)
+        population, design = self.population(case.name), self.design(case)
+        return (PaperCrowd if case.paper else dropdown)(population, design, seed)
+
+    def truth(self, case: Case, seed: int = 0) -> set[Rule]:
+        """With faults or careless people, each seed has a census of its own."""
         design = self.design(case)
-        truth = self._truth(case.name, case.paper, design.max_size)
+        varies = case.faults or case.careless or case.constant or case.middling
+        same = case._replace(strategy=DEFAULT_STRATEGY, concurrency=1, marks=())
+        truth = self._truth(
+            same._replace(settings=(("max_size", design.max_size),)), seed * bool(varies)
+        )
         return truth & set(design.rules) if design.closed_world else truth
 
-    def _make_truth(self, name: str, paper: bool, max_size: int) -> set[Rule]:
-        design = replace(self.design(Case(name, paper=paper)), max_size=max_size)
-        return self.population(name).true_rules(design, paper=paper)
+    def _make_truth(self, case: Case, seed: int) -> set[Rule]:
+        return self.crowd(case, seed).census.true_rules(self.design(case))
 
     def runs(self, case: Case, seeds: int = SEEDS) -> Sequence[Run]:
         return [self._run(case, seed) for seed in range(seeds)]
 
     def _make_run(self, case: Case, seed: int) -> Run:
-        design, truth = replace(self.design(case), seed=seed), self.truth(case)
-        dropdown = partial(DropdownCrowd, careless=case.careless, constant=case.constant)
-        crowd = (PaperCrowd if case.paper else dropdown)(self.population(case.name), design, seed)
+        design, truth = replace(self.design(case), seed=seed), self.truth(case, seed)
+        crowd = self.crowd(case, seed)
         probabilities: dict[int, Floats] = {}
 
         def note(questions: int, findings: Findings) -> None:
@@ -125,15 +144,20 @@ class Lab:
         )
         seconds = process_time() - began
         people = {answer.person for answer in trial.answers}
-        others = crowd.careless | crowd.constant if isinstance(crowd, DropdownCrowd) else set()
+        others = crowd.inattentive if isinstance(crowd, DropdownCrowd) else set()
+        found = trial.findings
         return Run(
             trial.scores,
             probabilities,
-            [each for each in trial.findings.estimates if each.probability > PLAUSIBLE],
+            [each for each in found.estimates if each.probability > PLAUSIBLE],
+            [each for each in found.estimates if found.state(each) is State.SIGNIFICANT],
+            found.prediction,
+            truth,
+            crowd.census,
             trial.answers,
             people - others,
             people & others,
-            {flag.person for flag in trial.findings.careless},
+            {flag.person for flag in found.careless},
             seconds,
         )
 

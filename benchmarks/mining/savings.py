@@ -1,134 +1,106 @@
 """What `pooled` saves, how far its probabilities can be trusted, and what it withstands."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from benchmarks.markdown import section, table
 from benchmarks.mining.runs import BUDGET, REAL, SEEDS, Case, Lab, Run
 from benchmarks.mining.showing import mean, plot, share
-from mining.engine.findings import SURE
-from mining.engine.rules import Rule
+from mining.engine.simulation.memory import FAULTS, USUAL_FAULTS
 
 FEWER_SEEDS = 8
+STUDENTS, FILMS, RETAIL = REAL
+DISTORTIONS = ("conjunction", "inverse", "middle")
+CROWDS = (
+    *(("no fault", Case(name), SEEDS) for name in REAL),
+    *(("the usual four", Case(name, faults=USUAL_FAULTS), FEWER_SEEDS) for name in REAL),
+    *(
+        (label, Case(name, faults=faults, marks=()), FEWER_SEEDS)
+        for label, faults in (
+            ("wording", ("wording",)),
+            (", ".join(DISTORTIONS), DISTORTIONS),
+            ("all nine", FAULTS),
+        )
+        for name in (STUDENTS, FILMS)
+    ),
+    ("20% middling", Case(STUDENTS, middling=0.2, marks=()), FEWER_SEEDS),
+    ("10% careless, 5% constant", Case(FILMS, careless=0.1, constant=0.05, marks=()), FEWER_SEEDS),
+    ("25 at once", Case(FILMS, concurrency=25, marks=()), FEWER_SEEDS),
+    *(("no fault", Case(name, marks=()), FEWER_SEEDS) for name in ("uneven", "sparse")),
+)
 
 
 def questions(lab: Lab, out: Path) -> str:
-    runs = {
-        name: {each: lab.runs(Case(name, each)) for each in ("pooled", "crowdminer")}
+    def rows(faults: tuple[str, ...], seeds: int) -> list[Sequence[object]]:
+        def row(strategy: str, mark: int) -> Sequence[object]:
+            runs = (lab.runs(Case(name, strategy, faults=faults), seeds) for name in REAL)
+            label = f"{'Imperfect' if faults else 'Faultless'}: F of `{strategy}` at {mark:,}"
+            return [label, *(mean(run.f(mark) for run in each) for each in runs)]
+
+        return [row("crowdminer", BUDGET), row("pooled", 650), row("pooled", BUDGET)]
+
+    designs = [lab.design(Case(name)) for name in REAL]
+    curves = {
+        name: {
+            each: lab.runs(Case(name, each, faults=USUAL_FAULTS), FEWER_SEEDS)
+            for each in ("pooled", "crowdminer")
+        }
         for name in REAL
     }
-    cells = (("crowdminer", BUDGET), ("pooled", 400), ("pooled", 650), ("pooled", BUDGET))
-    designs = [lab.design(Case(name)) for name in REAL]
-    rows: list[Sequence[object]] = [
-        ["Support, confidence", *(f"{each.support}, {each.confidence}" for each in designs)],
-        ["True rules", *(len(lab.truth(Case(name))) for name in REAL)],
-        *(
-            [
-                f"F of `{strategy}` at {mark:,}",
-                *(mean(run.f(mark) for run in runs[name][strategy]) for name in REAL),
-            ]
-            for strategy, mark in cells
-        ),
-    ]
+    thresholds = ["Support, confidence", *(f"{e.support}, {e.confidence}" for e in designs)]
     return section(
         "Questions saved",
-        f"Means of {SEEDS} seeds.",
-        table(["", *REAL], rows),
-        plot(runs, out / "mining-questions.svg", "F against questions, for both strategies"),
+        f"Imperfect people have the four usual faults ({FEWER_SEEDS} seeds), and faultless ones "
+        f"none ({SEEDS} seeds).",
+        table(["", *REAL], [thresholds, *rows(USUAL_FAULTS, FEWER_SEEDS), *rows((), SEEDS)]),
+        plot(curves, out / "mining-questions.svg", "F against questions, with imperfect people"),
     )
 
 
-def _sure(runs: Sequence[Run], truth: set[Rule]) -> list[list[bool]]:
-    return [[e.rule in truth for e in run.estimates if e.probability >= SURE] for run in runs]
+def _covered(run: Run, side: int) -> list[bool]:
+    """A missing interval covers nothing."""
+    return [
+        bool(interval and true is not None and interval.low <= true <= interval.high)
+        for each in run.significant
+        for interval in [(each.support, each.confidence)[side]]
+        for true in [run.census.means(each.rule)[side]]
+    ]
 
 
 def calibration(lab: Lab) -> str:
     rows = []
-    for name in (*REAL, "sparse"):
-        runs = lab.runs(Case(name)) if name in REAL else lab.runs(Case(name, marks=()), FEWER_SEEDS)
-        sure, means = _sure(runs, lab.truth(Case(name))), cache(lab.population(name).means)
-        covered = (
-            share(
-                [
-                    interval.low <= true <= interval.high
-                    for each in run.estimates
-                    if (interval := (each.support, each.confidence)[side])
-                    and (true := means(each.rule)[side]) is not None
-                ]
-                for run in runs
-            )
-            for side in (0, 1)
+    for label, case, seeds in CROWDS:
+        runs = lab.runs(case, seeds)
+        counts = [len(run.significant) for run in runs]
+        rows.append(
+            [
+                case.name,
+                label,
+                mean(run.f() for run in runs),
+                f"{sum(counts) / seeds:.0f} ({min(counts)})",
+                share([each.rule in run.truth for each in run.significant] for run in runs),
+                *(share(_covered(run, side) for run in runs) for side in (0, 1)),
+                mean((run.prediction.covered for run in runs if run.prediction), ".0%"),
+                share(
+                    [len(a.rule.terms) > 2 for a in r.answers if not a.volunteered] for r in runs
+                ),
+                share([each in run.doubted for each in run.honest] for run in runs),
+                share([each in run.doubted for each in run.others] for run in runs),
+            ]
         )
-        f = mean(run.f() for run in runs)
-        rows.append([name, len(runs), f, mean(map(len, sure), ".0f"), share(sure), *covered])
     return section(
-        "Calibration",
-        "Sure rules have a probability of 0.9 or more. Coverage is of the 90% intervals of the "
-        "rules above 0.1. In the generated set, sparse, few people hold each habit.",
+        "What is called significant",
+        "Coverage is of the significant rules' 90% intervals. Foretold is the dashboard's figure: "
+        "the rules whose mean lay within the 90% range predicted without their own answers. With "
+        "25 at once, scores are up to 25 answers old and a tenth of the leases are abandoned.",
         table(
             [
-                "Set",
-                "Seeds",
-                "F",
-                "Sure rules",
-                "Of which true",
-                "Support covered",
-                "Confidence covered",
+                *("Set", "People", "F", "Significant (fewest)", "True"),
+                *("Support covered", "Confidence covered", "Foretold", "Long questions"),
+                *("Honest left out", "Others left out"),
             ],
             rows,
         ),
-    )
-
-
-def harder_crowds(lab: Lab) -> str:
-    crowds = {
-        "All honest": (Case(""), SEEDS),
-        "10% careless": (Case("", careless=0.1, marks=()), FEWER_SEEDS),
-        "10% constant": (Case("", constant=0.1, marks=()), FEWER_SEEDS // 2),
-        "25 at once": (Case("", concurrency=25, marks=()), FEWER_SEEDS),
-    }
-    rows = []
-    changes: defaultdict[str, list[float]] = defaultdict(list)
-    for label, (case, seeds) in crowds.items():
-        for name in REAL:
-            runs, clean = lab.runs(case._replace(name=name), seeds), lab.runs(Case(name), seeds)
-            change = [run.f() - other.f() for run, other in zip(runs, clean, strict=True)]
-            changes[label] += change
-            rows.append(
-                [
-                    label,
-                    name,
-                    seeds,
-                    mean(change, "+.3f") if any(change) else "–",
-                    share(_sure(runs, lab.truth(Case(name)))),
-                    share([each in run.doubted for each in run.honest] for run in runs),
-                    share([each in run.doubted for each in run.others] for run in runs),
-                ]
-            )
-    overall = "; ".join(
-        f"{label}, {mean(change, '+.3f')}" for label, change in changes.items() if any(change)
-    )
-    return section(
-        "Careless and simultaneous crowds",
-        "Careless people pick options at random, and constant ones always pick the same place in "
-        "each list. Both volunteer random rules. With 25 at once, scores are up to 25 answers old "
-        "and a tenth of the leases are abandoned. That also ends sittings early, so more "
-        "people take part.",
-        table(
-            [
-                "Crowd",
-                "Set",
-                "Seeds",
-                "Change in F",
-                "Sure rules true",
-                "Honest left out",
-                "Others left out",
-            ],
-            rows,
-        ),
-        f"The change in F over all three sets: {overall}.",
     )
 
 

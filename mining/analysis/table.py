@@ -118,7 +118,7 @@ def name(condition: Sequence[str], outcome: Sequence[str]) -> str:
 
 
 def disagreement(table: Columns, row: int) -> str:
-    """Why an interval leaves out the plain mean of the rule's own answers. Empty unless one does."""
+    """Why an interval leaves out the plain mean of the rule's own answers, if one does."""
     apart = [
         f"a {name} of {percent(own)}"
         for name in ("support", "confidence")

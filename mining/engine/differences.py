@@ -32,7 +32,7 @@ class Difference(NamedTuple):
 def differences(answers: Iterable[RuleAnswer], groups: Mapping[int, Hashable]) -> list[Difference]:
     """For each rule that two groups have answered, five people of each, the clearest first.
 
-    Questions are chosen without regard to groups. So where groups are alike, the people who answered
+    Questions are chosen without regard to groups. So where groups are alike, those who answered
     a rule are exchangeable however it came to be asked, and a test of ranks is valid.
     """
     said: defaultdict[Rule, defaultdict[Hashable, dict[int, RuleAnswer]]]

@@ -96,6 +96,7 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
     shown = confirming.for_outsiders(verdicts, rules) if verdicts and public else verdicts
     return {
         **{name: facts[name] for name in ("setup", "often", "frequencies", "confidences")},
+        "prediction": _prediction(study, results),
         "rules": [rules.one(row) for row in rows[:REPORTED_RULES]],
         "longer": int(significant.sum()) - len(rows),
         "unlisted": max(len(rows) - REPORTED_RULES, 0),

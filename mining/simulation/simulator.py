@@ -101,10 +101,10 @@ def run(options: Namespace, progress: Progress) -> Outcome:
         filters_careless=not (options.no_screen or paper),
     )
     shares = {name: getattr(options, name) for name in INATTENTIVE}
-    make = PaperCrowd if paper else partial(DropdownCrowd, faults=options.faults, **shares)
+    dropdown = partial(DropdownCrowd, faults=options.faults, **shares)
     runs, done, truth = [], count(1), None
     for seed in range(options.seed, options.seed + options.runs):
-        crowd = make(population, design, seed)
+        crowd = (PaperCrowd if paper else dropdown)(population, design, seed)
         try:
             if truth is None or options.faults or any(shares.values()):
                 truth = crowd.census.true_rules(design)

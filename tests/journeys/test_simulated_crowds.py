@@ -24,7 +24,7 @@ class Mining(SiteTest):
         design = mining_log.study_design(study)
         population = planted(design, TERMS, PLANTED, persons=100, seed=1)
         report_through_pages(study, design, DropdownCrowd(population, design, 2), people)
-        truth = population.true_rules(design)
+        truth = DropdownCrowd(population, design, 2).census.true_rules(design)
         in_memory = run_trial(
             design,
             DropdownCrowd(population, design, 2),

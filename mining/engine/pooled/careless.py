@@ -108,7 +108,8 @@ def _narrow(often: Floats, follows: Floats) -> tuple[Floats, Floats]:
 
 def _wide(counts: Floats) -> Floats:
     options = counts.shape[1]
-    return _either(*(_any(_windows(counts, w)) for w in ([options], range(WIDE, options))), 0.5)
+    every, most = (_any(_windows(counts, each)) for each in ([options], range(WIDE, options)))
+    return _either(every, most, 0.5)
 
 
 def _windows(counts: Floats, widths: Sequence[int], first: int = 0) -> Floats:
@@ -132,7 +133,8 @@ def _as_others(windows: Floats, weight: Floats) -> Floats:
 
 
 def _either(first: Floats, second: Floats, share_of_second: float) -> Floats:
-    return np.logaddexp(first + np.log1p(-share_of_second), second + np.log(share_of_second))
+    weighted = first + np.log1p(-share_of_second), second + np.log(share_of_second)
+    return np.asarray(np.logaddexp(*weighted))
 
 
 def _any_habits(counts: Floats) -> Floats:
@@ -145,7 +147,8 @@ def _any_habits(counts: Floats) -> Floats:
 def _reason(way: Way, person: int, often: Picks, again: Checks, clashes: Checks) -> str:
     own = often.counts[person]
     if way is Way.CONSTANT:
-        return f"Picked the same frequency in {own.max():.0f} of {own.sum():.0f} answers, and hardly varied the other option."
+        same = f"{own.max():.0f} of {own.sum():.0f} answers"
+        return f"Picked the same frequency in {same}, and hardly varied the other option."
     found = [
         f"{failed} of {total} {what}"
         for (failed, total), what in (

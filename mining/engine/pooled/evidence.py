@@ -125,7 +125,7 @@ class Evidence:
 
 
 def _own_terms(answers: Answers, closed: Answers) -> tuple[Bools, Bools]:
-    """Whether each closed answer's condition, and its outcome, has a term that its author brought in.
+    """Whether a closed answer's condition, and its outcome, has a term that its author brought in.
 
     Such a question exists only because this person has the habit, so they are no sample for it.
     """

@@ -36,7 +36,7 @@ from mining.engine.rules import Rule, RuleAnswer
 
 OPEN_SHARE, SPARSE_OPEN_SHARE = 0.08, 0.4
 """Where few people have each habit, a closed question mostly hears "never", and an open one still
-finds a habit. So the share moves from the first to the second with the square of the nevers' share."""
+finds a habit. So the share moves from the first to the second with the nevers' share, squared."""
 OPEN_HALF_LIFE = 20
 """Open questions find the terms, so they come first. By this answer, half of the excess is gone."""
 REPEAT_SHARE = 0.2

@@ -13,7 +13,7 @@ from mining.engine.pooled.columns import Answers
 from mining.engine.pooled.itemsets import groups, totals
 
 QUESTION_WEIGHT, PERSON_WEIGHT = 3.0, 5.0
-"""The answers after which half of a question's, or a person's, distance from the rest is believed."""
+"""The answers after which half of a question's or a person's distance from the rest counts."""
 STEPS = 2
 """Expected options are rounded to this many steps from one option to the next."""
 PRIOR_PICKS, PRIOR_SPREAD = 10.0, 1.5
@@ -95,7 +95,7 @@ class Checks(NamedTuple):
     result: Ints
     """From 0, the best."""
     divisor: Floats
-    """Of a repeat, the options with that result. Of a cross-check, the result's chance without care."""
+    """Of a repeat, the options with that result. Of a cross-check, its chance without care."""
     prior: Floats
     people: int
 

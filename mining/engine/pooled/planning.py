@@ -20,8 +20,8 @@ CONFIDENT_POWER, CONFIDENCE_WEIGHT, PROBABLE_DIVISOR = 0.3, 2, 60
 """The glance favours an itemset's most confident rule, which measures its support best, rules whose
 confidence is at stake, which other answers do little to settle, and, slightly, probable rules."""
 LONGER_HALF_LIFE = 150
-"""People find long rules hard, and researchers seldom publish them, so short ones are settled first.
-At this many answers, each term beyond two halves a rule's stake, and the discount fades from there."""
+"""People find long rules hard, and researchers seldom publish them, so short ones come first.
+At this many answers, each term beyond two halves a rule's stake. The discount fades from there."""
 
 
 def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
@@ -53,7 +53,7 @@ def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
 
 
 def _covariance(table: RuleTable, rules: Ints, firsts: Ints, condition: Ints) -> Floats:
-    """Of the rules' log supports, then their confidences, and then their conditions' frequencies."""
+    """Of the rules' log supports, then their confidences, then their conditions' frequencies."""
     often = table.often.sums[rules] * table.frequency.borrowed[rules, None]
     follows = table.follows.sums[rules]
     sums = (

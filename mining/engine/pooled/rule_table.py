@@ -20,7 +20,7 @@ RULED_OUT_SDS = 3
 MAX_PLAUSIBLE = 5000
 """Of the other itemsets, the likeliest this many are split into rules, which bounds the time."""
 MAX_SAMPLING = 1.0
-"""The variance added for few holders stops here, or the rarest itemsets would never be ruled out."""
+"""The variance for few holders stops here, or the rarest itemsets would never be ruled out."""
 SYSTEMATIC = 0.05
 """The relative error that no number of answers removes, since dropdowns round."""
 MAX_CORRELATION = 0.99

@@ -74,7 +74,7 @@ class Memory:
         times = self.population.occurrences(itemset, people)
         if "forgetting" in self.faults:
             times = np.where(times > self._forgets[people], times, 0)
-        return times / self.population.sizes[people]
+        return np.asarray(times / self.population.sizes[people])
 
     def _rarest(self, itemsets: Iterable[Itemset], people: slice) -> Floats:
         return np.asarray(np.minimum.reduce([self._share(each, people) for each in itemsets]))

@@ -20,6 +20,8 @@ HOLDERS = 0.9
 """The share of people who follow a planted rule."""
 PERSONS = 200
 """Enough for steady true means, and few enough to list the true rules quickly."""
+STRAY_TERMS = 0.2
+"""The terms a day that have nothing to do with a person's topic."""
 LEEWAY = 0.1
 OVERSHOOTS = 8
 """How near the wanted number of true rules is near enough, and how often to step back from more."""
@@ -54,6 +56,25 @@ def planted(
         follows = days[:, :, condition].all(axis=2) & (rng.random((persons, DAYS)) < confidence)
         days[:, :, outcome] |= (follows & meets.any(axis=1, keepdims=True))[:, :, None]
     return population_of(names, days)
+
+
+def niches(terms: int = 400, topics: int = 130, persons: int = 800, seed: int = 0) -> Population:
+    """A sparse crowd: each person keeps to two or three topics, of a few terms each.
+
+    Topics' popularity falls with their rank, so most terms are held by 1 to 5% of the people.
+    """
+    rng = generator(seed, "niches")
+    popularity = 1 / (np.arange(topics) + 4)
+    chances = np.zeros((topics, terms))
+    for topic in chances:
+        members = rng.choice(terms, rng.integers(2, 6), replace=False)
+        topic[members] = rng.uniform(0.3, 0.95, len(members))
+    days = np.zeros((persons, DAYS // 3, terms), bool)
+    for own_days in days:
+        own = rng.choice(topics, 1 + rng.poisson(1.5), False, popularity / popularity.sum())
+        chosen = rng.choice(own, len(own_days), p=rng.dirichlet(np.ones(len(own))))
+        own_days |= rng.random(own_days.shape) < chances[chosen] + STRAY_TERMS / terms
+    return population_of([f"term {number + 1}" for number in range(terms)], days)
 
 
 def lifelike(
