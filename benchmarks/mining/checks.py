@@ -208,8 +208,8 @@ def _confirmations(lab: Lab, name: str) -> Iterator[Sequence[object]]:
 def confirmations(lab: Lab) -> str:
     return section(
         "Confirmations",
-        f"After each of the {SEEDS} runs, {FROZEN} rules are put to new people. Significant ones go "
-        "to as many people as suggested. Found rules include doubtful ones. The hardest case is "
+        f"After each of the {SEEDS} runs, {FROZEN} rules are put to new people. Significant ones "
+        "go to as many people as suggested. Found rules include doubtful ones. The hardest case is "
         "the false rules that the run believed most.",
         table(
             [

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from time import process_time
 from typing import Any, NamedTuple
@@ -103,9 +103,10 @@ class Lab:
 
     def crowd(self, case: Case, seed: int) -> PaperCrowd:
         shares = {name: getattr(case, name) for name in ("careless", "constant", "middling")}
-        dropdown = partial(DropdownCrowd, faults=case.faults, **shares)
         population, design = self.population(case.name), self.design(case)
-        return (PaperCrowd if case.paper else dropdown)(population, design, seed)
+        if case.paper:
+            return PaperCrowd(population, design, seed)
+        return DropdownCrowd(population, design, seed, faults=case.faults, **shares)
 
     def truth(self, case: Case, seed: int = 0) -> set[Rule]:
         """With faults or careless people, each seed has a census of its own."""

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
-from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import fmean, stdev
@@ -101,10 +100,13 @@ def run(options: Namespace, progress: Progress) -> Outcome:
         filters_careless=not (options.no_screen or paper),
     )
     shares = {name: getattr(options, name) for name in INATTENTIVE}
-    dropdown = partial(DropdownCrowd, faults=options.faults, **shares)
     runs, done, truth = [], count(1), None
     for seed in range(options.seed, options.seed + options.runs):
-        crowd = (PaperCrowd if paper else dropdown)(population, design, seed)
+        crowd = (
+            PaperCrowd(population, design, seed)
+            if paper
+            else DropdownCrowd(population, design, seed, faults=options.faults, **shares)
+        )
         try:
             if truth is None or options.faults or any(shares.values()):
                 truth = crowd.census.true_rules(design)

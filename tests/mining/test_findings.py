@@ -1,5 +1,6 @@
 """Reading a mining study's results."""
 
+from itertools import permutations
 from unittest import TestCase
 
 from crowdsite.phrasing import chance
@@ -39,10 +40,33 @@ class Dashboard(SiteTest):
     def test_nothing_is_significant_before_ten_people(self):
         self.assertEqual(self.summary(answered_study(9))["significant"], 0)
 
-    def test_a_rules_page_says_why_a_likely_rule_is_still_undecided(self):
+    def test_a_rules_page_says_why_a_likely_rule_is_only_promising(self):
         researcher = Researcher(answered_study(9)).open("findings")
         researcher.visit(researcher.page.find(r'href="([^"]*/rules/[^"]*)"'))
         self.assertIn("before 1 more person has answered", researcher.page.text)
+
+    def test_a_rule_that_nobody_was_asked_is_promising_or_unlikely_and_says_what_it_rests_on(self):
+        researcher = Researcher(answered_study(60)).open("findings")
+        promising = self.section(researcher, "promising")
+        self.assertIn("Rests on 0 direct answers, and on 60 people’s", promising)
+        self.assertNotIn("&gt;99%", promising)
+        states = {row["state"] for row in researcher.table("results.csv") if row["people"] == "0"}
+        self.assertLessEqual(states, {"promising", "undecided", "unlikely"})
+
+    def test_the_dashboard_and_the_report_say_how_well_the_model_predicted(self):
+        study = mining_study(terms=list("abcd"), mining={"screen": False})
+        Study.objects.update(simulated=True)
+        study.refresh_from_db()
+        reports = [
+            RuleAnswer(n, Rule.of(first, second), 1 / 7, (0.25, 0.5, 0.75)[n % 3])
+            for first, second in permutations("abcd", 2)
+            for n in range(6)
+        ]
+        demo.store(study, reports, {n: n + 1 for n in range(6)})
+        researcher = Researcher(study).open("findings")
+        sentence = r"Predicting each of 12 rules without its own answers, .* by \d points .* 100%"
+        self.assertRegex(researcher.page.text, sentence)
+        self.assertRegex(researcher.download("report.html").decode(), sentence)
 
     def test_rules_are_listed_under_their_states_and_can_be_searched(self):
         researcher = Researcher(answered_study(60)).open("findings")
@@ -116,6 +140,18 @@ class Table(TestCase):
     def test_outcomes_fold_unless_they_go_together(self):
         singles = [("a>b", 0.7), ("a>c", 0.7), ("a>d", 0.7)]
         self.assertEqual(self.folded(*singles, ("a>bc", 0.5), ("a>bd", 0.7))[3:], [0, -1])
+
+    def test_an_interval_that_leaves_out_the_rules_own_mean_says_why(self):
+        means = Mean(0.2, 0.1, 0.3), Mean(0.5, 0.4, 0.6)
+        estimates = [
+            Estimate(Rule.of("a", outcome), 0.95, *means, 6, 0, 1, 0.5, 0.2, own)
+            for outcome, own in (("b", 0.55), ("c", 0.75), ("d", None))
+        ]
+        vocabulary = Vocabulary.of_texts("abcd")
+        rows = table.rows(table.columns(Findings(estimates, 10), vocabulary), vocabulary.texts)
+        within, outside, unknown = (row["note"] for row in rows)
+        self.assertEqual((within, unknown), (None, None))
+        self.assertIn("the 6 people asked this very rule would give a confidence of 75%", outside)
 
     def test_a_shown_probability_never_contradicts_its_state(self):
         self.assertEqual(

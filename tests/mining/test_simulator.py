@@ -66,6 +66,15 @@ class SimulateMiningTests(SimpleTestCase):
             self.assertEqual(figures, [40, 10, 1, 0])
             self.assertEqual([at["questions"] for at in run["curve"]], [2, 5, 10, 15, 20, 30, 40])
 
+    def test_faults_move_the_answers_and_the_truth(self):
+        exact, faulty = (
+            json.loads(self.simulate(rows(), "--json", "--sitting=4", "--support=.29", *flags))
+            for flags in ((), ("--faults=middle, conjunction", "--middling=.25"))
+        )
+        self.assertEqual((exact["true_rules"], faulty["true_rules"]), (1, 0))
+        with self.assertRaisesRegex(CommandError, "'amnesia' is not one of usual, all"):
+            self.simulate(rows(), "--faults=wording,amnesia")
+
     def test_table_has_the_means_of_the_runs(self):
         flags = "--strategy=greedy", "--runs=3"
         runs = json.loads(self.simulate(rows(), "--json", *flags))["runs"]

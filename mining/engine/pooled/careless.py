@@ -15,7 +15,7 @@ from crowdsite.engine.arrays import Floats
 from mining.engine.design import Design
 from mining.engine.findings import CarelessFlag
 from mining.engine.pooled.columns import Answers
-from mining.engine.pooled.itemsets import groups, sizes, totals
+from mining.engine.pooled.itemsets import distinct, groups, sizes, totals
 from mining.engine.pooled.picks import Checks, Picks, contradictions, repeats
 
 
@@ -34,12 +34,16 @@ class Way(IntEnum):
 PRIOR_SHARES = np.array([0.85, 0.06, 0.03, 0.04, 0.02])
 PRIOR_PEOPLE = 25
 """The crowd's own shares count as much as those from this many people on."""
+MIN_CROWD = 5
+"""Fewer people do not show what is typical."""
 LEAVE_OUT_BELOW = 0.05
 """The chance of care. Losing an honest person is worse than keeping a careless one."""
 WIDE = 5
 """So many options, or more."""
 WINDOW_PEOPLE = 3
 """From this many narrow pickers on, the options that they share count for half."""
+UNEVEN_PICKERS = 0.2
+"""The share of wide pickers who have favourite options."""
 EVEN_HABITS = 0.3
 """The share of unusual people who do everything about equally often. Only their repeats, and how
 many such people there are, tell them from narrow pickers."""
@@ -58,7 +62,7 @@ ROUNDS = 4
 def careless_people(answers: Answers, design: Design) -> list[CarelessFlag]:
     """The people who very probably answered without care, judged by their closed answers."""
     answers = answers.where(~answers.volunteered)
-    if not len(answers.person):
+    if len(distinct(answers.person)) < MIN_CROWD:
         return []
     people = int(answers.person.max()) + 1
     every = Picks.of(answers.person, answers.frequency, design.frequencies, people)
@@ -75,7 +79,8 @@ def careless_people(answers: Answers, design: Design) -> list[CarelessFlag]:
     even = sum(_any(each) for each in _narrow(often.counts, follows.counts))
     unusual = _either(any_habits, np.asarray(even), EVEN_HABITS)
     windows = _narrow(every.counts, follows.counts)
-    wide = _wide(every.counts) + _wide(follows.counts)
+    uneven = _any_habits(every.counts) + _any_habits(follows.counts)
+    wide = _either(_wide(every.counts) + _wide(follows.counts), uneven, UNEVEN_PICKERS)
     # Someone may well meet none of the conditions, so "never" makes nobody constant or narrow.
     constant = _any(_windows(every.counts, [1], first=1)) + _any(_windows(follows.counts, [1]))
     took_part = totals(answers.person, None, people) > 0

@@ -49,7 +49,7 @@ class CarelessTests(TestCase):
 
     def test_person_who_always_picks_the_same_options_is_left_out(self):
         (flag,) = findings(sitting(ODD_ONE, [5 / 7], [0.9])).careless
-        self.assertIn("same two options for 12 of 12", flag.reason)
+        self.assertIn("same frequency in 24 of 24", flag.reason)
 
     def test_person_with_two_favourite_pairs_of_options_stays(self):
         answers = sitting(ODD_ONE, [5 / 7, 5 / 7, 2.5 / 7, 2.5 / 7], [0.75, 0.5])
@@ -74,3 +74,6 @@ class CarelessTests(TestCase):
     def test_everyone_counts_where_the_design_keeps_careless_people(self):
         found = findings(ERRATIC, filters_careless=False)
         self.assertEqual((len(found.careless), found.respondents), (0, 21))
+
+    def test_nobody_is_judged_without_a_crowd_to_compare_with(self):
+        self.assertEqual(fed(design(), sitting(ODD_ONE, [5 / 7], [0.9])).findings().careless, [])

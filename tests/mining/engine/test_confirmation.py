@@ -10,6 +10,7 @@ from mining.engine.confirmation import (
     PriorEstimate,
     Verdict,
     confirm,
+    holm,
     interval,
     suggest,
 )
@@ -24,6 +25,10 @@ def judged(answers, rules=RULES[:1]):
     return confirm(design(), rules, answers)[0]
 
 
+def said_of(about, frequency, confidence):
+    return [RuleAnswer(person, about, frequency, confidence) for person in range(25)]
+
+
 def varied(about, people, rng, frequencies=(30 / 365, 1 / 7, 2.5 / 7), confidences=(0.25, 0.75)):
     picks = rng.choice(frequencies, people).tolist(), rng.choice(confidences, people).tolist()
     return [
@@ -35,7 +40,7 @@ def varied(about, people, rng, frequencies=(30 / 365, 1 / 7, 2.5 / 7), confidenc
 class IntervalTests(TestCase):
     def test_yes_or_no_answers_get_clopper_and_pearsons_interval(self):
         for yes in (0, 1, 7, 20):
-            found = interval(np.r_[np.ones(yes), np.zeros(20 - yes)], 0.025)
+            found = interval(np.r_[np.ones(yes), np.zeros(20 - yes)], 0.025, 0.025)
             exact = binomtest(yes, 20).proportion_ci(0.95)
             np.testing.assert_allclose(found, (yes / 20, *exact), atol=1e-6)
 
@@ -49,7 +54,8 @@ class IntervalTests(TestCase):
             true = np.dot(values, chances)
             for people in (5, 15, 60):
                 found = [
-                    interval(each, 0.05) for each in rng.choice(values, (200, people), p=chances)
+                    interval(each, 0.05, 0.05)
+                    for each in rng.choice(values, (200, people), p=chances)
                 ]
                 self.assertLessEqual(fmean(each.low > true for each in found), 0.07)
                 self.assertLessEqual(fmean(each.high < true for each in found), 0.07)
@@ -82,6 +88,28 @@ class VerdictTests(TestCase):
         answers = said("a>b", 1 / 7, 0.5, range(20))
         self.assertLess(judged(answers, RULES).support.low, judged(answers).support.low)
 
+    def test_holms_steps_stop_at_the_first_test_that_fails(self):
+        p_values = np.array([[0.04, 0.04], [0.016, 0.017], [0.024, 0.018]])
+        self.assertEqual(holm(p_values).T.tolist(), [[True] * 3, [False] * 3])
+
+    def test_confirmed_rules_hand_their_risk_on_unless_the_round_was_frozen_without_that(self):
+        strong = [answer for each in RULES[1:] for answer in said_of(each, 1.0, 0.9)]
+        answers = said_of(RULES[0], 1.0, 0.35) + strong
+        # Equal answers clear a bound of 0.3 / 0.35 of their value with p = (6/7)^25, or 0.021.
+        for stepwise, verdict in ((True, Verdict.CONFIRMED), (False, Verdict.OPEN)):
+            found = confirm(design(), RULES, answers, stepwise=stepwise)[0]
+            self.assertIs(found.verdict, verdict)
+        self.assertIs(judged(said_of(RULES[0], 1.0, 0.35), RULES).verdict, Verdict.OPEN)
+
+    def test_false_rules_beside_true_ones_are_rarely_confirmed(self):
+        rng, wrong = np.random.default_rng(1), []
+        strong = [answer for each in RULES[2:] for answer in said_of(each, 1.0, 0.9)]
+        for _ in range(200):
+            answers = [answer for each in RULES[:2] for answer in varied(each, 60, rng)]
+            found = confirm(design(confidence=0.501), RULES, strong + answers)
+            wrong.append(any(each.verdict is Verdict.CONFIRMED for each in found[:2]))
+        self.assertLessEqual(fmean(wrong), RISK)
+
     def test_rules_just_short_of_the_threshold_are_rarely_confirmed(self):
         rng = np.random.default_rng(0)
         verdicts = [
@@ -109,8 +137,9 @@ class SuggestionTests(TestCase):
         earlier = [answer for each in RULES for answer in varied(each, 15, rng)]
         people = suggest(design(), self.hopes(0.097, 0.5), earlier).people
         verdicts = [
-            judged(varied(RULES[0], people, rng), RULES).verdict is Verdict.CONFIRMED
-            for _ in range(100)
+            each.verdict is Verdict.CONFIRMED
+            for _ in range(40)
+            for each in confirm(design(), RULES, [a for r in RULES for a in varied(r, people, rng)])
         ]
         self.assertTrue(0.75 <= fmean(verdicts) < 1, fmean(verdicts))
 

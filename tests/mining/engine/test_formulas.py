@@ -3,16 +3,17 @@
 from unittest import TestCase
 
 import numpy as np
-from mining.engine.pooled.heterogeneity import heterogeneity
 from scipy.stats import norm
 
 from crowdsite.engine.seeds import uniform
 from mining.engine.design import CONFIDENCES, FREQUENCIES
 from mining.engine.paper import moments
 from mining.engine.paper.miner import initial_sums
-from mining.engine.pooled import itemsets
+from mining.engine.pooled import itemsets, links
 from mining.engine.pooled.candidates import guesses_per_size
+from mining.engine.pooled.checking import LeftOut
 from mining.engine.pooled.planning import _in_turn, _stake
+from mining.engine.pooled.priors import COEFFICIENTS, PLACE
 from mining.engine.pooled.variation import GRID, Gaps, Variation
 from mining.engine.rules import Rule, RuleAnswer
 from tests.mining.engine.studies import design, fed, rule, said
@@ -62,12 +63,39 @@ class PooledTests(TestCase):
     def test_guesses_grow_with_the_answers_up_to_a_limit(self):
         self.assertEqual(list(map(guesses_per_size, (0, 1000, 10**5))), [250, 350, 3000])
 
-    def test_heterogeneity_is_the_scatter_beyond_the_margin(self):
-        # Two pairs of rules, each 1 apart with weights of 100: Q is 100, on 2 degrees of freedom.
-        itemset, variances = np.array([1, 1, 2, 2]), np.full(4, 0.01)
-        found = heterogeneity(itemset, np.array([0, 1, 3, 4.0]), variances)
-        self.assertAlmostEqual(found, (100 - 1.5 * (2 + 2 * 2)) / 200)
-        self.assertEqual(heterogeneity(itemset, np.array([0, 0.2, 3, 3.2]), variances), 0)
+    def test_a_left_out_miss_is_that_of_a_fit_without_the_question(self):
+        said, noise, stray = np.array([1.0, 2, 4]), np.array([0.5, 1, 2]), np.full(3, 0.25)
+        weights = 1 / (noise + stray)
+        mean = weights @ said / weights.sum()
+        found = LeftOut.of(said - mean, np.full(3, 1 / weights.sum()), noise, stray)
+        rest = weights[1:].sum()
+        self.assertAlmostEqual(found.miss[0], said[0] - weights[1:] @ said[1:] / rest)
+        self.assertAlmostEqual(found.variance[0], noise[0] + 1 / rest)
+
+    def test_the_stray_is_learned_even_where_the_noise_is_overstated(self):
+        rng = np.random.default_rng(0)
+        variance = rng.uniform(0.01, 0.3, 2000)
+        for stray in (0, 0.1, 0.4):
+            misses = rng.standard_t(8, 2000) * np.sqrt(0.75 * (0.7 * variance + stray**2))
+            found = LeftOut(misses, variance).stray(variance > 0, 0.12)
+            self.assertAlmostEqual(found**0.5, stray, delta=0.05)
+
+    def test_a_links_coefficients_move_it_towards_its_neighbours(self):
+        keys = itemsets.distinct(itemsets.all_subsets(np.array([itemsets.key_of([1, 2, 3])]))[0])
+        supports = np.log([0.5, 0.4, 0.2, 0.3, 0.1, 0.15, 0.06])  # a, b, c, ab, ac, bc, abc
+        values = np.r_[np.zeros(COEFFICIENTS), supports]
+        a, bc = (np.array([itemsets.key_of(terms)]) for terms in ([1], [2, 3]))
+
+        def confidence(condition, outcome, name, coefficient):
+            own = values + coefficient * (np.arange(len(values)) == PLACE[f"confidence: {name}"])
+            rules = links.Rules(condition, outcome, lambda k: COEFFICIENTS + itemsets.find(keys, k))
+            return np.exp(rules.link(own, own).value[0])
+
+        self.assertAlmostEqual(confidence(a, bc, "rarest outcome", 0), 0.06 / 0.5)
+        self.assertAlmostEqual(confidence(a, bc, "rarest outcome", 1), 0.1 / 0.5)
+        self.assertAlmostEqual(confidence(a, bc, "higher reverse", 1), 0.06 / 0.15)
+        self.assertAlmostEqual(confidence(bc, a, "lower reverse", 1), 0.06 / 0.5)
+        self.assertAlmostEqual(confidence(bc, a, "strongest condition", 1), 0.3 / 0.4)
 
     def test_gap_follows_from_the_correlation_and_both_coefficients_of_variation(self):
         variation = Variation(*(np.full(len(GRID), each) for each in (0.25, 0.1, 0.8)))
@@ -97,7 +125,7 @@ class PooledTests(TestCase):
 
     def test_chooser_is_told_the_open_chance_and_to_repeat_only_for_the_careless_check(self):
         answers = said("a>b", 0.5, 0.5, range(20))
-        for checked, repeats in ((True, 0.3), (False, 0)):
+        for checked, repeats in ((True, 0.2), (False, 0)):
             weights = fed(design(filters_careless=checked), answers).study_weights()
             np.testing.assert_allclose(weights, (20, 0.08 + 0.92 / 2, repeats))
 

@@ -6,9 +6,11 @@ from unittest import TestCase
 
 import numpy as np
 
+from mining.engine.findings import State
 from mining.engine.pooled.gaussian import solve, weighted_sums
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.simulation.crowds import DropdownCrowd
+from mining.engine.simulation.memory import USUAL_FAULTS
 from mining.engine.simulation.synthetic import lifelike, planted
 from mining.engine.simulation.trials import run_trial
 from tests.mining.engine.studies import TERMS, design, fed, rule, said
@@ -22,18 +24,47 @@ def world():
 
 
 @cache
+def census():
+    return DropdownCrowd(world(), design(), 0).census
+
+
+@cache
+def truth():
+    return census().true_rules(design())
+
+
+@cache
 def trials(strategy="pooled", budget=600, concurrency=1, careless=0.0):
-    people, truth = world()
     return [
         run_trial(
             design(strategy, seed=seed),
-            DropdownCrowd(people, design(), seed, careless=careless),
-            truth,
+            DropdownCrowd(world(), design(), seed, careless=careless),
+            truth(),
             budget=budget,
             concurrency=concurrency,
         )
         for seed in SEEDS
     ]
+
+
+@cache
+def imperfect_trials():
+    """Four faults of memory, and a fifth of the people pick middling options."""
+    crowds = [DropdownCrowd(world(), design(), n, faults=USUAL_FAULTS, middling=0.2) for n in SEEDS]
+    return [
+        (crowd, run_trial(design(seed=seed), crowd, crowd.census.true_rules(design()), budget=1500))
+        for seed, crowd in enumerate(crowds)
+    ]
+
+
+def significant(findings):
+    return [each for each in findings.estimates if findings.state(each) is State.SIGNIFICANT]
+
+
+def estimate_of(text, answers, **settings):
+    findings = fed(design(filters_careless=False, **settings), answers).findings()
+    found = next(each for each in findings.estimates if each.rule == rule(text))
+    return found, findings.state(found)
 
 
 def mean_f(runs):
@@ -53,14 +84,14 @@ class GainTests(TestCase):
         runs = [*trials(), *trials(careless=0.1), *trials(concurrency=25)]
         sure = estimates(runs, 0.9)
         self.assertGreater(len(sure), 10 * len(runs))
-        self.assertGreaterEqual(fmean(each.rule in world()[1] for each in sure), 0.93)
+        self.assertGreaterEqual(fmean(each.rule in truth() for each in sure), 0.93)
 
     def test_intervals_cover_the_truth(self):
         covered = [
             mean.low <= true <= mean.high
             for each in estimates(trials(), 0.1)
             for mean, true in zip(
-                (each.support, each.confidence), world()[0].means(each.rule), strict=True
+                (each.support, each.confidence), census().means(each.rule), strict=True
             )
             if mean and true
         ]
@@ -78,23 +109,119 @@ class GainTests(TestCase):
     def test_rule_of_four_terms_is_found(self):
         own = design(max_size=4)
         people = planted(own, TERMS[:8], [rule("abc>d")], persons=40)
-        trial = run_trial(own, DropdownCrowd(people, own, 0), people.true_rules(own), budget=300)
+        crowd = DropdownCrowd(people, own, 0)
+        trial = run_trial(own, crowd, crowd.census.true_rules(own), budget=300)
         self.assertIn(rule("abc>d"), trial.findings.found())
         self.assertGreater(trial.score.f, 0.8)
+
+
+class ImperfectPeopleTests(TestCase):
+    def test_significant_rules_are_true_and_their_intervals_cover_the_census(self):
+        true, covered = [], []
+        for crowd, trial in imperfect_trials():
+            self.assertGreaterEqual(len(found := significant(trial.findings)), 15)
+            for each in found:
+                support, confidence = means = crowd.census.means(each.rule)
+                true.append(support >= 0.03 and confidence >= 0.3)
+                intervals = zip((each.support, each.confidence), means, strict=True)
+                covered.append([own.low <= mean <= own.high for own, mean in intervals])
+        self.assertGreaterEqual(fmean(true), 0.93)
+        self.assertGreaterEqual(np.mean(covered, axis=0).min(), 0.8)
+
+    def test_middling_people_are_left_out_and_honest_ones_stay(self):
+        flagged = {True: [], False: []}
+        for crowd, trial in imperfect_trials():
+            left_out = {flag.person for flag in trial.findings.careless}
+            for person in {answer.person for answer in trial.answers}:
+                flagged[person in crowd.middling].append(person in left_out)
+        self.assertGreater(fmean(flagged[True]), 0.9)
+        self.assertLess(fmean(flagged[False]), 0.01)
+
+    def test_the_models_own_check_is_about_as_good_as_it_claims(self):
+        found = [trial.findings.prediction for _, trial in imperfect_trials()]
+        self.assertTrue(0.8 < fmean(each.covered for each in found) < 0.98, found)
+        self.assertTrue(all(0.03 < each.error < 0.2 and each.rules > 30 for each in found), found)
+
+    def test_short_rules_get_most_of_the_early_questions(self):
+        early = [
+            a.rule for _, t in imperfect_trials() for a in t.answers[:400] if not a.volunteered
+        ]
+        self.assertGreater(fmean(len(each.terms) == 2 for each in early), 0.5)
+
+
+class VerdictTests(TestCase):
+    OTHERS = said("a>b", 5 / 7, 0.9, range(30)) + said("b>c", 5 / 7, 0.1, range(30))
+
+    def test_a_rule_is_promising_until_five_people_have_answered_about_it(self):
+        for people, state in ((0, State.PROMISING), (4, State.PROMISING), (5, State.SIGNIFICANT)):
+            found = estimate_of("b>a", self.OTHERS + said("b>a", 5 / 7, 0.9, range(people)))
+            self.assertEqual((found[0].probability, found[1]), (0.99, state))
+        self.assertGreater(estimate_of("a>b", self.OTHERS)[0].probability, 0.99)
+
+    def test_a_rule_that_none_of_its_own_people_has_is_not_significant(self):
+        nevers = said("b>a", 0.0, None, range(100, 105))
+        self.assertIsNot(estimate_of("b>a", self.OTHERS + nevers)[1], State.SIGNIFICANT)
+
+    def test_a_promising_rule_is_asked_next_and_only_as_often_as_it_needs(self):
+        engine = fed(design(), said("a>b", 5 / 7, 0.9, range(100)))
+        for answer in said("b>a", 5 / 7, 0.9, range(3)):
+            engine.add(answer)
+        self.assertEqual(next(engine.offers())[:3], (rule("b>a"), 0, 2))
+
+    def test_dismissing_takes_five_answers_or_ten_for_a_listed_rule(self):
+        for listed, needed in (((), 5), ((rule("c>b"),), 10)):
+            for people, state in ((needed - 1, State.UNLIKELY), (needed, State.NOT_SIGNIFICANT)):
+                answers = self.OTHERS + said("c>b", 5 / 7, 0.1, range(people))
+                self.assertIs(estimate_of("c>b", answers, rules=listed)[1], state)
+
+    def test_a_listed_rule_outlives_one_never(self):
+        """Two people in three hold it, and the first one asked does not."""
+        own = design(rules=(rule("x>y"),), terms=TERMS)
+        engine, person = fed(own, trials()[0].answers + said("x>y", 0.0, None, [1000])), 1000
+        while next(engine.offers()).question == rule("x>y"):
+            person += 1
+            engine.add(*said("x>y", *((2.5 / 7, 0.75) if person % 3 else (0.0, None)), [person]))
+        (found,) = [each for each in significant(engine.findings()) if each.rule == rule("x>y")]
+        self.assertGreaterEqual(found.answers, 5)
+
+    def test_many_direct_answers_outweigh_what_related_rules_imply(self):
+        own = [a for n in range(13) for a in said("c>b", 1 / 7, (0.5, 0.75, 0.9)[n % 3], [n])]
+        related = said("b>c", 1 / 7, 0.0, range(40)) + said("b>c", 1 / 7, 0.1, range(40, 60))
+        found, _ = estimate_of("c>b", trials()[0].answers + own + related)
+        self.assertLess(found.confidence.low, found.own_confidence)
+        self.assertGreater(found.confidence.high, 0.5)
 
 
 class EvidenceTests(TestCase):
     def test_numbers_in_an_open_answer_are_no_sample(self):
         closed = said("a>b", 1 / 7, 0.5, range(12))
-        low, high = (
-            fed(
-                design(), [*closed, RuleAnswer(20, rule("a>b"), *numbers, volunteered=True)]
-            ).findings()
+        (low, _), (high, _) = (
+            estimate_of("a>b", [*closed, RuleAnswer(20, rule("a>b"), *numbers, volunteered=True)])
             for numbers in ((1 / 365, 0.1), (1.0, 1.0))
         )
-        self.assertEqual(low, high)
-        (asked,) = [each for each in low.estimates if each.rule == rule("a>b")]
-        self.assertEqual((asked.answers, asked.mentions), (12, 1))
+        self.assertEqual((high.answers, high.mentions), (12, 1))
+        self.assertAlmostEqual(high.own_support, 1 / 14)
+        self.assertAlmostEqual(low.support.value, high.support.value, delta=0.003)
+
+    def test_volunteered_numbers_bound_a_support_from_below(self):
+        others = said("c>d", 1 / 365, 0.1, range(13, 40))
+        told = [RuleAnswer(n, rule("a>b"), 5 / 7, 0.75, volunteered=True) for n in range(13)]
+        found, _ = estimate_of("a>b", others + told)
+        self.assertGreater(found.support.high, 13 / 40 * 5 / 7 * 0.75)
+        self.assertGreater(found.support.low, 0.03)
+
+    def test_whoever_brought_a_term_in_is_no_sample_of_how_often_it_holds(self):
+        told = RuleAnswer(99, rule("a>b"), 1.0, 1.0, volunteered=True)
+        answers = [told, *said("a>b", 1.0, 1.0, [99]), *said("a>b", 0.0, None, range(9))]
+        self.assertEqual(estimate_of("a>b", answers)[0].reach, 0)
+        self.assertEqual(estimate_of("a>b", answers[1:])[0].reach, 0.1)
+
+    def test_more_questions_are_open_where_most_answers_are_never(self):
+        dense, sparse = (
+            fed(design(), said("a>b", often, 0.5, range(2000))).study_weights()[1]
+            for often in (0.5, 0.0)
+        )
+        self.assertEqual((round(dense, 2), round(sparse, 2)), (0.09, 0.41))
 
     def test_rule_is_inferred_from_the_others_on_its_terms(self):
         answers = said("a>b", 2.5 / 7, 0.75, range(30)) + said("b>c", 2.5 / 7, 0.1, range(30))
