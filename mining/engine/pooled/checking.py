@@ -12,7 +12,9 @@ from scipy.special import softmax
 from crowdsite.engine.arrays import Bools, Floats
 
 STRAYS = np.geomspace(0.01, 1.5, 20)
-"""The standard deviations that are considered, on the log scale."""
+"""The standard deviations that are considered, on the logit scale."""
+LEAST_ROOM = 0.3
+"""Even a confidence of "always" is taken to have as much room as one of 70%."""
 NOISE_FACTORS = np.geomspace(0.5, 1.5, 7)
 """The fit may have the answers' noise wrong by one of these factors, which is no straying."""
 TAIL_FREEDOM = 8
@@ -21,6 +23,11 @@ MAX_LEVERAGE = 0.98
 """Where a question is all that is known of its itemset, the others foretell next to nothing."""
 CONFLICT_SDS = 2.5
 """A question that misses by more than this is taken for an exception, and follows its answers."""
+
+
+def room_to_stray(log_mean: Floats) -> Floats:
+    """The factor on a question's stray variance. Near "always", a mean has little room to move."""
+    return np.asarray(np.maximum(1 - np.exp(log_mean), LEAST_ROOM) ** 2)
 
 
 class LeftOut(NamedTuple):
@@ -37,12 +44,14 @@ class LeftOut(NamedTuple):
         rest = 1 - np.minimum(fitted / (noise + stray), MAX_LEVERAGE)
         return cls(residual / rest, fitted / rest + noise)
 
-    def stray(self, chosen: Bools, usual: float) -> float:
+    def stray(self, chosen: Bools, usual: float, room: Floats) -> float:
         """The variance by which the chosen questions stray: its posterior mean.
 
         The standard deviation has an exponential prior with the mean `usual`.
         """
-        total = self.variance[chosen] * NOISE_FACTORS[:, None, None] + STRAYS[:, None] ** 2
+        total = self.variance[chosen] * NOISE_FACTORS[:, None, None] + np.outer(
+            STRAYS**2, room[chosen]
+        )
         tails = (TAIL_FREEDOM + 1) * np.log1p(self.miss[chosen] ** 2 / total / (TAIL_FREEDOM - 2))
         likelihood = -(np.log(total) + tails).sum(axis=2) / 2
         posterior = softmax(likelihood + np.log(STRAYS) - STRAYS / usual)

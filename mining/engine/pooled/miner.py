@@ -222,9 +222,9 @@ def _prediction(model: Model) -> Prediction | None:
     said, conditions = model.evidence.confidences, len(model.evidence.conditions)
     if (heard := said.count >= MIN_DIRECT).sum() < MIN_PREDICTED:
         return None
-    miss, variance = (each[conditions:][heard] for each in model.left_out)
+    miss, variance, room = (each[conditions:][heard] for each in (*model.left_out, model.room))
     foretold = np.exp(np.minimum(model.confidences.value[heard] - miss, 0))
-    covered = miss**2 <= Z_90**2 * (variance + model.strays[2])
+    covered = miss**2 <= Z_90**2 * (variance + model.strays[2] * room)
     error = np.abs(said.mean[heard] - foretold).mean()
     return Prediction(len(miss), float(error), float(covered.mean()))
 

@@ -17,7 +17,7 @@ from mining.engine.design import Design
 from mining.engine.findings import MIN_DIRECT
 from mining.engine.pooled import candidates, itemsets, links, priors
 from mining.engine.pooled.candidates import Roles
-from mining.engine.pooled.checking import LeftOut
+from mining.engine.pooled.checking import LeftOut, room_to_stray
 from mining.engine.pooled.evidence import Evidence, RuleCounts, Samples
 from mining.engine.pooled.gaussian import solve, weighted_sums
 from mining.engine.pooled.itemsets import best, find, look_up, totals
@@ -52,11 +52,9 @@ MIN_CORE, ANSWERS_PER_CORE, MAX_CORE = 200, 40, 800
 """Of the itemsets with a full covariance, whose cost grows with the cube of their number."""
 CORE_BONUS = 2
 """Added to the log support of a term, and of an asked condition: most equations lean on those."""
-USUAL_STRAYS = np.array([0.04, 0.08, 0.12])
-"""Before any answer, the standard deviation around its link of a single term's log frequency, a
-longer condition's, and a log confidence."""
-MIN_CHECKED = 2
-"""A single answer says more of its author than of its question."""
+USUAL_STRAYS = np.array([0.05, 0.1, 0.2])
+"""Before any answer, the standard deviation around its link of a single term's frequency, a
+longer condition's, and a confidence."""
 UNHEARD = 1e9
 """The noise of a question that nobody answered, or whose itemset the model has no room for."""
 MAX_SURPRISE = 4
@@ -231,11 +229,14 @@ class Model:
         )
         self.left_out = LeftOut.of(residual, fitted, answers.variance - stray, stray)
         people = np.r_[evidence.frequencies.count, evidence.confidences.count]
-        kinds = np.where(people >= MIN_CHECKED, self._kinds, -1)
+        kinds = np.where(people > 0, self._kinds, -1)
         self.strays = np.array(
-            [self.left_out.stray(kinds == kind, usual) for kind, usual in enumerate(USUAL_STRAYS)]
+            [
+                self.left_out.stray(kinds == kind, usual, self.room)
+                for kind, usual in enumerate(USUAL_STRAYS)
+            ]
         )
-        usual = self.strays[self._kinds]
+        usual = self.strays[self._kinds] * self.room
         self._own_strays = self.left_out.with_conflicts(usual, people >= MIN_DIRECT)
 
     def _core(self, sums: csr_array) -> Ints:
@@ -280,6 +281,7 @@ class Model:
         supports = frequency + follows.value, frequency, self.values[asked.outcome_at]
         self.gaps, self.gap, self.gap_variance = Gaps.of(self.variation, evidence, supports)
         confidence = follows.value + self.gap
+        self.room = room_to_stray(np.r_[often.value, confidence])
         frequencies, confidences = evidence.frequencies, evidence.confidences
         if learn:
             frequencies, confidences = self._without_person_effects(

@@ -19,20 +19,20 @@ REPEATED_CONDITION = 1.5
 CONFIDENT_POWER, CONFIDENCE_WEIGHT, PROBABLE_DIVISOR = 0.3, 2, 60
 """The glance favours an itemset's most confident rule, which measures its support best, rules whose
 confidence is at stake, which other answers do little to settle, and, slightly, probable rules."""
-LONGER_HALF_LIFE = 150
+LONGER_HALF_LIFE = 120
 """People find long rules hard, and researchers seldom publish them, so short ones come first.
-At this many answers, each term beyond two halves a rule's stake. The discount fades from there."""
+At this many answers, each term beyond two halves a question's grade. The discount fades from there."""
 
 
 def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
     """The rules worth asking, each with the fall that it promises in the sum of P(1 − P)."""
-    importance = ((1 + answers) / (answers + LONGER_HALF_LIFE)) ** (table.size - 2)
-    on_support = importance * _stake(table.support_margin, table.confidence_margin)
-    on_confidence = importance * _stake(table.confidence_margin, table.support_margin)
+    ease = ((1 + answers) / (answers + LONGER_HALF_LIFE)) ** (table.size - 2)
+    on_support = _stake(table.support_margin, table.confidence_margin)
+    on_confidence = _stake(table.confidence_margin, table.support_margin)
     promise = totals(table.whole_at, on_support)[table.whole_at]
     promise *= np.exp(CONFIDENT_POWER * np.minimum(table.confidence, 0))
     promise += CONFIDENCE_WEIGHT * on_confidence
-    promise += importance * table.probability / PROBABLE_DIVISOR
+    promise += table.probability / PROBABLE_DIVISOR
     rules = best(promise, GRADED)
 
     firsts, condition = groups(table.condition[rules])
@@ -49,7 +49,7 @@ def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
     ]
     measures = len(rules) + np.column_stack([len(rules) + condition, np.arange(len(rules))])
     covariance = _covariance(table, rules, firsts, condition)
-    return rules, _in_turn(covariance, stakes, noise / BATCH, measures)
+    return rules, _in_turn(covariance, stakes, noise / BATCH, measures, ease[rules])
 
 
 def _covariance(table: RuleTable, rules: Ints, firsts: Ints, condition: Ints) -> Floats:
@@ -80,14 +80,19 @@ def _stake(margin: Floats, other_margin: Floats) -> Floats:
     return np.asarray(np.exp(-(margin**2)) / (2 * np.pi) * ndtr(other_margin))
 
 
-def _in_turn(covariance: Floats, stakes: Floats, noise: Floats, measures: Ints) -> Floats:
-    """Each question's fall in the staked variances, where a question measures two quantities."""
+def _in_turn(
+    covariance: Floats, stakes: Floats, noise: Floats, measures: Ints, ease: Floats
+) -> Floats:
+    """Each question's fall in the staked variances, where a question measures two quantities.
+
+    Each fall is multiplied by the question's `ease`.
+    """
     explained = stakes @ covariance**2
     variance = covariance.diagonal().copy()
     worth = np.full(len(measures), np.nan)
     removed = np.zeros((0, len(stakes)))
     for _ in range(min(PLANNED, len(measures))):
-        gains = (explained / (variance + noise))[measures].sum(axis=1)
+        gains = (explained / (variance + noise))[measures].sum(axis=1) * ease
         question = np.where(np.isnan(worth), gains, -np.inf).argmax()
         worth[question] = gains[question]
         for measured in measures[question]:
@@ -98,5 +103,5 @@ def _in_turn(covariance: Floats, stakes: Floats, noise: Floats, measures: Ints) 
             explained += part * (part * (staked @ part) - 2 * shared)
             variance -= part**2
             removed = np.vstack([removed, part])
-    gains = (explained / (variance + noise))[measures].sum(axis=1)
+    gains = (explained / (variance + noise))[measures].sum(axis=1) * ease
     return np.where(np.isnan(worth), gains, worth).clip(0)

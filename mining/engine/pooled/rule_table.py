@@ -10,6 +10,7 @@ from mining.engine.findings import MIN_RESPONDENTS
 from mining.engine.paper.moments import upper_orthant
 from mining.engine.pooled import itemsets, links
 from mining.engine.pooled.candidates import Roles
+from mining.engine.pooled.checking import room_to_stray
 from mining.engine.pooled.evidence import RuleCounts
 from mining.engine.pooled.itemsets import best, find
 from mining.engine.pooled.model import MIN_LOG_SUPPORT, UNHEARD, Measured, Model
@@ -71,7 +72,7 @@ class RuleTable:
         self.often, self.follows = (
             e.link(model.values, model.expected) for e in (conditions, rules_at)
         )
-        usual = model.strays[(conditions.further > 0).astype(int)]
+        usual = model.strays[(conditions.further > 0).astype(int)] * room_to_stray(self.often.value)
         own = _own(model.frequencies, find(evidence.conditions, self.condition), usual)
         self.frequency = frequency = Blend.of(self.often.value, own.stray, own.value, own.noise)
         link = self.follows.value
@@ -82,7 +83,7 @@ class RuleTable:
                 (model.gap, model.gap_variance), model.gaps.usual(supports), strict=True
             )
         )
-        own = _own(model.confidences, asked, model.strays[2])
+        own = _own(model.confidences, asked, model.strays[2] * room_to_stray(link + gap))
         self.mean = mean = Blend.of(link + gap, own.stray + gap_variance, own.value, own.noise)
         """The confidence, which counts each person once."""
         self.ratio = ratio = Blend.of(link, own.stray, own.value - gap, own.noise + gap_variance)
@@ -138,7 +139,7 @@ def _few_holders(
     return of_support, of_confidence
 
 
-def _own(measured: Measured, places: Ints, stray: Floats | float) -> Measured:
+def _own(measured: Measured, places: Ints, stray: Floats) -> Measured:
     """Where a question was not asked, it has the usual `stray`, and answers that say nothing."""
     value, noise, own_stray = (np.append(each, 0)[places] for each in measured)
     asked = places >= 0

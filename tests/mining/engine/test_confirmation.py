@@ -138,7 +138,7 @@ class SuggestionTests(TestCase):
         people = suggest(design(), self.hopes(0.097, 0.5), earlier).people
         verdicts = [
             each.verdict is Verdict.CONFIRMED
-            for _ in range(40)
+            for _ in range(150)
             for each in confirm(design(), RULES, [a for r in RULES for a in varied(r, people, rng)])
         ]
         self.assertTrue(0.75 <= fmean(verdicts) < 1, fmean(verdicts))

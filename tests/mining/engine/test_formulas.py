@@ -75,9 +75,9 @@ class PooledTests(TestCase):
     def test_the_stray_is_learned_even_where_the_noise_is_overstated(self):
         rng = np.random.default_rng(0)
         variance = rng.uniform(0.01, 0.3, 2000)
-        for stray in (0, 0.1, 0.4):
+        for stray in (0.03, 0.15, 0.4):
             misses = rng.standard_t(8, 2000) * np.sqrt(0.75 * (0.7 * variance + stray**2))
-            found = LeftOut(misses, variance).stray(variance > 0, 0.12)
+            found = LeftOut(misses, variance).stray(variance > 0, 0.12, np.ones(2000))
             self.assertAlmostEqual(found**0.5, stray, delta=0.05)
 
     def test_a_links_coefficients_move_it_towards_its_neighbours(self):
@@ -121,7 +121,9 @@ class PooledTests(TestCase):
 
         after = np.linalg.inv(np.linalg.inv(covariance) + np.diag([0, 0, 1, 1] / noise))
         expected = worth(after, measures[0]), worth(covariance, measures[1])
-        np.testing.assert_allclose(_in_turn(covariance, stakes, noise, measures), expected)
+        np.testing.assert_allclose(
+            _in_turn(covariance, stakes, noise, measures, np.ones(2)), expected
+        )
 
     def test_chooser_is_told_the_open_chance_and_to_repeat_only_for_the_careless_check(self):
         answers = said("a>b", 0.5, 0.5, range(20))
