@@ -56,10 +56,11 @@ class Posterior:
         variance, other_variance, covariance = np.hstack(parts)
         return variance, other_variance, covariance
 
-    def covariance(self, sums: csr_array) -> Floats:
-        loadings = sums @ self.loadings
-        own = (sums * self.private) @ sums.T
-        return np.asarray(loadings @ (loadings @ self.core).T + own.toarray())
+    def covariance(self, first: csr_array, second: csr_array) -> Floats:
+        """Of each row's weighted sum in the first with each in the second."""
+        own = (first * self.private) @ second.T
+        spread = (second @ self.loadings @ self.core).T.copy()
+        return np.asarray(first @ self.loadings @ spread + own.toarray())
 
 
 def weighted_sums(columns: Ints, weights: Floats, unknowns: int) -> csr_array:

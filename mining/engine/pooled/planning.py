@@ -6,10 +6,13 @@ from scipy.special import ndtr
 
 from crowdsite.engine.arrays import Floats, Ints
 from mining.engine.pooled.itemsets import best, groups, totals
-from mining.engine.pooled.rule_table import RuleTable
+from mining.engine.pooled.links import Link
+from mining.engine.pooled.rule_table import Blend, RuleTable
 
 GRADED = 300
 """The questions that look best at a glance, and get a grade."""
+STAKED_SUPPORTS, STAKED_CONFIDENCES = 700, 300
+"""A grade counts what is learned of so many means: those with the most at stake."""
 BATCH = 4
 """A grade is the worth of this many more answers."""
 PLANNED = 30
@@ -21,7 +24,7 @@ CONFIDENT_POWER, CONFIDENCE_WEIGHT, PROBABLE_DIVISOR = 0.3, 2, 60
 confidence is at stake, which other answers do little to settle, and, slightly, probable rules."""
 LONGER_HALF_LIFE = 120
 """People find long rules hard, and researchers seldom publish them, so short ones come first.
-At this many answers, each term beyond two halves a question's grade. The discount fades from there."""
+At this many answers, each term beyond two halves a question's grade, and later it does less."""
 
 
 def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
@@ -36,43 +39,58 @@ def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
     rules = best(promise, GRADED)
 
     firsts, condition = groups(table.condition[rules])
-    stakes = np.r_[
-        (on_support / table.support_variance)[rules],
-        (on_confidence / table.confidence_variance)[rules],
-        np.zeros(len(firsts)),
-    ]
     variation, frequency = table.model.variation, table.frequency.value[rules]
     noise = np.r_[
-        np.ones(len(rules)),  # No question measures a support by itself.
         variation.of_confidence(frequency, table.confidence[rules]) / variation.reach(frequency),
         REPEATED_CONDITION * variation.of_frequency(frequency[firsts]),
     ]
-    measures = len(rules) + np.column_stack([len(rules) + condition, np.arange(len(rules))])
-    covariance = _covariance(table, rules, firsts, condition)
-    return rules, _in_turn(covariance, stakes, noise / BATCH, measures, ease[rules])
-
-
-def _covariance(table: RuleTable, rules: Ints, firsts: Ints, condition: Ints) -> Floats:
-    """Of the rules' log supports, then their confidences, then their conditions' frequencies."""
-    often = table.often.sums[rules] * table.frequency.borrowed[rules, None]
-    follows = table.follows.sums[rules]
-    sums = (
-        often + follows * table.ratio.borrowed[rules, None],
-        follows * table.mean.borrowed[rules, None],
-        csr_array(often)[firsts],
+    measures = np.column_stack([np.arange(len(rules)), len(rules) + condition])
+    supports, confidences = (
+        best(on_support, STAKED_SUPPORTS),
+        best(on_confidence, STAKED_CONFIDENCES),
     )
-    covariance = table.model.posterior.covariance(csr_array(vstack(sums, format="csr")))
-    support = np.arange(len(rules))
-    confidence = len(rules) + support
-    covariance[support, support] += table.ratio.private[rules]
-    covariance[confidence, confidence] += table.mean.private[rules]
-    covariance[support, confidence] += table.shared[rules]
-    covariance[confidence, support] += table.shared[rules]
-    # A condition's own part is in its frequency, and in the support of each of its rules.
-    of = np.r_[condition, np.full(len(rules), -1), np.arange(len(firsts))]
-    one, other = np.nonzero((of[:, None] == of) & (of >= 0))
-    covariance[one, other] += table.frequency.private[rules[firsts]][of[one]]
-    return covariance
+    stakes = np.r_[
+        (on_support / table.support_variance)[supports],
+        (on_confidence / table.confidence_variance)[confidences],
+    ]
+    cross, among = _covariances(table, supports, confidences, rules, rules[firsts])
+    cross *= np.sqrt(stakes)[:, None]
+    return rules, _in_turn(among, cross.T @ cross, noise / BATCH, measures, ease[rules])
+
+
+def _covariances(
+    table: RuleTable, supports: Ints, confidences: Ints, rules: Ints, conditions: Ints
+) -> tuple[Floats, Floats]:
+    """With what questions measure: first of the staked means, and then of those measures.
+
+    Each argument lists rows of the table. Questions measure the confidences of `rules`, and the
+    frequencies of `conditions`.
+    """
+    frequency, ratio, mean = table.frequency, table.ratio, table.mean
+
+    def sums(link: Link, blend: Blend, rows: Ints) -> csr_array:
+        return csr_array(link.sums[rows] * blend.borrowed[rows, None])
+
+    def own(rows: Ints, variance: Floats, keys: Ints, others: Ints) -> Floats:
+        """A rule's or a condition's own part is shared only with itself."""
+        return np.asarray((keys[rows, None] == keys[others]) * variance[rows, None])
+
+    staked = (
+        sums(table.often, frequency, supports) + sums(table.follows, ratio, supports),
+        sums(table.follows, mean, confidences),
+    )
+    measured = sums(table.follows, mean, rules), sums(table.often, frequency, conditions)
+    covariance = table.model.posterior.covariance(
+        csr_array(vstack([*staked, *measured])), csr_array(vstack(measured))
+    )
+    with_rules, with_conditions = np.hsplit(covariance, [len(rules)])
+    each, first, last = np.arange(len(table.answers)), len(supports), -len(conditions) or None
+    with_rules[:first] += own(supports, table.shared, each, rules)
+    with_rules[first:last] += own(np.r_[confidences, rules], mean.private, each, rules)
+    with_conditions[:first] += own(supports, frequency.private, table.condition, conditions)
+    with_conditions[last:] += np.diag(frequency.private[conditions])
+    cross, among = np.vsplit(covariance, [len(supports) + len(confidences)])
+    return cross, among
 
 
 def _stake(margin: Floats, other_margin: Floats) -> Floats:
@@ -81,27 +99,27 @@ def _stake(margin: Floats, other_margin: Floats) -> Floats:
 
 
 def _in_turn(
-    covariance: Floats, stakes: Floats, noise: Floats, measures: Ints, ease: Floats
+    covariance: Floats, staked: Floats, noise: Floats, measures: Ints, ease: Floats
 ) -> Floats:
-    """Each question's fall in the staked variances, where a question measures two quantities.
+    """Each question's fall in the staked variances times its ease. It measures two quantities.
 
-    Each fall is multiplied by the question's `ease`.
+    `staked` sums, over the staked means, the stake times the products of their covariances with
+    those quantities. Both matrices are updated as each question is taken for answered.
     """
-    explained = stakes @ covariance**2
-    variance = covariance.diagonal().copy()
+    explained, variance = staked.diagonal().copy(), covariance.diagonal().copy()
     worth = np.full(len(measures), np.nan)
-    removed = np.zeros((0, len(stakes)))
+    parts, shares = np.zeros((2, 0, len(noise)))
     for _ in range(min(PLANNED, len(measures))):
         gains = (explained / (variance + noise))[measures].sum(axis=1) * ease
         question = np.where(np.isnan(worth), gains, -np.inf).argmax()
         worth[question] = gains[question]
-        for measured in measures[question]:
-            part = covariance[measured] - removed[:, measured] @ removed
-            part /= np.sqrt(variance[measured] + noise[measured])
-            staked = stakes * part
-            shared = covariance @ staked - (removed @ staked) @ removed
-            explained += part * (part * (staked @ part) - 2 * shared)
+        for at in measures[question]:
+            spread = np.sqrt(variance[at] + noise[at])
+            part = (covariance[at] - parts[:, at] @ parts) / spread
+            share = (staked[at] - parts[:, at] @ shares - shares[:, at] @ parts) / spread
+            share -= part * share[at] / spread / 2
+            explained -= 2 * part * share
             variance -= part**2
-            removed = np.vstack([removed, part])
+            parts, shares = np.vstack([parts, part]), np.vstack([shares, share])
     gains = (explained / (variance + noise))[measures].sum(axis=1) * ease
     return np.where(np.isnan(worth), gains, worth).clip(0)

@@ -122,7 +122,8 @@ class PooledTests(TestCase):
         after = np.linalg.inv(np.linalg.inv(covariance) + np.diag([0, 0, 1, 1] / noise))
         expected = worth(after, measures[0]), worth(covariance, measures[1])
         np.testing.assert_allclose(
-            _in_turn(covariance, stakes, noise, measures, np.ones(2)), expected
+            _in_turn(covariance, covariance * stakes @ covariance, noise, measures, np.ones(2)),
+            expected,
         )
 
     def test_chooser_is_told_the_open_chance_and_to_repeat_only_for_the_careless_check(self):
