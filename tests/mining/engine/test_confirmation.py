@@ -133,14 +133,17 @@ class SuggestionTests(TestCase):
         return [PriorEstimate(each, *sides, 1.0) for each in RULES]
 
     def test_suggested_people_settle_most_rules(self):
-        rng = np.random.default_rng(0)
-        earlier = [answer for each in RULES for answer in varied(each, 15, rng)]
-        people = suggest(design(), self.hopes(0.097, 0.5), earlier).people
-        verdicts = [
-            each.verdict is Verdict.CONFIRMED
-            for _ in range(150)
-            for each in confirm(design(), RULES, [a for r in RULES for a in varied(r, people, rng)])
-        ]
+        rng, verdicts = np.random.default_rng(0), []
+        for _ in range(5):
+            earlier = [answer for each in RULES for answer in varied(each, 15, rng)]
+            people = suggest(design(), self.hopes(0.097, 0.5), earlier).people
+            verdicts += [
+                each.verdict is Verdict.CONFIRMED
+                for _ in range(20)
+                for each in confirm(
+                    design(), RULES, [a for r in RULES for a in varied(r, people, rng)]
+                )
+            ]
         self.assertTrue(0.75 <= fmean(verdicts) < 1, fmean(verdicts))
 
     def test_weaker_rules_need_more_people(self):

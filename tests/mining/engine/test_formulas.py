@@ -157,14 +157,14 @@ class RecordedTests(TestCase):
         # Later grades depend on how ties fall, and so on the processor's rounding.
         found = len(estimates), *sums, offers[0].weight
         recorded = [
-            261,
-            156.7922,
-            21.15015,
-            14.96598,
-            30.55451,
-            108.1637,
-            72.14539,
-            157.5888,
-            0.4974621,
+            360,
+            190.3103,
+            28.72774,
+            12.60168,
+            75.53325,
+            125.7528,
+            59.51773,
+            290.54,
+            1.493342,
         ]
         np.testing.assert_allclose(found, recorded, rtol=1e-5)

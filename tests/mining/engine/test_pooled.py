@@ -34,7 +34,7 @@ def truth():
 
 
 @cache
-def trials(strategy="pooled", budget=600, concurrency=1, careless=0.0):
+def trials(strategy="pooled", budget=600, concurrency=1, careless=0.0, seeds=SEEDS):
     return [
         run_trial(
             design(strategy, seed=seed),
@@ -43,7 +43,7 @@ def trials(strategy="pooled", budget=600, concurrency=1, careless=0.0):
             budget=budget,
             concurrency=concurrency,
         )
-        for seed in SEEDS
+        for seed in seeds
     ]
 
 
@@ -101,7 +101,11 @@ class GainTests(TestCase):
         self.assertGreater(mean_f(trials(careless=0.1)), mean_f(trials()) - 0.05)
 
     def test_simultaneous_crowd_costs_little(self):
-        self.assertGreater(mean_f(trials(concurrency=25)), mean_f(trials()) - 0.02)
+        together, alone = (
+            mean_f(trials(concurrency=each) + trials(concurrency=each, seeds=range(3, 6)))
+            for each in (25, 1)
+        )
+        self.assertGreater(together, alone - 0.02)
 
     def test_honest_people_are_not_flagged(self):
         self.assertEqual([flag for trial in trials() for flag in trial.findings.careless], [])
@@ -142,11 +146,18 @@ class ImperfectPeopleTests(TestCase):
         self.assertTrue(0.8 < fmean(each.covered for each in found) < 0.98, found)
         self.assertTrue(all(0.03 < each.error < 0.2 and each.rules > 30 for each in found), found)
 
-    def test_short_rules_get_most_of_the_early_questions(self):
-        early = [
-            a.rule for _, t in imperfect_trials() for a in t.answers[:400] if not a.volunteered
-        ]
-        self.assertGreater(fmean(len(each.terms) == 2 for each in early), 0.5)
+    def test_short_rules_are_asked_first(self):
+        early, late = (
+            fmean(
+                len(answer.rule.terms) == 2
+                for _, trial in imperfect_trials()
+                for answer in trial.answers[part]
+                if not answer.volunteered
+            )
+            for part in (slice(200), slice(1000, None))
+        )
+        self.assertGreater(early, 0.5)
+        self.assertGreater(early, 1.5 * late)
 
 
 class VerdictTests(TestCase):
