@@ -16,7 +16,7 @@ from urllib.parse import urljoin, urlsplit
 
 from django.conf import global_settings, settings
 from django.contrib.auth.models import User
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.test import SimpleTestCase
@@ -24,7 +24,9 @@ from django.urls import resolve, reverse
 from django.utils import timezone
 from PIL import Image
 
-from crowdsite.replay import TOLERANCE
+from crowdsite.analysis import ENGINE_VERSION
+from crowdsite.bundle import Bundle
+from crowdsite.replay import TOLERANCE, differences
 from crowdsite.studies.answers import asking
 from crowdsite.studies.models import Lease, Study
 from crowdsite.studies.results import recomputing
@@ -42,6 +44,14 @@ STALE = {"correct"}
 """Release 1 went on marking votes by a known answer that had since been corrected."""
 HIDDEN = ("frequency", "frequency_option", "confidence", "confidence_option")
 """Release 1 exported these while a confirmation was still blind."""
+HABITS = [slug for slug in FACTS["studies"] if slug.endswith("-habits")]
+"""Today's engine gives other estimates from their answers."""
+
+
+def heard(rules):
+    """How many people answered about each rule, and how many named it."""
+    counts = {row["rule"]: (row["people"], row["mentions"]) for row in rules}
+    return {rule: each for rule, each in counts.items() if each != ("0", "0")}
 
 
 def said_then(slug):
@@ -136,14 +146,17 @@ class OldSite(SiteTest):
             self.assertEqual("confirmation.csv" in now, "confirmation.csv" in then, slug)
             for name in then.keys() & names:
                 with self.subTest(study=slug, table=name):
+                    if name == "results.csv" and slug in HABITS:
+                        self.assertEqual(heard(rows_of(now[name])), heard(then[name]))
+                        continue
                     pairs = enumerate(zip(then[name], rows_of(now[name]), strict=True), 2)
-                    differences = [
+                    changed = [
                         (number, column, cell, new.get(column))
                         for number, (old, new) in pairs
                         for column, cell in old.items()
                         if column not in new or not (column in STALE or is_same(cell, new[column]))
                     ]
-                    self.assertEqual(differences, [])
+                    self.assertEqual(changed, [])
 
 
 class Opening(OldSite):
@@ -190,6 +203,14 @@ class GoingOn(OldSite):
         for slug in FACTS["studies"]:
             run("study", "rebuild", slug)
         self.assert_exports_are_as_then({"results.csv", "confirmation.csv"})
+
+    def test_each_history_says_once_that_the_estimates_were_recomputed(self):
+        for slug in FACTS["studies"]:
+            run("study", "rebuild", slug)
+            line = (
+                f"The estimates were recomputed by engine {ENGINE_VERSION}, in place of engine 1."
+            )
+            self.assertEqual(Owner(slug).bundle()["changes.csv"].decode().count(line), 1)
 
     def test_the_researcher_signs_in_with_the_old_password_and_owes_the_same_bonuses(self):
         with self.settings(PASSWORD_HASHERS=global_settings.PASSWORD_HASHERS):
@@ -319,6 +340,16 @@ class StudyFiles(SiteTest):
 
 class Bundles(SimpleTestCase):
     def test_they_replay(self):
-        for slug in FACTS["studies"]:
+        for slug in set(FACTS["studies"]) - set(HABITS):
             with self.subTest(slug):
                 self.assertIn("Its results match", run("replay", FILES / f"{slug}.zip"))
+
+    def test_other_estimates_are_put_down_to_the_engines_and_verdicts_stay(self):
+        for slug in HABITS:
+            with self.subTest(slug):
+                said, file = io.StringIO(), FILES / f"{slug}.zip"
+                with self.assertRaisesRegex(CommandError, f"This is engine {ENGINE_VERSION}"):
+                    call_command("replay", file, stdout=said)
+                self.assertIn("from engine 1", said.getvalue())
+                tables = {each.partition(",")[0] for each in differences(Bundle(file))}
+                self.assertEqual(tables, {"results.csv"})
