@@ -29,7 +29,7 @@ At this many answers, each term beyond two halves a question's grade, and later 
 
 def grades(table: RuleTable, answers: int) -> tuple[Ints, Floats]:
     """The rules worth asking, each with the fall that it promises in the sum of P(1 − P)."""
-    ease = ((1 + answers) / (answers + LONGER_HALF_LIFE)) ** (table.size - 2)
+    ease: Floats = np.power((1 + answers) / (answers + LONGER_HALF_LIFE), table.size - 2)
     on_support = _stake(table.support_margin, table.confidence_margin)
     on_confidence = _stake(table.confidence_margin, table.support_margin)
     promise = totals(table.whole_at, on_support)[table.whole_at]
