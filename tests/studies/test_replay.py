@@ -57,7 +57,7 @@ class Replay(SiteTest):
         for members in (self.screening(), self.habits()):
             printed, error = self.replay(self.zipped(members))
             self.assertIsNone(error, printed)
-            self.assertIn("in format 2, from engine 2", printed)
+            self.assertIn("in format 2, from engine 3", printed)
             self.assertGreater(len(Bundle(self.folder / "bundle.zip").rows("results")), 3)
 
     def test_a_study_without_answers_replays(self):

@@ -1,7 +1,6 @@
 """The truth of a simulated study: the mean of what every careful person would say of a rule."""
 
 from collections.abc import Collection
-from itertools import chain, islice
 
 import numpy as np
 
@@ -15,6 +14,8 @@ MAX_FREQUENT = 20_000
 INFLATION = 0.5
 """Faults overstate rare things most. Rules are looked for wherever the threshold could be reached
 if each person's support were raised to this power, so that 1% became 10%."""
+PATIENCE = 500
+"""The likeliest itemsets come first, and the search ends once so many in a row fall short."""
 
 
 class TooManyRules(ValueError):
@@ -34,18 +35,24 @@ class Census:
             return 0.0, None
         return float(frequency @ confidence) / len(frequency), float(met.sum()) / len(met)
 
-    def true_rules(self, design: Design) -> set[Rule]:
+    def true_rules(self, design: Design, most: int = MAX_FREQUENT) -> set[Rule]:
         """Every rule that the design allows and whose means reach its thresholds."""
         power = INFLATION if self._memory.faults else 1
         weights = self._counted / max(self._counted.sum(), 1)
-        frequent = self._memory.population.frequent(design, weights, power)
-        if len(itemsets := list(islice(frequent, MAX_FREQUENT + 1))) > MAX_FREQUENT:
-            raise TooManyRules(f"over {MAX_FREQUENT:,} itemsets may reach the support")
-        found = set()
-        for rule in filter(design.allows, chain.from_iterable(map(rules_over, itemsets))):
-            support, confidence = self.means(rule)
-            if min(support - design.support, (confidence or 0) - design.confidence) >= -ROUNDING:
-                found.add(rule)
+        found, last_reaching = set(), 0
+        for place, itemset in enumerate(self._memory.population.frequent(design, weights, power)):
+            if place > most:
+                raise TooManyRules(f"over {most:,} itemsets may reach the support")
+            if len(itemset) < 2:
+                last_reaching += 1
+            elif self._memory.faults and place > last_reaching + PATIENCE:
+                break
+            for rule in rules_over(itemset):
+                support, confidence = self.means(rule)
+                if support >= design.support - ROUNDING:
+                    last_reaching = place
+                    if design.allows(rule) and (confidence or 0) >= design.confidence - ROUNDING:
+                        found.add(rule)
         return found
 
 

@@ -67,21 +67,27 @@ class Population:
         ends = self._rows(itemset).searchsorted(self._starts[first : last + 1])
         return np.asarray(ends[1:] - ends[:-1])
 
-    def frequent(
-        self, design: Design, weights: Floats, power: float, prefix: Itemset = ()
-    ) -> Iterator[Itemset]:
-        """The itemsets whose weighted mean of each person's support^power reaches the threshold."""
-        rows = self._rows(prefix) if prefix else np.arange(len(self._owners), dtype=np.int32)
-        ends = rows.searchsorted(self._starts)
-        shares = 1 / self.sizes[self._owners[rows]]
-        by_person = csr_array((shares, rows, ends), shape=(len(self), len(self._owners)))
-        supports = weights @ (by_person @ self._table).power(power)
-        for place in np.flatnonzero((supports >= design.support - ROUNDING) & (supports > 0)):
-            if not prefix or self.terms[place] > prefix[-1]:
-                itemset = (*prefix, self.terms[place])
-                yield itemset
-                if len(itemset) < design.max_size:
-                    yield from self.frequent(design, weights, power, itemset)
+    def frequent(self, design: Design, weights: Floats, power: float) -> Iterator[Itemset]:
+        """The itemsets whose weighted mean of each person's support^power reaches the threshold.
+
+        The highest come first, beginning with the empty one.
+        """
+        heap: list[tuple[float, Itemset]] = [(-1, ())]
+        while heap:
+            _, itemset = heapq.heappop(heap)
+            yield itemset
+            if len(itemset) < design.max_size:
+                means = weights @ self._supports_with(itemset).power(power)
+                first = self._places[itemset[-1]] + 1 if itemset else 0
+                reaching = (means >= design.support - ROUNDING) & (means > 0)
+                for place in first + np.flatnonzero(reaching[first:]):
+                    heapq.heappush(heap, (-means[place], (*itemset, self.terms[place])))
+
+    def _supports_with(self, itemset: Itemset) -> csr_array:
+        """By person and term, the support of the itemset together with that term."""
+        rows = self._rows(itemset) if itemset else np.arange(len(self._owners), dtype=np.int32)
+        shares, ends = 1 / self.sizes[self._owners[rows]], rows.searchsorted(self._starts)
+        return csr_array((shares, rows, ends), shape=(len(self), len(self._owners))) @ self._table
 
     def top_rules(self, person: int, design: Design, min_confidence: float = 0) -> list[Rule]:
         """The person's strongest rules, by support and then by confidence."""

@@ -1,7 +1,7 @@
 """Made-up populations, for demos, rehearsals and tests."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import compress, islice
+from itertools import islice
 
 import numpy as np
 from scipy.special import expit, logit
@@ -10,7 +10,7 @@ from crowdsite.engine.arrays import Bools
 from crowdsite.engine.seeds import generator
 from mining.engine.design import Design
 from mining.engine.rules import Rule
-from mining.engine.simulation.census import Census
+from mining.engine.simulation.census import MAX_FREQUENT, Census, TooManyRules
 from mining.engine.simulation.memory import Memory
 from mining.engine.simulation.population import Population
 
@@ -22,6 +22,10 @@ PERSONS = 200
 """Enough for steady true means, and few enough to list the true rules quickly."""
 STRAY_TERMS = 0.2
 """The terms a day that have nothing to do with a person's topic."""
+RARER = 1.3
+"""Faults overstate rare things, so with them the chance of a term is raised to this power."""
+MAX_LISTED = 5000
+"""Habits that make more itemsets frequent are far too many. Stopping there keeps a rehearsal short."""
 LEEWAY = 0.1
 OVERSHOOTS = 8
 """How near the wanted number of true rules is near enough, and how often to step back from more."""
@@ -92,11 +96,11 @@ def lifelike(
     too. Habits are added, the design's own rules first, until about `true_rules` rules are true.
     """
 
-    def count_true(people: Population) -> int:
-        return len(Census(Memory(people, faults, seed)).true_rules(design))
+    def count_true(people: Population, most: int = MAX_FREQUENT) -> int:
+        return len(Census(Memory(people, faults, seed)).true_rules(design, most))
 
     rng = generator(seed, "lifelike")
-    chance = min(design.confidence / 2, design.support**0.5 / 2)
+    chance = min(design.confidence / 2, design.support**0.5 / 2) ** (RARER if faults else 1)
     rates = chance * rng.uniform(0.2, 1, len(terms)) * rng.gamma(2, 1 / 2, (PERSONS, 1, len(terms)))
     days = rng.random((PERSONS, DAYS, len(terms))) < rates
     places = {term: place for place, term in enumerate(terms)}
@@ -112,7 +116,12 @@ def lifelike(
             sides = [[places[term] for term in side] for side in rule]
             _add_habit(fuller, sides, design, holders, rng)
         tried = population_of(terms, fuller)
-        if (found := count_true(tried)) <= (1 + LEEWAY) * true_rules + 1:
+        try:
+            found = count_true(tried, MAX_LISTED)
+        except TooManyRules:
+            overshoots += 3
+            continue
+        if found <= (1 + LEEWAY) * true_rules + 1:
             days, population, truth = fuller, tried, found
         else:
             overshoots += 1
@@ -151,4 +160,4 @@ def _habits(design: Design, terms: Sequence[str], rng: np.random.Generator) -> I
 
 def population_of(terms: Sequence[str], days: Bools) -> Population:
     """`days` says whether a term holds, by person, day and term."""
-    return Population([[list(compress(terms, day)) for day in own.tolist()] for own in days])
+    return Population([[[terms[at] for at in day.nonzero()[0]] for day in own] for own in days])
