@@ -15,7 +15,7 @@ MIN_RESPONDENTS = 10
 MIN_DIRECT, MIN_DIRECT_LISTED = 5, 10
 """A verdict needs so many people's answers about that very rule. Dismissing a rule that the
 researcher listed needs the second number."""
-HANDFUL, MOST_ON_A_HANDFUL = 20, 0.99
+HANDFUL, LEAST_ON_A_HANDFUL, MOST_ON_A_HANDFUL = 20, 0.01, 0.99
 """With fewer people than this, a probability beyond 99% would only express faith in the model."""
 Z_90 = 1.645
 """The standard deviations on each side of a 90% interval."""
@@ -63,8 +63,7 @@ class Estimate:
 
     def __post_init__(self) -> None:
         if self.answers < HANDFUL:
-            least = round(1 - MOST_ON_A_HANDFUL, 12)
-            bounded = min(max(self.probability, least), MOST_ON_A_HANDFUL)
+            bounded = min(max(self.probability, LEAST_ON_A_HANDFUL), MOST_ON_A_HANDFUL)
             object.__setattr__(self, "probability", bounded)
 
 
