@@ -84,6 +84,9 @@ class Board(ABC):
         self._stale.add(item)
         self._take(answer, index)
 
+    def void(self, item: int) -> None:  # noqa: B027
+        """Only a strategy that sets items aside needs to know."""
+
     def offers(self) -> Iterator[Offer[Pair]]:
         self._refresh()
         for tier in (0, 1):
@@ -104,6 +107,10 @@ class Board(ABC):
         if not self._stale:
             return
         items = list(self._stale)
+        self._restand(items)
+        self._stale.clear()
+
+    def _restand(self, items: list[int]) -> None:
         for item, standing in zip(items, self._assess(items), strict=True):
             if item in self._checks:
                 standing = Standing(standing.status, [*standing.wants, *self._check_wants(item)])
@@ -114,7 +121,6 @@ class Board(ABC):
                     self._offers.pop(item, None)
                 live = bool(standing.wants) and item not in self._design.settled
                 self._live[self._places[item]] = live
-        self._stale.clear()
 
     def _check_wants(self, item: int) -> Iterator[Want]:
         for criterion in self._checks[item]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from filtering.engine.text.reading import Reading
 from filtering.engine.votes import Pair
 
 MAX_CRITERIA = 32
@@ -35,6 +36,8 @@ class Design:
     """Where only so many people can vote on a pair, it closes after their votes."""
     team: int | None = None
     """The size of a closed team. Every pair closes after that many votes."""
+    reading: Reading | None = None
+    """The items' words, for a strategy that reads them."""
 
     def index(self, pair: Pair) -> int:
         """The pair's place among all pairs, taken item by item."""

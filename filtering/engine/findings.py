@@ -6,6 +6,8 @@ from enum import StrEnum
 from typing import Protocol
 
 from crowdsite.engine.asking import Engine
+from filtering.engine.text.prior import TextPrior
+from filtering.engine.text.queue import Progress
 from filtering.engine.votes import Pair, Vote
 
 
@@ -15,6 +17,8 @@ class State(StrEnum):
     PENDING = "pending"
     REVIEW = "review"
     """The crowd could not settle it, and is asked no more."""
+    UNREAD = "unread"
+    """Set aside with no vote, since a random sample has shown that enough was found."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +57,25 @@ class VoterSummary:
 
 
 @dataclass(frozen=True, slots=True)
+class TextSummary:
+    priors: Sequence[TextPrior]
+    """By criterion."""
+    progress: Progress
+
+
+@dataclass(frozen=True, slots=True)
 class Findings:
     items: Sequence[ItemStatus]
     criteria: Sequence[CriterionSummary]
     voters: Sequence[VoterSummary] = ()
     """Empty where the strategy treats all voters alike."""
+    text: TextSummary | None = None
+    """None where the items' words are not read."""
 
 
 class Filter(Engine[Pair, Vote], Protocol):
+    def void(self, item: int) -> None:
+        """Take note that the log's next vote is on this item, and does not count."""
+
     def findings(self) -> Findings:
         """What all the votes so far say."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from crowdsite.engine.arrays import Floats
+from crowdsite.engine.arrays import Floats, Ints
 from filtering.engine.bayes.contradictions import Agreement, agreements
 from filtering.engine.bayes.model import PASSING, RATES, VoteColumns, fit, starting_rates
 from filtering.engine.bayes.planning import (
@@ -44,13 +44,25 @@ NEAR_BEST = 0.9
 MIN_WEIGHT = 0.1
 """Every offer keeps some tickets, since it may be all that a person has left."""
 
-REFIT_GROWTH = 0.2
 REFIT_GAP = 5
 REFIT_ITEMS = 100
-"""The model is fitted again when the log has grown by a fifth, by five votes, and by a vote for
+"""The model is fitted again when the log has grown by a share, by five votes, and by a vote for
 every hundred items, since each fit may change every item's status."""
 CHUNK = 128
 """Items or votes handled at once. Arrays of this size stay in the CPU's cache."""
+
+
+class Priors(NamedTuple):
+    """What is expected of a pair before its votes. Pairs that are alike share a row."""
+
+    rates: Floats
+    """By row, the distribution of the rate of yes votes."""
+    criteria: Ints
+    """By row."""
+    rows: Ints
+    """By item and criterion."""
+    overall: Floats
+    """By criterion, the distribution over all of its pairs."""
 
 
 class Calibration(NamedTuple):
@@ -59,7 +71,7 @@ class Calibration(NamedTuple):
     truths: Floats
     """By criterion and by a pair's rate of yes votes, the chance that it truly passes."""
     blank_plans: list[Plan]
-    """For an item with no votes."""
+    """By the row of its prior, for a pair with no votes."""
 
 
 class Bayes(Board):
@@ -68,6 +80,8 @@ class Bayes(Board):
     The model in force is fitted afresh to the log up to the last of some fixed positions. A rebuild
     therefore needs one fit, and arrives at the same state as a filter that followed every vote.
     """
+
+    refit_growth = 0.2
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
@@ -87,7 +101,7 @@ class Bayes(Board):
     def study_weights(self) -> Sequence[float]:
         """Each criterion's tickets on an item that has no votes yet."""
         self._refresh()
-        return [plan.tickets for plan in self._calibrated.blank_plans]
+        return self._tickets
 
     def findings(self) -> Findings:
         self._refresh()
@@ -100,7 +114,7 @@ class Bayes(Board):
         return replace(findings, voters=voters)
 
     def _after(self, position: int) -> int:
-        gaps = (REFIT_GAP, int(position * REFIT_GROWTH), self._design.items // REFIT_ITEMS)
+        gaps = (REFIT_GAP, int(position * self.refit_growth), self._design.items // REFIT_ITEMS)
         return position + max(gaps)
 
     def _take(self, vote: Vote, index: int) -> None:
@@ -144,17 +158,28 @@ class Bayes(Board):
         model = self._model = fit(self._log(0, self._due_at), design.criteria, known)
         self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
         self._evidence[model.pairs] = model.evidence
-        start = starting_rates(design.criteria)
-        priors = (1 - PRIOR_SHRINKAGE) * model.rates + PRIOR_SHRINKAGE * start
-        self._log_priors = np.log(priors)
+        priors = self._priors(known)
+        self._log_priors, self._rows = np.log(priors.rates), priors.rows
 
-        self._pass_rates = (model.rates * truths).sum(axis=1)
+        self._pass_rates = (priors.overall * truths).sum(axis=1)
         loss = REJECTION_LOSS if design.rejection_is_worse else 1
         self._planner = Planner(model.next_vote(), price_of(design, self._pass_rates.prod()), loss)
-        most = np.full(design.criteria, self._most)
-        self._calibrated = Calibration(truths, self._planner.plans(priors, truths, most))
-        self._at_face_value = Calibration(plain, self._planner.plans(priors, plain, most))
+
+        def blank_plans(rates: Floats, truths: Floats) -> list[Plan]:
+            return self._planner.plans(rates, truths, np.full(len(rates), self._most))
+
+        self._calibrated, self._at_face_value = (
+            Calibration(each, blank_plans(priors.rates, each[priors.criteria]))
+            for each in (truths, plain)
+        )
+        self._tickets = [plan.tickets for plan in blank_plans(_shrunk(priors.overall), truths)]
         self._stale.update(range(design.items))
+
+    def _priors(self, known: dict[int, bool]) -> Priors:
+        """All pairs of a criterion are alike."""
+        criteria, rates = np.arange(self._design.criteria), self._model.rates
+        rows = np.broadcast_to(criteria, (self._design.items, len(criteria)))
+        return Priors(_shrunk(rates), criteria, rows, rates)
 
     def _misread_criteria(self) -> dict[int, Agreement]:
         """Those that the known answers show the crowd to misread, with what they show."""
@@ -177,20 +202,25 @@ class Bayes(Board):
         )
 
     def _standings_by(self, calibration: Calibration, items: list[int]) -> Iterator[Standing]:
-        untouched = None
+        untouched: dict[tuple[int, ...], Standing] = {}
         flagged = set(self._misleading) if calibration is self._calibrated else set()
         for start in range(0, len(items), CHUNK):
             chunk = items[start : start + CHUNK]
             plans = self._plans(calibration, chunk)
-            for item in chunk:
-                if item in plans:
-                    yield self._standing(item, plans[item], flagged)
-                else:
-                    untouched = untouched or self._standing(item, calibration.blank_plans, flagged)
-                    yield untouched
+            for item, rows in zip(chunk, map(tuple, self._rows[chunk].tolist()), strict=True):
+                own = plans.get(item)
+                if not own and rows in untouched:
+                    yield untouched[rows]
+                    continue
+                each = [calibration.blank_plans[row] for row in rows]
+                for criterion, plan in own.items() if own else ():
+                    each[criterion] = plan
+                yield (standing := self._standing(item, each, flagged))
+                if not own:
+                    untouched[rows] = standing
 
-    def _plans(self, calibration: Calibration, items: list[int]) -> dict[int, list[Plan]]:
-        """Each criterion's plan, for those of the items that have anything of their own."""
+    def _plans(self, calibration: Calibration, items: list[int]) -> dict[int, dict[int, Plan]]:
+        """By item and criterion, the plans of the pairs that have anything of their own."""
         width = self._design.criteria
         pairs = [
             index
@@ -198,19 +228,18 @@ class Bayes(Board):
             for index in range(item * width, (item + 1) * width)
             if self._votes[index] or self._limits[index] < min(self._most, HORIZON)
         ]
-        plans = {
-            item: calibration.blank_plans.copy() for item in {index // width for index in pairs}
-        }
+        plans: dict[int, dict[int, Plan]] = {}
         if pairs:
             indices = np.array(pairs)
             criteria = indices % width
-            beliefs = softmax(self._evidence[indices] + self._log_priors[criteria], axis=-1)
+            priors = self._log_priors[self._rows[indices // width, criteria]]
+            beliefs = softmax(self._evidence[indices] + priors, axis=-1)
             left = np.array([self._left[index] for index in pairs])
             made = self._planner.plans(beliefs, calibration.truths[criteria], left)
             for index, plan in zip(pairs, made, strict=True):
-                plans[index // width][index % width] = plan
+                plans.setdefault(index // width, {})[index % width] = plan
         for item in self._known.keys() & items:
-            own = plans.setdefault(item, calibration.blank_plans.copy())
+            own = plans.setdefault(item, {})
             for criterion, passes in self._known[item].items():
                 own[criterion] = Plan(float(passes), passes, passes, votes=0, tickets=1 - passes)
         return plans
@@ -224,7 +253,9 @@ class Bayes(Board):
         probability = prod(chances)
         passes = self._planner.gain(probability, 1) > 0
         weakest = sorted(range(len(plans)), key=chances.__getitem__)
-        failing = (c for c in weakest if no[c] >= MIN_DECIDING_VOTES and chances[c] < 0.5)
+        failing = (
+            c for c in weakest if chances[c] < 0.5 and no[c] >= self._deciding_noes(span.start + c)
+        )
         failed = next(failing, None)
 
         first = self._worth_asking(plans, probability)
@@ -254,6 +285,10 @@ class Bayes(Board):
             votes=tuple(self._votes[span]),
         )
         return Standing(status, self._wants(item, plans, first) if first else ())
+
+    def _deciding_noes(self, index: int) -> int:
+        """The fewest no votes on which this pair can reject its item."""
+        return MIN_DECIDING_VOTES
 
     def _worth_asking(self, plans: list[Plan], probability: float) -> list[int]:
         """The criteria to ask next, or none if the item's plans together do not pay."""
@@ -289,6 +324,12 @@ class Bayes(Board):
         if len(wants) == 1:
             # With no other criterion to turn to, it needs its deciding votes whatever they say.
             index = item * len(plans) + wants[0].criterion
-            needed = MIN_DECIDING_VOTES - max(self._yes[index], self._no[index])
+            needed = min(
+                MIN_DECIDING_VOTES - self._yes[index], self._deciding_noes(index) - self._no[index]
+            )
             return [wants[0]._replace(quota=max(1, min(needed, self._left[index])))]
         return wants
+
+
+def _shrunk(rates: Floats) -> Floats:
+    return (1 - PRIOR_SHRINKAGE) * rates + PRIOR_SHRINKAGE * starting_rates(len(rates))

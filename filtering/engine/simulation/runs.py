@@ -79,7 +79,9 @@ def run_planted(
     return Run(design, list(simulation), engine.findings(), crowd.passing())
 
 
-def run_recorded(design: Design, recording: Recording, *, concurrency: int = 1) -> Run:
+def run_recorded(
+    design: Design, recording: Recording, *, concurrency: int = 1, budget: int | None = None
+) -> Run:
     design = replace(design, voters=recording.voters())
     engine: Filter
     if design.strategy == CLAIRVOYANT:
@@ -87,7 +89,7 @@ def run_recorded(design: Design, recording: Recording, *, concurrency: int = 1) 
     else:
         engine, choose = filterer(design), chooser(design.strategy)
     crowd = ReplayedCrowd(recording, design.seed)
-    simulation = Simulation(engine, choose, crowd, seed=design.seed, concurrency=concurrency)
+    simulation = Simulation(engine, choose, crowd, seed=design.seed, budget=budget, concurrency=concurrency)
     return Run(design, list(simulation), engine.findings(), recording.passing())
 
 
