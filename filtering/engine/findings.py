@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from crowdsite.engine.asking import Engine
-from filtering.engine.text.prior import TextPrior
+from filtering.engine.text.prior import Curve, Scores
 from filtering.engine.text.queue import Progress
 from filtering.engine.votes import Pair, Vote
 
@@ -58,7 +58,8 @@ class VoterSummary:
 
 @dataclass(frozen=True, slots=True)
 class TextSummary:
-    priors: Sequence[TextPrior]
+    scores: Sequence[Scores]
+    curves: Sequence[Curve]
     """By criterion."""
     progress: Progress
 

@@ -4,24 +4,27 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit, logit
 
-from crowdsite.engine.arrays import Bools, Floats, Ints
 from crowdsite.engine.asking import Offer
-from filtering.engine.bayes.model import PASSING, starting_rates
-from filtering.engine.bayes.strategy import MIN_DECIDING_VOTES, PRIOR_SHRINKAGE, Bayes, Priors
+from filtering.engine.bayes.planning import price_of
+from filtering.engine.bayes.strategy import MIN_DECIDING_VOTES, Bayes, Priors
+from filtering.engine.bayes.text_priors import fit_text
 from filtering.engine.board import ITEM_SPAN, RESERVE
 from filtering.engine.design import MAX_CRITERIA, Design
 from filtering.engine.findings import Findings, ItemStatus, State, TextSummary
-from filtering.engine.text.prior import LIMIT, SCORES, Evidence, learn
+from filtering.engine.text.prior import SCORES
 from filtering.engine.text.queue import ReadingQueue
 from filtering.engine.text.reading import Reading
 from filtering.engine.votes import Pair, Vote
 
 FLOOR, CEILING = 0.003, 0.9
 """Whatever its words, a pair's prior stays between these, so that votes can always overrule it."""
+UNLIKELY = 0.5
+"""A lone no can reject only the least likely items, which hold this share of the expected finds."""
 TELLING = 2
-"""A lone no rejects only if it is this much likelier on a failing pair. A random voter's is not."""
+"""And only if it is this much likelier on a failing pair. That of a random voter is not."""
+PRICE=1
+CONF=1e9
 
 
 class GuidedBayes(Bayes):
@@ -32,8 +35,7 @@ class GuidedBayes(Bayes):
     def __init__(self, design: Design, reading: Reading) -> None:
         super().__init__(design)
         self._reading, self._queue = reading, ReadingQueue(reading, design.seed)
-        self._has_votes = np.zeros(design.items, bool)
-        for item in set(range(design.items)).difference(design.open_items()) | self._known.keys():
+        for item in design.settled | self._known.keys():
             self._queue.exempt(item)
 
     def void(self, item: int) -> None:
@@ -52,97 +54,75 @@ class GuidedBayes(Bayes):
         findings = super().findings()
         items, progress = list(findings.items), self._queue.progress()
         if progress.stop and progress.stop.passed:
-            for item in np.flatnonzero(progress.unread).tolist():
+            for item in np.flatnonzero(progress.waiting).tolist():
                 was = items[item]
                 items[item] = ItemStatus(
                     State.UNREAD, False, None, was.probability, was.chances, was.votes
                 )
-        return replace(findings, items=items, text=TextSummary(self._learned, progress))
+        scores, curves = zip(*((each.scores, each.curve) for each in self._learned), strict=True)
+        return replace(findings, items=items, text=TextSummary(scores, curves, progress))
 
     def _take(self, vote: Vote, index: int) -> None:
         self._queue.read(vote.pair.item, len(self._columns[0]))
-        self._has_votes[vote.pair.item] = True
         super()._take(vote, index)
 
     def _priors(self, known: dict[int, bool]) -> Priors:
         """Each criterion has a row for each step of the score."""
-        design, model, plain = self._design, self._model, super()._priors(known)
-        # A pair's rates if it meets its criterion, and if not. The words only say which is likelier.
-        met, failed = self._sides = [
-            (1 - PRIOR_SHRINKAGE) * _within(model.rates, side)
-            + PRIOR_SHRINKAGE * _within(starting_rates(design.criteria), side)
-            for side in (PASSING, ~PASSING)
-        ]
-        evidence = list(self._evidence_by_criterion(known))
-        self._learned = learn(self._reading.corpus, self._reading.questions, evidence, design.seed)
-        self._earned = [each.has_earned_weight for each in self._learned]
+        plain = super()._priors(known)
+        self._learned = fit_text(self._model, self._reading, known, self._design.seed)
+        self._earned = [each.curve.has_earned_weight for each in self._learned]
+        self._plan_reading()
 
         rates = np.repeat(plain.rates[:, None], len(SCORES), axis=1)
         rows, overall = plain.rows * len(SCORES), plain.overall.copy()
         for criterion in np.flatnonzero(self._earned):
             learned = self._learned[criterion]
-            curve = np.clip(learned.curve, FLOOR, CEILING)[:, None]
-            rates[criterion] = curve * met[criterion] + (1 - curve) * failed[criterion]
-            rows[:, criterion] += learned.steps
-            overall[criterion] = rates[criterion, learned.steps].mean(axis=0)
-        self._plan_reading(evidence)
+            chances = np.clip(learned.curve.chances, FLOOR, CEILING)
+            rates[criterion] = np.stack([chances, 1 - chances], axis=1) @ learned.sides
+            rows[:, criterion] += learned.scores.steps
+            overall[criterion] = rates[criterion, learned.scores.steps].mean(axis=0)
         criteria = plain.criteria.repeat(len(SCORES))
         return Priors(rates.reshape(len(criteria), -1), criteria, rows, overall)
 
-    def _evidence_by_criterion(self, known: dict[int, bool]) -> Iterator[Evidence]:
-        model, width = self._model, self._design.criteria
-        log_ratios = self._log_ratios(model.pairs, model.evidence)
-        signs = np.where(list(known.values()), 1, -1)
-        log_ratios[np.searchsorted(model.pairs, list(known))] = LIMIT * signs
-        for criterion, rates in enumerate(model.rates):
-            own = model.pairs % width == criterion
-            chances = expit(log_ratios[own] + logit(rates @ PASSING))
-            yield Evidence(model.pairs[own] // width, log_ratios[own], chances)
-
-    def _log_ratios(self, pairs: Ints, evidence: Floats) -> Floats:
-        likelihood = np.exp(evidence - evidence.max(axis=-1, keepdims=True))
-        criteria = pairs % self._design.criteria
-        met, failed = ((likelihood * each[criteria]).sum(axis=-1) for each in self._sides)
-        return np.asarray(np.log(np.maximum(met, 1e-300) / np.maximum(failed, 1e-300)))
-
-    def _plan_reading(self, evidence: list[Evidence]) -> None:
+    def _plan_reading(self) -> None:
         """From the log as it was at the fit, so that a rebuild plans the same."""
-        priors = np.array([each.chances for each in self._learned])
-        self._promise = priors.prod(axis=0)
-        unread = np.ones(self._design.items, bool)
-        for chances, said in zip(priors, evidence, strict=True):
-            chances[said.items] = expit(logit(chances[said.items]) + said.log_ratios)
-            unread[said.items] = False
-        finds = priors.prod(axis=0)[~unread].sum()
-        self._queue.plan(self._promise[unread], finds, may_stop=any(self._earned))
+        chances = np.array([each.chances for each in self._learned])
+        priors, unread = chances.prod(axis=0), np.ones(self._design.items, bool)
+        rising = np.sort(priors)
+        too_likely = rising[np.searchsorted(rising.cumsum(), UNLIKELY * rising.sum())]
+        self._is_unlikely: list[bool] = (priors < too_likely).tolist()
+        for row, learned in zip(chances, self._learned, strict=True):
+            row[learned.voted], unread[learned.voted] = learned.posteriors, False
+        finds = chances.prod(axis=0)[~unread].sum()
+        self._queue.plan(priors, unread, finds, may_stop=any(self._earned))
+
+    def _price(self) -> float:
+        """Votes get cheaper where few items pass, but those that the words leave in doubt are
+        not such a list: about half of them do."""
+        return max(super()._price(), PRICE*price_of(self._design, 0.5)) if any(self._earned) else super()._price()
 
     def _deciding_noes(self, index: int) -> int:
-        """One, where the words speak for themselves and nobody has said yes."""
-        if self._yes[index] or not self._earned[index % self._design.criteria]:
+        """The words can stand in for the second, if nobody has said yes."""
+        item, criterion = divmod(index, self._design.criteria)
+        if self._yes[index] or not (self._earned[criterion] and self._is_unlikely[item]):
             return MIN_DECIDING_VOTES
         if self._no[index] != 1:
             return 1
-        likelihood = np.exp(self._evidence[index] - self._evidence[index].max())
-        met, failed = (each[index % self._design.criteria] @ likelihood for each in self._sides)
+        met, failed = self._learned[criterion].sides @ np.exp(self._evidence[index])
         return 1 if failed >= TELLING * met else MIN_DECIDING_VOTES
 
     def _restand(self, items: list[int]) -> None:
         super()._restand(items)
-        standings, rows = [self._standings[item] for item in items], np.array(items)
-        settled = np.array([item in self._design.settled for item in items])
+        standings = [self._standings[item] for item in items]
         states = [each.status.state for each in standings]
-        # Until the words count, an item that has been begun is finished first, as without them.
-        begun = [each.status.probability for each in standings] if any(self._earned) else 1
-        chances = np.where(self._has_votes[rows], begun, self._promise[rows])
-        chances[[item in self._checks for item in items]] = 1
+        is_open = np.array([item not in self._design.settled for item in items])
+        urgency = np.array([each.status.probability for each in standings])
+        urgency = np.minimum(urgency, CONF*(1-urgency))
+        urgency[[item in self._checks for item in items]] = 1
         self._queue.update(
-            rows,
-            chances,
-            found=np.array([state is State.KEPT for state in states]) & ~settled,
-            cleared=np.array([state is State.REJECTED for state in states]) & ~settled,
-            wanted=np.array([bool(each.wants) for each in standings]) & ~settled,
+            np.array(items),
+            urgency,
+            found=is_open & [state is State.KEPT for state in states],
+            cleared=is_open & [state is State.REJECTED for state in states],
+            wanted=is_open & [bool(each.wants) for each in standings],
         )
-
-
-def _within(rates: Floats, side: Bools) -> Floats:
-    return np.asarray(rates * side / (rates * side).sum(axis=-1, keepdims=True))

@@ -163,7 +163,7 @@ class Bayes(Board):
 
         self._pass_rates = (priors.overall * truths).sum(axis=1)
         loss = REJECTION_LOSS if design.rejection_is_worse else 1
-        self._planner = Planner(model.next_vote(), price_of(design, self._pass_rates.prod()), loss)
+        self._planner = Planner(model.next_vote(), self._price(), loss)
 
         def blank_plans(rates: Floats, truths: Floats) -> list[Plan]:
             return self._planner.plans(rates, truths, np.full(len(rates), self._most))
@@ -174,6 +174,9 @@ class Bayes(Board):
         )
         self._tickets = [plan.tickets for plan in blank_plans(_shrunk(priors.overall), truths)]
         self._stale.update(range(design.items))
+
+    def _price(self) -> float:
+        return price_of(self._design, self._pass_rates.prod())
 
     def _priors(self, known: dict[int, bool]) -> Priors:
         """All pairs of a criterion are alike."""

@@ -28,9 +28,10 @@ HEAD = 64
 class Progress:
     stop: Stop | None
     """None while every item is to be read."""
-    unread: Bools
     chosen: Bools
-    """The unread items that will be read out of turn, for being likely."""
+    """The unread items that come before the sample."""
+    waiting: Bools
+    """The other unread items. Once the test is passed, they are set aside."""
 
 
 class ReadingQueue:
@@ -42,43 +43,39 @@ class ReadingQueue:
         self._target, self._percent = reading.percent, EVERY_ITEM
         self._first_read = np.full(size, UNREAD)
         self._found, self._cleared, self._wanted = np.zeros((3, size), bool)
-        self._chances, self._levels = np.ones(size), np.zeros(size, np.int64)
-        self._least = 0.0
+        # An item's level while it is unread, and from then on.
+        self._turns, self._levels = np.zeros((2, size), np.int64)
         self._stop: Stop | None = None
         for item in reading.must_read:
             self.exempt(item)
 
     def read(self, item: int, position: int) -> None:
-        self._first_read[item] = min(self._first_read[item], position)
-        self._stop = None
+        """`position` is that in the log."""
+        self._first_read[item], self._stop = min(self._first_read[item], position), None
 
     def exempt(self, item: int) -> None:
-        """Take an unread item out of the random sample's reach. It is then never set aside."""
+        """Take an unread item out of the sample's reach. It is then never set aside."""
         if self._first_read[item] == UNREAD:
-            self._first_read[item], self._stop = OUTSIDE, None
+            self.read(item, OUTSIDE)
 
-    def update(self, items: Ints, chances: Floats, *, found: Bools, cleared: Bools, wanted: Bools) -> None:
-        """`wanted` says whether they can use more votes."""
-        self._chances[items] = chances
-        self._levels[items] = np.rint(-np.log(np.maximum(chances, 1e-100)) * LEVELS_A_NAT)
-        self._found[items], self._cleared[items], self._wanted[items] = found, cleared, wanted
-        self._stop = None
-
-    def plan(self, unread: Floats, finds: float, *, may_stop: bool) -> None:
-        """After a fit, settle how likely an item must be to come before the sample.
-
-        It takes the unread items' chances, and the finds expected among the others, as of that fit.
-        """
+    def plan(self, chances: Floats, unread: Bools, finds: float, *, may_stop: bool) -> None:
+        """Order the unread items after a fit, which expects so many finds among the others."""
         self._percent, self._stop = self._target if may_stop else EVERY_ITEM, None
-        self._least = worth_choosing(unread, finds, self._percent)
+        is_chosen = chances >= worth_choosing(chances[unread], finds, self._percent)
+        self._turns = np.where(is_chosen, _levels(chances), SAMPLE + self._sample.places)
+
+    def update(
+        self, items: Ints, urgency: Floats, *, found: Bools, cleared: Bools, wanted: Bools
+    ) -> None:
+        """A read item that is `wanted` again queues as an unread one with `urgency` for a chance."""
+        self._levels[items], self._stop = _levels(urgency), None
+        self._found[items], self._cleared[items], self._wanted[items] = found, cleared, wanted
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
-        """Each item that wants votes, after its level."""
+        """The level and the number of each item to ask about, in order."""
         unread = self._first_read == UNREAD
         items = np.flatnonzero(self._wanted & ~unread if self._has_stopped() else self._wanted)
-        by_turn = unread[items] & (self._chances[items] < self._least)
-        levels = np.where(by_turn, SAMPLE + self._sample.places[items], self._levels[items])
-        keys = levels * len(unread) + items
+        keys = np.where(unread, self._turns, self._levels)[items] * len(unread) + items
         if len(keys) > HEAD:
             keys.partition(HEAD)
         for part in (keys[:HEAD], keys[HEAD:]):
@@ -86,13 +83,13 @@ class ReadingQueue:
 
     def progress(self) -> Progress:
         unread, stop = self._first_read == UNREAD, None
+        chosen = unread & (self._turns < SAMPLE)
         if self._has_stopped():
-            stop = self._stop
+            stop, chosen = self._stop, np.zeros_like(unread)
         elif self._percent < EVERY_ITEM:
             # As it will stand if the items under way are rejected, as most are.
-            hoped = self._test(self._cleared | (self._wanted & ~unread))
-            stop = replace(hoped, passed=False)
-        return Progress(stop, unread, unread & (self._chances >= self._least))
+            stop = replace(self._test(self._cleared | (self._wanted & ~unread)), passed=False)
+        return Progress(stop, chosen, unread & ~chosen)
 
     def _has_stopped(self) -> bool:
         if self._percent == EVERY_ITEM:
@@ -102,3 +99,7 @@ class ReadingQueue:
 
     def _test(self, cleared: Bools) -> Stop:
         return self._sample.test(self._first_read, cleared, int(self._found.sum()), self._percent)
+
+
+def _levels(chances: Floats) -> Ints:
+    return np.rint(-np.log(np.maximum(chances, 1e-100)) * LEVELS_A_NAT).astype(np.int64)

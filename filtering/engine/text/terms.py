@@ -1,4 +1,4 @@
-"""From a text in any language to its terms: words, their stems, and pairs of words.
+"""From a text in any language to its terms: the stems of its words, alone and in pairs.
 
 A term is known by its hash, so an item's terms never depend on the other items. They are worked
 out once, and stay right when the list grows.
@@ -6,7 +6,6 @@ out once, and stay right when the list grows.
 
 import re
 import unicodedata
-from functools import lru_cache
 from itertools import pairwise
 from typing import TypeAlias
 from zlib import crc32
@@ -21,8 +20,8 @@ CODE = np.dtype("<u4")
 HASH_BITS = 22
 MOST_WORDS = 600
 """More than nearly any abstract has. It bounds the memory that a list of whole papers takes."""
-STEM = 5
-"""A longer word also counts as its first letters, which joins its forms in most languages."""
+STEM = 6
+"""A word counts as its first letters, which joins its forms in most languages."""
 UNSPACED = re.compile(
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\uf900-\ufaff\U00020000-\U0003ffff]+"
@@ -65,21 +64,15 @@ def unpacked(terms: Terms) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
 def labelled(text: str) -> list[tuple[str, int]]:
     """Each occurrence of a term, with the words that it stands for."""
     words = words_of(text)
-    labels = [*words, *(word for word in words if len(word) > STEM), *map(_joined, pairwise(words))]
+    labels = [*words, *map(_joined, pairwise(words))]
     return list(zip(labels, _hashes(words).tolist(), strict=True))
 
 
 def _hashes(words: list[str]) -> NDArray[np.int64]:
-    single = np.array([_hash(word) for word in words], np.uint64)
-    stems = np.array([_hash(word[:STEM]) for word in words if len(word) > STEM], np.uint64)
+    single = np.array([crc32(word[:STEM].encode()) for word in words], np.uint64)
     pairs = single[:-1] << np.uint64(32) | single[1:]
-    mixed = np.concatenate([single, stems, pairs]) * _MIX
+    mixed = np.concatenate([single, pairs]) * _MIX
     return (mixed >> np.uint64(64 - HASH_BITS)).astype(np.int64)
-
-
-@lru_cache(maxsize=2**16)
-def _hash(word: str) -> int:
-    return crc32(word.encode())
 
 
 def _in_twos(run: re.Match[str]) -> str:
