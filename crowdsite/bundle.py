@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import takewhile
+from itertools import chain, takewhile
 from os import PathLike
 from pathlib import Path
 from typing import IO, Annotated
@@ -55,6 +55,16 @@ class Bundle:
             self.settings: Plain = tomllib.loads("".join(head))
         with self._open("decisions.json") as file:
             self.decisions: Plain = json.load(file)
+
+    def listed(self, name: str) -> Iterator[Plain]:
+        """The entries of one of the study file's lists, such as "items", one at a time."""
+        with self._open("study.toml") as file:
+            lines: list[str] = []
+            for line in chain(file, ["[["]):
+                if line.startswith("[["):
+                    yield from tomllib.loads("".join(lines)).get(name, ())
+                    lines.clear()
+                lines.append(line)
 
     def rows(self, table: str) -> list[Row]:
         """A table such as "answers", with numbers as numbers and empty cells as None."""

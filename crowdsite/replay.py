@@ -38,6 +38,7 @@ def recompute(bundle: Bundle) -> dict[str, list[Row]]:
         analysis: Analysis = kind(
             checked(kind.settings_model, settings, "study.toml"),
             checked(kind.decisions_model, bundle.decisions, "decisions.json"),
+            *([kind.terms_in(bundle.listed)] if hasattr(kind, "terms_in") else []),
         )
         log: dict[Cell, list[Any]] = {"question": []}
         if "confirmation" in bundle.tables:  # Until then, its answers are hidden.

@@ -27,6 +27,8 @@ def decisions(study: Study) -> Decisions:
         "criteria": list(criteria_of(study).values("number", "version", "text", "wanted")),
         "known": list(known_in(study).values_list("item__number", "criterion__number", "answer")),
         "overrides": list(overrides.values_list("number", "override", "override_reason")),
+        "batches": study.filtering.batches,
+        "must_read": list(items_of(study).filter(must_read=True).values_list("number", flat=True)),
         "team": team_size(study),
         "audits": audits(study),
     }

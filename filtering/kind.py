@@ -5,7 +5,7 @@ from pathlib import Path
 from crowdsite.studies import kinds
 from filtering import inputs
 from filtering.asking import phrases, questions
-from filtering.design import contents, importer
+from filtering.design import contents, importer, texts
 from filtering.results import exports, pages, planning
 from filtering.simulation import demo, simulator
 
@@ -25,5 +25,6 @@ kinds.register(
         pages=pages,
         planning=planning,
         simulator=simulator,
+        texts=texts,
     )
 )

@@ -9,6 +9,8 @@ from crowdsite.files.items import MAX_ID, MAX_LINK, MAX_TEXT, MAX_TITLE
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.models.study import between
 from filtering.engine.strategies import DEFAULT_STRATEGY
+from filtering.engine.text.reading import FIND_PERCENT, LOWEST_PERCENT
+from filtering.engine.text.stop import EVERY_ITEM
 
 MAX_REASON = 500
 MAX_DESCRIPTION = 300
@@ -33,9 +35,15 @@ class Setup(models.Model):
     strategy = models.CharField(max_length=20, default=default_strategy)
     sureness = models.CharField(max_length=10, choices=Sureness, default=Sureness.STANDARD)
     rejection_is_worse = models.BooleanField(default=False)
+    use_text = models.BooleanField(default=True)
+    find_percent = models.PositiveSmallIntegerField(
+        default=FIND_PERCENT, validators=between(LOWEST_PERCENT, EVERY_ITEM)
+    )
     known_percent = models.PositiveSmallIntegerField(default=5, validators=between(0, 50))
     # Items with a higher number belong to an import that has not finished.
     items = models.PositiveIntegerField(default=0)
+    # How many there were, each time that more were added after the first vote.
+    batches = models.JSONField(default=list)
     # The rows that imports left out as repeats.
     repeats = models.PositiveIntegerField(default=0)
     # The names of the researcher's own columns, in order.
@@ -86,6 +94,8 @@ class Item(models.Model):
     fingerprint = models.CharField(max_length=64)
     override = models.CharField(max_length=10, choices=Override, blank=True)
     override_reason = models.CharField(max_length=MAX_REASON, blank=True)
+    # Whether it is never to be set aside unread.
+    must_read = models.BooleanField(default=False)
     image = models.CharField(max_length=32, blank=True)
     image_description = models.CharField(max_length=MAX_DESCRIPTION, blank=True)
     link = models.CharField(max_length=MAX_LINK, blank=True)
@@ -101,7 +111,10 @@ class Item(models.Model):
         indexes = [
             models.Index(
                 fields=["study", "override"], name="item_override", condition=~Q(override="")
-            )
+            ),
+            models.Index(
+                fields=["study", "number"], name="item_must_read", condition=Q(must_read=True)
+            ),
         ]
 
     def __str__(self) -> str:
@@ -113,6 +126,16 @@ class Item(models.Model):
     def facts(self) -> dict[str, str]:
         decision = f"{self.override}: {self.override_reason}" if self.override else "none"
         return {"The researchers’ decision": decision}
+
+
+class ItemTerms(models.Model):
+    """An item's words as the engine takes them. A change to `terms_of` must empty this table."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="terms")
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Terms of {self.item}"
 
 
 class Known(models.Model):
@@ -145,10 +168,12 @@ class Audit(models.Model):
     # The decisions that it was drawn from: their numbers, and a hash that tells if they changed.
     kept = models.PositiveIntegerField()
     rejected = models.PositiveIntegerField()
+    unread = models.PositiveIntegerField(default=0)
     fingerprint = models.CharField(max_length=64)
-    # Item numbers in the order of judging, and those of them that had been kept.
+    # Item numbers in the order of judging, and those of them that had been kept or set aside.
     sample = models.JSONField()
     sample_kept = models.JSONField()
+    sample_unread = models.JSONField(default=list)
     # For the first so many, whether the item truly meets every criterion.
     judgements = models.JSONField(default=list)
     ended = models.BooleanField(default=False)

@@ -1,7 +1,7 @@
 """A filtering study's votes and decisions, put to its engine. Free of Django."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from hashlib import sha256
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, rounded
 from crowdsite.engine.asking import Offer
-from filtering.analysis import keys
+from filtering.analysis import keys, text
 from filtering.analysis.values import CriterionFigures, Decisions, EndedAudit, Settings, Summary
 from filtering.engine.audit import Sample, Sizes, estimate
 from filtering.engine.bayes.contradictions import agreements
@@ -18,13 +18,15 @@ from filtering.engine.design import Design
 from filtering.engine.findings import Findings, State
 from filtering.engine.stranding import Ballots
 from filtering.engine.strategies import filterer
+from filtering.engine.text.terms import Terms, terms_of
 from filtering.engine.votes import Pair, Vote
 
 Columns: TypeAlias = Mapping[str, NDArray[Any]]
-"""A row for each item, by its number less one."""
+"""A row for each item, by its number less one, except in `text.BY_CRITERION`."""
 
 STATES = list(State)
 CODES = {state: code for code, state in enumerate(STATES)}
+NAMES = {**{state: state.value for state in STATES}, State.UNREAD: "set aside, unread"}
 MARKS = ("overridden", "by_known", "stranded")
 """Whether a researcher decided an item, known answers did, or nobody is left to vote on it."""
 FIXED_VOTES = 5
@@ -63,8 +65,13 @@ def design_of(settings: Settings, decisions: Decisions) -> Design:
 class FilteringAnalysis:
     settings_model, decisions_model = Settings, Decisions
 
-    def __init__(self, settings: Settings, decisions: Decisions) -> None:
-        self.design = design_of(settings, decisions)
+    def __init__(
+        self, settings: Settings, decisions: Decisions, terms: Iterable[Terms] = ()
+    ) -> None:
+        """`terms` has those of each item. They are read only if the settings say so."""
+        reading = text.reading_of(settings, decisions, terms)
+        self.design = replace(design_of(settings, decisions), reading=reading)
+        self._percent = settings.find_percent
         self.filter = filterer(self.design)
         self._criteria = decisions.criteria
         self._overrides = {item - 1: state for item, state, _ in decisions.overrides}
@@ -74,12 +81,19 @@ class FilteringAnalysis:
         self._aside, self._ballots = SetAside(), Ballots(self.design)
         self.attend(decisions.attendance)
 
+    @staticmethod
+    def terms_in(listed: Callable[[str], Iterable[Plain]]) -> Iterator[Terms]:
+        """From the lists of a study file."""
+        for item in listed("items"):
+            parts = item.get("title", ""), item.get("text", ""), item.get("fields", {})
+            yield terms_of(text.shown_text(*parts))
+
     def add(self, entry: Entry) -> None:
         criterion = self._criteria[entry.criterion - 1]
-        if entry.version != criterion.version:
-            self._aside[Reason.REPLACED].append(entry.number)
-        elif entry.person in self._left_out:
-            self._aside[Reason.LEFT_OUT].append(entry.number)
+        is_replaced = entry.version != criterion.version
+        if is_replaced or entry.person in self._left_out:
+            self._aside[Reason.REPLACED if is_replaced else Reason.LEFT_OUT].append(entry.number)
+            self.filter.void(entry.item - 1)
         else:
             value = entry.value if criterion.wanted == "yes" else -entry.value
             vote = Vote(entry.person, Pair(entry.item - 1, entry.criterion - 1), value)
@@ -139,6 +153,9 @@ class FilteringAnalysis:
             rejected_by_hand=counts[CODES[State.REJECTED]] - sum(rejections[1:]),
             criteria=criteria[: len(self._criteria)],
         )
+        if findings.text:
+            is_open = np.isin(columns["state"], [CODES[State.PENDING], CODES[State.UNREAD]])
+            summary.text = text.figures_of(findings.text, columns, is_open, self._percent)
         people = {
             str(voter.person): {"measure": round((voter.sensitivity + voter.specificity) / 2, 3)}
             for voter in findings.voters
@@ -165,6 +182,9 @@ class FilteringAnalysis:
             "has_yes": self._ballots.has_yes.copy(),
             "has_no": self._ballots.has_no.copy(),
         }
+        if findings.text:
+            columns |= text.columns_of(findings.text)
+            columns["last_vote"] = self._ballots.last_vote.copy()
         if not self._criteria:
             columns |= {name: columns[name][:, :0] for name in ("chances", "votes")}
             columns["probability"][:], columns["passes"][:] = np.nan, False
@@ -209,13 +229,14 @@ def apply_overrides(columns: Columns, overrides: Mapping[int, State]) -> None:
 
 
 def decided(columns: Columns) -> list[list[int]]:
-    """The numbers of the kept items, and of the rejected ones."""
-    states = (State.KEPT, State.REJECTED)
+    """The numbers of the kept items, of the rejected ones, and of those set aside."""
+    states = (State.KEPT, State.REJECTED, State.UNREAD)
     return [(np.flatnonzero(columns["state"] == CODES[each]) + 1).tolist() for each in states]
 
 
 def fingerprint(columns: Columns) -> str:
-    return sha256(repr(decided(columns)).encode()).hexdigest()
+    *read, unread = decided(columns)
+    return sha256(repr([*read, unread] if unread else read).encode()).hexdigest()
 
 
 def audit_of(audits: Sequence[EndedAudit], columns: Columns) -> EndedAudit:
@@ -225,23 +246,28 @@ def audit_of(audits: Sequence[EndedAudit], columns: Columns) -> EndedAudit:
 
 
 def audit_rows(audit: EndedAudit) -> list[Row]:
-    totals = Sizes(audit.kept, audit.rejected)
-    sample = Sample(totals, tuple(audit.sample), frozenset(audit.sample_kept))
+    totals = Sizes(audit.kept, audit.rejected, audit.unread)
+    sample = Sample(
+        totals, tuple(audit.sample), *map(frozenset, (audit.sample_kept, audit.sample_unread))
+    )
     found = estimate(sample, dict(zip(sample.order, audit.judgements, strict=False)))
-    judged = {"kept_judged": found.judged.kept, "rejected_judged": found.judged.rejected}
+    groups = Sizes._fields if audit.unread else Sizes._fields[:2]
+    sizes = dict(zip(groups, totals, strict=False))
+    sizes |= {f"{name}_judged": count for name, count in zip(groups, found.judged, strict=False)}
+    measures = ["wrongly_rejected", "wrongly_kept", "recall", "precision"]
     rows: list[Row] = []
-    for measure in ("wrongly_rejected", "wrongly_kept", "recall", "precision"):
+    for measure in measures + ["wrongly_set_aside"] * bool(audit.unread):
         interval = getattr(found, measure) or (None,) * 3
         figures = (None if each is None else rounded(each) for each in interval)
         cells = dict(zip(("estimate", "low", "high"), figures, strict=True))
-        rows.append({"measure": measure, **cells, **totals._asdict(), **judged})
+        rows.append({"measure": measure, **cells, **sizes})
     return rows
 
 
 def row(columns: Columns, index: int) -> Row:
     cells: Row = {
         "item": index + 1,
-        "decision": STATES[columns["state"][index]].value,
+        "decision": NAMES[STATES[columns["state"][index]]],
         "leans_to_keep": bool(columns["passes"][index]),
         "overridden": bool(columns["overridden"][index]),
         "failed_criterion": int(columns["failed"][index]) or None,

@@ -2,20 +2,34 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from crowdsite.analysis import BaseDecisions, BaseSettings
 from crowdsite.own_data import one_of
 from filtering.engine.design import Sureness
 from filtering.engine.findings import State
 from filtering.engine.strategies import STRATEGIES
+from filtering.engine.text.reading import LOWEST_PERCENT
+from filtering.engine.text.stop import EVERY_ITEM, Stop
 
 
 class Settings(BaseSettings):
     sureness: Sureness
     rejection_is_worse: bool
+    # A bundle from release 1 names neither, and did without.
+    use_text: bool = False
+    find_percent: int = Field(
+        default=EVERY_ITEM,
+        ge=LOWEST_PERCENT,
+        le=EVERY_ITEM,
+        description=f"a whole number from {LOWEST_PERCENT} to {EVERY_ITEM}",
+    )
     known_percent: int = 0
     strategy: Annotated[str, one_of(STRATEGIES)]
+
+    @property
+    def reads_text(self) -> bool:
+        return self.use_text and self.strategy == "bayes"
 
 
 class CriterionRow(BaseModel):
@@ -30,6 +44,8 @@ class EndedAudit(BaseModel):
     rejected: int
     sample: list[int]
     sample_kept: list[int]
+    unread: int = 0
+    sample_unread: list[int] = []
     judgements: list[bool]
     fingerprint: str = ""
 
@@ -40,6 +56,9 @@ class Decisions(BaseDecisions):
     # Tuples, since there can be one for each item: (item, criterion, answer), (item, state, why).
     known: list[tuple[int, int, Literal["yes", "no"]]] = []
     overrides: list[tuple[int, State, str]] = []
+    batches: list[int] = []
+    """How many items there were, each time that more were added after the first vote."""
+    must_read: list[int] = []
     team: int | None = None
     audits: list[EndedAudit] = []
 
@@ -55,6 +74,15 @@ class CriterionFigures(BaseModel):
     contradicted: int
 
 
+class TextFigures(BaseModel):
+    earned: list[bool]
+    """By criterion, whether the words count in decisions."""
+    left: float
+    """How many of the unread and pending items the model expects to pass."""
+    percent: int
+    stop: Stop | None
+
+
 class Summary(BaseModel):
     """Milestones from release 1 lack the figures that have a default."""
 
@@ -62,6 +90,7 @@ class Summary(BaseModel):
     rejected: int
     pending: int
     review: int
+    unread: int = 0
     imported: int
     votes: int
     votes_on_decided: int
@@ -70,3 +99,4 @@ class Summary(BaseModel):
     stranded: int = 0
     rejected_by_hand: int
     criteria: list[CriterionFigures]
+    text: TextFigures | None = None

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
@@ -17,8 +17,8 @@ from filtering.analysis.fold import FIXED_VOTES
 from filtering.design import criteria, items, known
 from filtering.design.forms import CriterionForm, ListedKnownForm, SetupForm
 from filtering.engine.design import MAX_CRITERIA
-from filtering.inputs import team_size
-from filtering.models import Item, Setup, criteria_of, items_of, known_in
+from filtering.inputs import settings, team_size
+from filtering.models import Item, Setup, Vote, criteria_of, items_of, known_in
 
 LISTS: Sequence[str] = ("criteria", "items", "known")
 MAX_KNOWN = 10_000
@@ -95,5 +95,12 @@ def cautions(study: Study) -> list[str]:
 
 
 def forgetting(study: Study, answers: QuerySet[Answer]) -> AbstractContextManager[None]:
-    """A vote brings nothing along with it."""
+    """A vote brings nothing along with it. But an item that loses its first one would come back
+    at the head of the random sample, where no draw had put it. So it is read outside the sample."""
+    if settings(study).reads_text:
+        earlier = Vote.objects.filter(
+            item=OuterRef("item"), answer__seq__lt=OuterRef("answer__seq")
+        )
+        first = Vote.objects.filter(answer__in=answers).exclude(Exists(earlier))
+        study.all_items.filter(pk__in=first.values("item")).update(must_read=True)
     return nullcontext()

@@ -16,7 +16,7 @@ from crowdsite.studies.log.ledger import changing_design, log_change, rebuild_af
 from crowdsite.studies.models import Study
 from filtering.analysis import keys
 from filtering.design import images
-from filtering.models import MAX_DESCRIPTION, MAX_REASON, Item, Setup
+from filtering.models import MAX_DESCRIPTION, MAX_REASON, Item, ItemTerms, Setup
 
 EDITABLE = {"own_id": "id", "title": "title", "text": "abstract", "link": "link"}
 """The fields that an edit changes, each with its column in a RIS file."""
@@ -44,8 +44,10 @@ def publish(study: Study, count: int, columns: Iterable[str] = ()) -> None:
     if count > lists.MAX_ITEMS:
         raise BadInput(f"A study can have at most {lists.MAX_ITEMS:,} items.")
     setup = Setup.objects.get(study=study)
+    if setup.items < count and study.answers.exists():
+        setup.batches.append(setup.items)
     setup.items, setup.columns = count, list(dict.fromkeys([*setup.columns, *columns]))
-    setup.save(update_fields=["items", "columns"])
+    setup.save(update_fields=["items", "columns", "batches"])
     study.filtering = setup
 
 
@@ -89,6 +91,7 @@ def _rewrite(item: Item, content: ItemContent) -> None:
     """Exports give the imported row and record, so those take the edit too."""
     edited = build(item.study, item.number, content)
     item.fingerprint = edited.fingerprint
+    ItemTerms.objects.filter(item=item).delete()
     for field, column in EDITABLE.items():
         old, new = getattr(item, field), getattr(edited, field)
         if old == new:
@@ -143,6 +146,14 @@ def override(item: Item, decision: str, reason: str, by: str) -> None:
         OVERRIDES.decide(item.study, item.pk, change, by, text)
 
 
+def send_to_vote(item: Item, by: str) -> None:
+    with rebuild_after(item.study):
+        item.refresh_from_db()
+        SENT.decide(
+            item.study, item.pk, (item.must_read, True), by, f"Sent item {item.number} to a vote."
+        )
+
+
 def overridden_earlier(study: Study) -> set[int]:
     """The ids of the items that a researcher decided before a criterion changed its meaning."""
     standing = study.decisions.filter(undone=False)
@@ -158,4 +169,9 @@ def _write_override(study: Study, pk: str, value: list[str]) -> None:
     study.all_items.filter(pk=int(pk)).update(override=value[0], override_reason=value[1])
 
 
+def _write_sent(study: Study, pk: str, value: bool) -> None:
+    study.all_items.filter(pk=int(pk)).update(must_read=value)
+
+
+SENT = LastWord("sent", _write_sent)
 OVERRIDES = LastWord("overrides", _write_override)

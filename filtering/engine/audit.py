@@ -27,6 +27,7 @@ STEPS = 400
 class Sizes(NamedTuple):
     kept: int
     rejected: int
+    unread: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class Sample:
     """The items to judge. An item's place says nothing of its decision."""
     kept: frozenset[int]
     """Those of them that the study kept. Do not show this to the judge."""
+    unread: frozenset[int] = frozenset()
+    """Those that it set aside."""
 
 
 class Interval(NamedTuple):
@@ -53,6 +56,7 @@ class Audit:
     """How many of the judged items the study had wrong."""
     wrongly_kept: Interval
     wrongly_rejected: Interval
+    wrongly_set_aside: Interval
     precision: Interval | None
     """None where nothing was kept."""
     recall: Interval | None
@@ -60,7 +64,7 @@ class Audit:
 
 
 def suggested_sizes(totals: Sizes) -> Sizes:
-    tolerable = Sizes(totals.kept // ONE_IN, totals.kept // (ONE_IN - 1))
+    tolerable = Sizes(totals.kept // ONE_IN, *[totals.kept // (ONE_IN - 1)] * 2)
     # A sample of a share s misses each of m errors with probability at most (1 - s)^m.
     needed = (
         ceil(total * (1 - TAIL ** (1 / (errors + 1))))
@@ -72,21 +76,27 @@ def suggested_sizes(totals: Sizes) -> Sizes:
 
 
 def draw_sample(
-    kept: Collection[int], rejected: Collection[int], seed: int, sizes: Sizes | None = None
+    kept: Collection[int],
+    rejected: Collection[int],
+    seed: int,
+    sizes: Sizes | None = None,
+    unread: Collection[int] = (),
 ) -> Sample:
     """A simple random sample of each kind, mixed. A larger size only adds items to a smaller."""
-    totals = Sizes(len(kept), len(rejected))
-    if len({*kept, *rejected}) != sum(totals):
+    totals = Sizes(len(kept), len(rejected), len(unread))
+    if len({*kept, *rejected, *unread}) != sum(totals):
         raise ValueError("An item is listed twice")
     sizes = sizes or suggested_sizes(totals)
     if min(sizes) < 0:
         raise ValueError("A sample cannot have fewer than no items")
-    of_kept, of_rejected = (
+    of_kept, of_rejected, of_unread = (
         sorted(items, key=lambda item: uniform(seed, "audit", item))[:size]
-        for items, size in zip((kept, rejected), sizes, strict=True)
+        for items, size in zip((kept, rejected, unread), sizes, strict=True)
     )
-    order = sorted(of_kept + of_rejected, key=lambda item: uniform(seed, "audit order", item))
-    return Sample(totals, tuple(order), frozenset(of_kept))
+    order = sorted(
+        of_kept + of_rejected + of_unread, key=lambda item: uniform(seed, "audit order", item)
+    )
+    return Sample(totals, tuple(order), frozenset(of_kept), frozenset(of_unread))
 
 
 def estimate(sample: Sample, judgements: Mapping[int, bool]) -> Audit:
@@ -96,7 +106,11 @@ def estimate(sample: Sample, judgements: Mapping[int, bool]) -> Audit:
     """
     judged = [item for item in sample.order if item in judgements]
     of_kept = [not judgements[item] for item in judged if item in sample.kept]
-    of_rejected = [judgements[item] for item in judged if item not in sample.kept]
+    of_rejected = [
+        judgements[item] for item in judged if item not in sample.kept and item not in sample.unread
+    ]
+    of_unread = [judgements[item] for item in judged if item in sample.unread]
+    unread = _Stratum(sample.totals.unread, len(of_unread), sum(of_unread))
     kept = _Stratum(sample.totals.kept, len(of_kept), sum(of_kept))
     rejected = _Stratum(sample.totals.rejected, len(of_rejected), sum(of_rejected))
     wrongly_kept = kept.interval()
@@ -106,12 +120,13 @@ def estimate(sample: Sample, judgements: Mapping[int, bool]) -> Audit:
         share = None if value is None else (total - value) / total
         precision = Interval(share, (total - high) / total, (total - low) / total)
     return Audit(
-        judged=Sizes(kept.judged, rejected.judged),
-        errors=Sizes(kept.errors, rejected.errors),
+        judged=Sizes(kept.judged, rejected.judged, unread.judged),
+        errors=Sizes(kept.errors, rejected.errors, unread.errors),
         wrongly_kept=wrongly_kept,
         wrongly_rejected=rejected.interval(),
+        wrongly_set_aside=unread.interval(),
         precision=precision,
-        recall=_recall(kept, rejected),
+        recall=_recall(kept, rejected, unread),
     )
 
 
@@ -148,20 +163,24 @@ class _Stratum:
         return np.array(self.errors + np.searchsorted(cumulative, levels - 1e-9), np.float64)
 
 
-def _recall(kept: _Stratum, rejected: _Stratum) -> Interval | None:
-    """The two strata's bounds, melded: each limit is a quantile over all their combinations."""
+def _recall(kept: _Stratum, rejected: _Stratum, unread: _Stratum) -> Interval | None:
+    """The strata's bounds, melded: each limit is a quantile over all their combinations."""
     levels = (np.arange(STEPS) + 0.5) / STEPS
     limits = []
     for upper, level in ((False, TAIL), (True, 1 - TAIL)):
         found = kept.total - kept.bounds(levels, upper=not upper)[:, None]
-        passing = found + rejected.bounds(levels, upper=not upper)
+        missed = np.add.outer(
+            *(each.bounds(levels, upper=not upper) for each in (rejected, unread))
+        )
+        passing = found + np.sort(missed, axis=None)[STEPS // 2 :: STEPS]
         # Where no item would pass, recall could be anything.
         recalls = np.where(passing, found / np.maximum(passing, 1), float(upper))
         limits.append(float(np.quantile(recalls, level, method="higher" if upper else "lower")))
-    if (kept.errors, rejected.judged, rejected.errors) == (kept.total, rejected.total, 0):
+    none_missed = all((each.judged, each.errors) == (each.total, 0) for each in (rejected, unread))
+    if kept.errors == kept.total and none_missed:
         return None
     value = None
-    if kept.expected is not None and rejected.expected is not None:
-        hits = kept.total - kept.expected
-        value = hits / (hits + rejected.expected) if hits + rejected.expected else None
+    if kept.expected is not None and rejected.expected is not None and unread.expected is not None:
+        hits, misses = kept.total - kept.expected, rejected.expected + unread.expected
+        value = hits / (hits + misses) if hits + misses else None
     return Interval(value, *limits)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
+from crowdsite.engine.arrays import Floats
 from crowdsite.engine.asking import Engine
 from filtering.engine.text.prior import Curve, Scores
 from filtering.engine.text.queue import Progress
@@ -58,6 +59,8 @@ class VoterSummary:
 
 @dataclass(frozen=True, slots=True)
 class TextSummary:
+    priors: Floats
+    """By item and criterion, the chance from its words alone, if those are of any use."""
     scores: Sequence[Scores]
     curves: Sequence[Curve]
     """By criterion."""

@@ -43,14 +43,15 @@ def draw(study: Study, columns: Columns, sizes: Sizes, by: str) -> None:
             raise BadInput("The results are being recomputed. Please try again in a moment.")
         if not may_draw(study, columns):
             raise BadInput("These decisions have had their sample already.")
-        kept, rejected = decided(columns)
-        sample = draw_sample(kept, rejected, study.seed + study.audits.count(), sizes)
+        kept, rejected, unread = decided(columns)
+        sample = draw_sample(kept, rejected, study.seed + study.audits.count(), sizes, unread)
         study.audits.create(
             **sample.totals._asdict(),
             fingerprint=fingerprint(columns),
             criteria=_criteria(study),
             sample=list(sample.order),
             sample_kept=sorted(sample.kept),
+            sample_unread=sorted(sample.unread),
         )
         log_change(study, by, f"Drew {counted(len(sample.order), 'item')} to judge blind.")
 
@@ -111,7 +112,11 @@ def outcome(study: Study, columns: Columns) -> Plain | None:
         "other_criteria": not has_todays_criteria(row),
         "others": [_figures(each) for each in ended if each is not audit],
         "changed": audit.fingerprint != fingerprint(columns),
-        "disputed": {n: truth for n, truth in judged if truth != (n in audit.sample_kept)},
+        "disputed": {
+            n: "set aside" if n in audit.sample_unread else "rejected" if truth else "kept"
+            for n, truth in judged
+            if truth != (n in audit.sample_kept)
+        },
     }
 
 

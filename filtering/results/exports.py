@@ -19,7 +19,10 @@ from filtering.models import Item, criteria_of, items_of
 
 ITEM = {"item": "The item's number in this study.", "id": "Your own id for it."}
 VERDICT = {
-    "decision": "kept, rejected, pending, or review where the crowd could not settle it.",
+    "decision": (
+        "kept, rejected, pending, review where the crowd could not settle it, or “set aside, "
+        "unread” where the reading stopped before anyone had seen it."
+    ),
     "leans_to_keep": "The decision, or for an undecided item the side that the votes lean to.",
     "overridden": "Whether a researcher made the decision.",
     "failed_criterion": "The number of the criterion that rejected it.",
@@ -34,6 +37,10 @@ AUDIT = {
     "rejected": "The items that were rejected when the sample was drawn.",
     "kept_judged": "How many of the kept items a researcher judged.",
     "rejected_judged": "How many of the rejected items a researcher judged.",
+}
+AUDIT_OF_UNREAD = {
+    "unread": "The items that were set aside, unread. wrongly_set_aside counts those that pass.",
+    "unread_judged": "How many of those a researcher judged.",
 }
 
 
@@ -100,11 +107,13 @@ def confirmation(study: Study) -> Table | None:
     if not (ended := audits(study)):
         return None
 
+    columns = AUDIT | AUDIT_OF_UNREAD if any(each.unread for each in ended) else AUDIT
+
     def rows() -> Iterator[list[Cell]]:
         audit = fold.audit_of(ended, current_results(study).columns)
-        yield from ([row[name] for name in AUDIT] for row in fold.audit_rows(audit))
+        yield from ([row.get(name) for name in columns] for row in fold.audit_rows(audit))
 
-    return Table(AUDIT, rows())
+    return Table(columns, rows())
 
 
 def kept_ris(study: Study) -> Iterator[bytes]:

@@ -12,12 +12,13 @@ from crowdsite.analysis import Results
 from crowdsite.phrasing import chance, counted
 from crowdsite.studies.kinds.results import Query, matching, sections
 from crowdsite.studies.models import Study
-from filtering.analysis.fold import CODES, STATES, apply_overrides
+from filtering.analysis.fold import CODES, NAMES, STATES, apply_overrides
+from filtering.analysis.text import BY_CRITERION, shown_text, telling_words
 from filtering.analysis.values import Summary
 from filtering.engine.findings import State
 from filtering.models import Item, criteria_of, items_of
 
-GLANCE = {State.KEPT: 15, State.REVIEW: 5, State.PENDING: 5, State.REJECTED: 5}
+GLANCE = {State.KEPT: 15, State.REVIEW: 5, State.PENDING: 5, State.REJECTED: 5, State.UNREAD: 5}
 """How many items of each state the dashboard shows before it offers the rest."""
 
 
@@ -46,16 +47,36 @@ class ItemList:
     def verdict(self, item: Item) -> dict[str, Any] | None:
         if item.number > self.count:
             return None
-        cells = {name: column[item.number - 1].tolist() for name, column in self.columns.items()}
+        cells = {
+            name: column[item.number - 1].tolist()
+            for name, column in self.columns.items()
+            if name not in BY_CRITERION
+        }
         failed = self.criteria[cells["failed"] - 1] if cells["failed"] else None
         return {
             **cells,
             "item": item,
             "state": STATES[cells["state"]].value,
+            "name": NAMES[STATES[cells["state"]]],
             "failed": failed,
             "total": sum(cells["votes"]),
             "criteria": list(zip(self.criteria, cells["chances"], cells["votes"], strict=True)),
         }
+
+    def words(self, item: Item) -> list[dict[str, Any]]:
+        """For each criterion, what the item's words say."""
+        if not self.summary.text:
+            return []
+        text = shown_text(item.title, item.text, dict(item.fields))
+        found = []
+        for index, criterion in enumerate(self.criteria):
+            raising, lowering = telling_words(self.columns, index, text)
+            is_earned = self.summary.text.earned[index]
+            prior = float(self.columns["priors"][item.number - 1, index]) if is_earned else None
+            found.append(
+                {"criterion": criterion, "raising": raising, "lowering": lowering, "prior": prior}
+            )
+        return found
 
     def why(self, verdict: dict[str, Any]) -> str:
         if verdict["overridden"]:
@@ -77,10 +98,14 @@ class ItemList:
                 return f"You gave the answer to “{each.criterion}”, and it is not the wanted one."
         if verdict["by_known"]:
             return "You gave the answer to every criterion, and each is the wanted one."
+        if verdict["state"] == State.UNREAD:
+            return "Nobody has read it. The reading stopped when a random sample showed that enough had been found."
         if failed:
             index = failed.number - 1
+            text = self.summary.text
+            words = ", and going by its words" if text and text.earned[index] else ""
             return (
-                f"After {counted(verdict['votes'][index], 'vote')} on “{failed}”, the chance that "
+                f"After {counted(verdict['votes'][index], 'vote')} on “{failed}”{words}, the chance that "
                 f"the crowd’s answer is {failed.wanted} is {chance(verdict['chances'][index])}."
             )
         overall = f"the chance that it meets every criterion is {chance(verdict['probability'])}"
@@ -113,9 +138,12 @@ class ItemList:
             "votes": lambda: self.columns["votes"].sum(axis=1),
         }
         matches = _rows(searched(self._items, query.search)) if query.search else everything
+        if self.summary.text:  # Among those with as many votes, the likeliest come first.
+            matches = matches[np.argsort(-self.columns["probability"][matches], kind="stable")]
         rows = {state: matches[self.columns["state"][matches] == CODES[state]] for state in GLANCE}
-        if not (len(rows[State.REVIEW]) or query.state == State.REVIEW):
-            del rows[State.REVIEW]
+        for state in (State.REVIEW, State.UNREAD):
+            if not (len(rows[state]) or query.state == state):
+                del rows[state]
         found = sections(query, rows, GLANCE, sort_keys, "-votes")
         for each in found["sections"]:
             each["verdicts"] = self.verdicts(each["page"])

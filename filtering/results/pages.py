@@ -8,9 +8,11 @@ from crowdsite.studies.kinds.results import Chart, Query, Tab
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import attendance
+from filtering import inputs
 from filtering.analysis.values import Summary
 from filtering.design.criteria import CLARIFIED
 from filtering.engine.findings import State
+from filtering.engine.text.stop import CONFIDENCE, EVERY_ITEM, fewest_finds
 from filtering.models import criteria_of, known_in
 from filtering.results import audits
 from filtering.results.item_lists import ItemList
@@ -31,15 +33,28 @@ REPORTED_ITEMS = 500
 def findings(study: Study, results: Results, query: Query) -> Plain:
     items, start, bar = ItemList(study, results), 0, []
     summary = items.summary
-    for state in ("kept", "rejected", "review", "pending"):
+    for state in ("kept", "rejected", "unread", "review", "pending"):
         bar.append((state, start, getattr(summary, state)))
         start += getattr(summary, state)
     return {
         **items.sections(query),
         "criteria": criteria_summaries(study, summary),
         "bar": bar,
+        **stop_facts(summary),
         "awaited": awaited(study),
         "saved": summary.fixed_on_decided and summary.votes_on_decided / summary.fixed_on_decided,
+    }
+
+
+def stop_facts(summary: Summary) -> Plain:
+    if not summary.text:
+        return {}
+    percent = summary.text.percent
+    return {
+        "text": summary.text,
+        "confidence": CONFIDENCE,
+        "words_count": any(summary.text.earned),
+        "fewest_finds": percent < EVERY_ITEM and fewest_finds(percent),
     }
 
 
@@ -63,7 +78,11 @@ def criteria_summaries(study: Study, summary: Summary) -> list[dict[str, Any]]:
 
 def headline(summary: Plain) -> str:
     counts = Summary(**summary)
-    undecided = {"to review": counts.review, "pending": counts.pending}
+    undecided = {
+        "set aside unread": counts.unread,
+        "to review": counts.review,
+        "pending": counts.pending,
+    }
     others = (f", {count:,} {name}" for name, count in undecided.items() if count)
     return f"{counts.kept:,} kept, {counts.rejected:,} rejected{''.join(others)}"
 
@@ -83,6 +102,7 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
         "kept": items.verdicts(items.in_state(State.KEPT)[:REPORTED_ITEMS]),
         "identified": summary.imported + setup.repeats,
         "screened": summary.kept + summary.rejected,
+        **stop_facts(summary),
         "undecided": summary.pending + summary.review,
         "overridden": int(results.columns["overridden"].sum()),
         "known": known_in(study).count(),
@@ -95,6 +115,8 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
 def design_facts(study: Study, words: Words) -> Plain:
     return {
         "setup": study.filtering,
+        "reads_text": inputs.settings(study).reads_text,
+        "confidence": CONFIDENCE,
         "criteria": criteria_of(study),
         "practice": known_in(study).filter(practice=True).count(),
         "hidden": known_in(study).filter(practice=False).count(),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -11,14 +12,19 @@ from crowdsite.analysis import Results
 from crowdsite.phrasing import percent
 from crowdsite.studies.kinds.results import Chart, history, thinned
 from crowdsite.studies.models import Study
-from filtering.analysis.fold import FIXED_VOTES
-from filtering.analysis.values import Summary
+from filtering.analysis.fold import CODES, FIXED_VOTES
+from filtering.analysis.values import Summary, TextFigures
+from filtering.engine.findings import State
 from filtering.models import criteria_of
+
+CURVE_POINTS = 200
 
 
 def of_study(study: Study, results: Results, *, public: bool) -> dict[str, Chart]:
     summary, names = Summary(**results.summary), [each.text for each in criteria_of(study)]
     charts = {"flow": _flow(names, summary), "votes": _votes(summary)}
+    if summary.text:
+        charts = {"finds": _finds(results, summary, summary.text), **charts}
     if public:
         return charts
     past = history(study, results, Summary)
@@ -26,11 +32,48 @@ def of_study(study: Study, results: Results, *, public: bool) -> dict[str, Chart
     return {**charts, "tickets": _tickets(names, past), "progress": _progress(past)}
 
 
+def _finds(results: Results, summary: Summary, text: TextFigures) -> Chart:
+    is_kept = results.columns["state"] == CODES[State.KEPT]
+    found_at = np.sort(results.columns["last_vote"][is_kept])
+    votes = np.unique(np.linspace(0, summary.votes, CURVE_POINTS).round().astype(int))
+    curve = list(
+        zip(votes.tolist(), np.searchsorted(found_at, votes, "right").tolist(), strict=True)
+    )
+    # Until the words count, the model's estimate is little more than its starting guess.
+    left = round(text.left) if any(text.earned) else None
+
+    def draw() -> Figure:
+        figure, axes = figures.blank(figures.PAGE_WIDTH, 2.7)
+        drawn = {"Kept": axes.plot(*zip(*curve, strict=True), color=figures.COLOURS[2])[0]}
+        if left is not None:
+            line = axes.axhline(
+                summary.kept + left, color=figures.MUTED, linestyle="--", linewidth=1
+            )
+            drawn[f"With an estimated {left:,} left"] = line
+        top = 1.08 * max(1, summary.kept + (left or 0))
+        axes.set(xlabel="Votes", ylabel="Items", xlim=(0, max(1, summary.votes)), ylim=(0, top))
+        figures.count_along(axes.xaxis)
+        figures.count_along(axes.yaxis, steps=5)
+        figures.legend_above(figure, drawn)
+        return figure
+
+    caption = "The items that are kept now, each at its last vote."
+    rows: list[Sequence[object]] = [*thinned(curve)]
+    if left is not None:
+        caption += (
+            f" The model estimates that about {left:,} more would pass, among those pending or "
+            "unread. The stop does not rest on that estimate."
+        )
+        rows.append(("Estimated left", left))
+    return Chart("Finds against votes", caption, ("Votes", "Kept"), rows, draw)
+
+
 def _flow(names: Sequence[str], summary: Summary) -> Chart:
     failed = [(name, c.rejected) for name, c in zip(names, summary.criteria, strict=False)]
     exits = [(f"Failed “{name}”", count) for name, count in failed]
     others = {
         "Rejected by a researcher": summary.rejected_by_hand,
+        "Set aside, unread": summary.unread,
         "To review": summary.review,
         "Pending": summary.pending,
     }
@@ -123,9 +166,11 @@ def _tickets(names: Sequence[str], past: Sequence[tuple[int, Summary]]) -> Chart
 
 def _progress(past: Sequence[tuple[int, Summary]]) -> Chart:
     # In the order that gives each the colour that it has on the dashboard, or one near it.
-    states = ("pending", "rejected", "kept", "review")
+    states = {state: state.capitalize() for state in ("pending", "rejected", "kept", "review")}
+    if any(then.unread for _, then in past):
+        states["unread"] = "Set aside, unread"
     curves = {
-        state.capitalize(): [(n, getattr(then, state)) for n, then in past] for state in states
+        name: [(n, getattr(then, state)) for n, then in past] for state, name in states.items()
     }
 
     return Chart(

@@ -1,18 +1,19 @@
-"""Reading a folder of recorded votes: votes.csv and truth.csv."""
+"""Reading a folder of recorded votes: votes.csv, truth.csv and, if it is there, items.csv."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from crowdsite.files.errors import BadInput
 from crowdsite.files.sheets import Row
 from crowdsite.files.tables import read_columns
+from filtering.analysis.text import shown_text
 from filtering.engine.simulation.replay import Ballot, Recording
 from filtering.engine.votes import Pair
 
 ANSWERS = {"yes": True, "no": False}
 
 
-def read_recording(folder: Path) -> Recording:
+def read_recording(folder: Path, *, with_texts: bool = True) -> Recording:
     """Items and criteria are numbered in the order of truth.csv, which must cover every pair."""
     if not folder.is_dir():
         raise BadInput(f"{folder} is not a folder. Name one that holds votes.csv and truth.csv.")
@@ -37,6 +38,9 @@ def read_recording(folder: Path) -> Recording:
         ballots={pair: list(ballots.values()) for pair, ballots in cast.items()},
         truth=truth,
         named=any(isinstance(name, str) for name in people),
+        texts=_read_texts(folder / "items.csv", items)
+        if with_texts and (folder / "items.csv").exists()
+        else (),
     )
 
 
@@ -65,6 +69,18 @@ def _read_truth(path: Path) -> tuple[dict[str, int], dict[str, int], dict[Pair, 
             if Pair(row, column) not in truth:
                 raise BadInput(f"{path} has no answer for {quoted(item)} on {quoted(criterion)}.")
     return items, criteria, truth
+
+
+def _read_texts(path: Path, items: Collection[str]) -> list[str]:
+    texts: dict[str, str] = {}
+    for line, (item, title, text) in read_columns(path, ("item", "title", "text")):
+        if texts.setdefault(item, shown := shown_text(title, text, {})) != shown:
+            raise BadInput(
+                f"{path}, line {line}: an earlier line gives {quoted(item)} another text."
+            )
+    if missing := [item for item in items if item not in texts]:
+        raise BadInput(f"{path} has no row for {quoted(missing[0])}, which is in truth.csv.")
+    return [texts[item] for item in items]
 
 
 def _rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:

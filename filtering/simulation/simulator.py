@@ -24,6 +24,11 @@ from filtering.engine.simulation.runs import (
     run_recorded,
     some_known,
 )
+from filtering.engine.text.corpus import Corpus
+from filtering.engine.text.prior import Question
+from filtering.engine.text.reading import FIND_PERCENT, LOWEST_PERCENT, Reading
+from filtering.engine.text.stop import EVERY_ITEM
+from filtering.engine.text.terms import terms_of
 from filtering.simulation.recorded import quoted, read_recording
 
 HELP = "Replay recorded votes, to see how many a strategy needs and which items it keeps."
@@ -36,7 +41,9 @@ MAX_RUNS = 200_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="holds votes.csv and truth.csv")
+    parser.add_argument(
+        "folder", type=Path, metavar="DIR", help="holds votes.csv, truth.csv and perhaps items.csv"
+    )
     parser.add_argument(
         "--criterion",
         action="append",
@@ -61,6 +68,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     telling = "tell the strategy the truth about N random items, and score only the others"
     add_count(parser, "--known", 0, 10**6, 0, telling)
+    add_count(parser, "--budget", 1, 10**9, None, "stop after N votes")
+    parser.add_argument("--no-text", action="store_true", help="leave items.csv unread")
+    finding = f"stop when N%% of the passing items are found; {EVERY_ITEM} reads every item; default: %(default)s"
+    add_count(parser, "--find-percent", LOWEST_PERCENT, EVERY_ITEM, FIND_PERCENT, finding)
 
 
 def run(options: Namespace, progress: Progress) -> Outcome:
@@ -68,14 +79,18 @@ def run(options: Namespace, progress: Progress) -> Outcome:
         raise BadInput(
             f"--sureness and --rejection-is-worse apply to bayes, not to {options.strategy}."
         )
-    recording = read_recording(options.folder)
+    recording = read_recording(
+        options.folder, with_texts=options.strategy == "bayes" and not options.no_text
+    )
     if options.known >= len(recording.items):
         raise BadInput(f"--known must leave some of the {len(recording.items):,} items to score.")
     queries = _queries(recording, options)
     seeds = generator(options.seed, "runs")
     results: list[tuple[Sequence[str], Summary]] = []
+    corpus = Corpus(map(terms_of, recording.texts)) if recording.texts else None
     for conditions in queries:
         query = recording.query(conditions)
+        questions = [Question(terms_of(recording.criteria[c]), wanted) for c, wanted in conditions]
         for _ in range(options.runs):
             seed = int(seeds.integers(2**62))
             design = Design(
@@ -86,8 +101,11 @@ def run(options: Namespace, progress: Progress) -> Outcome:
                 sureness=Sureness(options.sureness or Sureness.STANDARD),
                 rejection_is_worse=options.rejection_is_worse,
                 known=some_known(query, options.known, seed),
+                reading=corpus and Reading(corpus, questions, options.find_percent),
             )
-            done = run_recorded(design, query, concurrency=options.concurrency)
+            done = run_recorded(
+                design, query, concurrency=options.concurrency, budget=options.budget
+            )
             results.append((query.criteria, done.summary()))
             progress(len(results), len(queries) * options.runs)
     return _outcome(options, recording, results)
@@ -132,9 +150,11 @@ def _outcome(
     curve = finishing_curve(runs)
     shares = (review, score.precision, score.recall, score.f)
     note = (
-        "The votes are real, and replayed in a random order. Scores are for kept items, pooled "
+        "The recorded votes are replayed in a random order. Scores are for kept items, pooled "
         "over runs; an item in review counts by its lean."
     )
+    if set_aside := mean(len(each.set_aside) for each in runs):
+        note += f" A run ended with {set_aside:,.0f} items set aside, unread, on average."
     if not score.hits + score.misses:
         note += " No item truly passes this query, so it shows cost but not accuracy."
     return Outcome(
@@ -151,6 +171,7 @@ def _outcome(
                     "votes": each.votes,
                     "kept": [recording.items[item] for item in each.kept],
                     "in_review": each.in_review,
+                    "set_aside": [recording.items[item] for item in each.set_aside],
                     **_scores(each.score),
                 }
                 for criteria, each in results

@@ -15,6 +15,7 @@ from filtering.models import criteria_of, items_of
 from filtering.results import audits
 
 LARGEST_SAMPLE = 2000
+GROUPS = {"kept": "Kept items", "rejected": "Rejected items", "unread": "Items set aside, unread,"}
 JUDGEMENTS = {"yes": True, "no": False, "undo": None}
 
 
@@ -22,8 +23,10 @@ class SampleForm(forms.Form):
     def __init__(self, totals: Sizes, data: QueryDict | None) -> None:
         super().__init__(data, initial=suggested_sizes(totals)._asdict())
         for name, total in totals._asdict().items():
+            if name == "unread" and not total:
+                continue
             self.fields[name] = forms.IntegerField(
-                label=f"{name.capitalize()} items to judge, of {total:,}",
+                label=f"{GROUPS[name]} to judge, of {total:,}",
                 min_value=min(total, 1),
                 max_value=min(total, LARGEST_SAMPLE),
             )

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from crowdsite.analysis import Results
+from crowdsite.studies.design import lifecycle
 from crowdsite.studies.design.fields import ParagraphsField
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import counting
@@ -26,9 +27,10 @@ from crowdsite.studies.views.researcher.actions import (
 from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of, search_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
-from filtering.design import images, items, known
-from filtering.design.forms import KnownForm
+from filtering.design import images, items, known, texts
+from filtering.design.forms import KnownForm, SetupForm
 from filtering.engine.findings import State
+from filtering.engine.text.stop import EVERY_ITEM
 from filtering.models import Criterion, Item, Setup, criteria_of, items_of, known_in
 from filtering.results import pages
 from filtering.results.item_lists import ItemList, searched
@@ -74,6 +76,7 @@ def items_page(request: HttpRequest, study: Study) -> HttpResponse:
     known_now = Prefetch("known", known_in(study))
     found = searched(items_of(study), search).defer("columns", "ris").prefetch_related(known_now)
     context = {"study": study, "search": search, "page": page_of(request, found), "facts": facts()}
+    context["job"] = texts.under_way(study)
     return render(request, "filtering/items.html", context)
 
 
@@ -140,7 +143,7 @@ def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     if results and (item.override or not study.ledger.is_outdated):
         listed = ItemList(study, results)
         if verdict := listed.verdict(item):
-            context.update(verdict=verdict, why=listed.why(verdict))
+            context.update(verdict=verdict, why=listed.why(verdict), wording=listed.words(item))
     return render(request, "filtering/item.html", context)
 
 
@@ -156,6 +159,23 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
         verdicts = [(each, listed.why(each)) for each in listed.verdicts(page)]
         context.update(page=page, verdicts=verdicts, pending=len(pending), summary=results.summary)
     return render(request, "filtering/review.html", context)
+
+
+@study_view(kind="filtering")
+@require_POST
+def send(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    item = named(request, items_of(study), number=number)
+    with reporting(request, f"Item {item.number} goes to a vote."):
+        items.send_to_vote(item, name_of(request))
+    return back(request, item.get_absolute_url())
+
+
+@study_view(kind="filtering")
+@require_POST
+def read_all(request: HttpRequest, study: Study) -> HttpResponse:
+    with reporting(request, "Every item will be read. You can change that under Design, Settings."):
+        lifecycle.save_settings(study, SetupForm, {"find_percent": EVERY_ITEM}, name_of(request))
+    return back(request, study.get_absolute_url())
 
 
 @study_view(kind="filtering")

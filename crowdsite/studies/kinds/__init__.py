@@ -10,7 +10,7 @@ from pathlib import Path
 from crowdsite.simulator import Simulator
 from crowdsite.studies.kinds.asking import Confirmation, Questions
 from crowdsite.studies.kinds.design import Contents, Importer
-from crowdsite.studies.kinds.results import Exports, Inputs, Pages, Planning
+from crowdsite.studies.kinds.results import Exports, Inputs, Pages, Planning, Texts
 from crowdsite.studies.language import wording
 from crowdsite.studies.language.phrases import SHARED, Phrase
 from crowdsite.studies.models import Study
@@ -34,6 +34,7 @@ class Kind:
     planning: Planning
     simulator: Simulator
     confirmation: Confirmation | None = None
+    texts: Texts | None = None
 
 
 KINDS: dict[str, Kind] = {}

@@ -20,7 +20,7 @@ from crowdsite.files.writers import CHUNK, csv_chunks, write_xlsx
 from crowdsite.own_data import Model
 from crowdsite.simulator import Progress
 from crowdsite.studies.language.wording import Words
-from crowdsite.studies.models import Answer, Role, Study
+from crowdsite.studies.models import Answer, Job, Role, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -125,6 +125,18 @@ class Inputs(Protocol):
         """From the kind's own settings and decisions. It uses no database."""
 
     def entries(self, answers: QuerySet[Answer]) -> Iterator[Any]: ...
+
+
+class Texts(Protocol):
+    """For a kind whose analysis reads texts. It takes their terms as a third argument."""
+
+    def prepare(self, study: Study) -> bool:
+        """Whether they are all stored. If not, a job is at it, and wakes the study when done."""
+
+    def under_way(self, study: Study) -> Job | None: ...
+
+    def terms(self, study: Study) -> Sequence[bytes]:
+        """The same whether they are stored or not."""
 
 
 class Tab(NamedTuple):

@@ -58,6 +58,9 @@ def run_task(study_id: int) -> None:
     if study is None:
         return
     try:
+        texts = kinds.of(study).texts
+        if texts and study.ledger.is_outdated and not texts.prepare(study):
+            return
         # A worker with a long log to read must not hold up one that has it in memory.
         far_behind = _unread(study) >= LONG_LOG
         with _claim(-study.pk if far_behind else study.pk) as mine:
@@ -137,9 +140,11 @@ def recompute(study: Study) -> None:
 
 def _recipe(study: Study, **other_settings: object) -> Callable[[], Analysis]:
     """It makes an empty analysis, and needs no database for that."""
-    inputs = kinds.of(study).inputs
+    inputs, texts = kinds.of(study).inputs, kinds.of(study).texts
     settings = inputs.settings(study).model_copy(update=other_settings)
-    return partial(inputs.analysis, settings, inputs.decisions(study))
+    return partial(
+        inputs.analysis, settings, inputs.decisions(study), *([texts.terms(study)] if texts else [])
+    )
 
 
 def _entries(study: Study, *, after: int = 0, up_to: int) -> Iterator[Any]:

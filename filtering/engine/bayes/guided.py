@@ -23,8 +23,8 @@ UNLIKELY = 0.5
 """A lone no can reject only the least likely items, which hold this share of the expected finds."""
 TELLING = 2
 """And only if it is this much likelier on a failing pair. That of a random voter is not."""
-PRICE=1
-CONF=1e9
+PRICE = 1
+CONF = 1e9
 
 
 class GuidedBayes(Bayes):
@@ -34,12 +34,11 @@ class GuidedBayes(Bayes):
 
     def __init__(self, design: Design, reading: Reading) -> None:
         super().__init__(design)
-        self._reading, self._queue = reading, ReadingQueue(reading, design.seed)
-        for item in design.settled | self._known.keys():
-            self._queue.exempt(item)
+        self._reading = reading
+        self._queue = ReadingQueue(reading, design.seed, design.settled | self._known.keys())
 
     def void(self, item: int) -> None:
-        self._queue.exempt(item)
+        self._queue.read(item)
 
     def offers(self) -> Iterator[Offer[Pair]]:
         self._refresh()
@@ -60,10 +59,11 @@ class GuidedBayes(Bayes):
                     State.UNREAD, False, None, was.probability, was.chances, was.votes
                 )
         scores, curves = zip(*((each.scores, each.curve) for each in self._learned), strict=True)
-        return replace(findings, items=items, text=TextSummary(scores, curves, progress))
+        priors = np.transpose([each.chances for each in self._learned])
+        return replace(findings, items=items, text=TextSummary(priors, scores, curves, progress))
 
     def _take(self, vote: Vote, index: int) -> None:
-        self._queue.read(vote.pair.item, len(self._columns[0]))
+        self._queue.read(vote.pair.item)
         super()._take(vote, index)
 
     def _priors(self, known: dict[int, bool]) -> Priors:
@@ -99,7 +99,11 @@ class GuidedBayes(Bayes):
     def _price(self) -> float:
         """Votes get cheaper where few items pass, but those that the words leave in doubt are
         not such a list: about half of them do."""
-        return max(super()._price(), PRICE*price_of(self._design, 0.5)) if any(self._earned) else super()._price()
+        return (
+            max(super()._price(), PRICE * price_of(self._design, 0.5))
+            if any(self._earned)
+            else super()._price()
+        )
 
     def _deciding_noes(self, index: int) -> int:
         """The words can stand in for the second, if nobody has said yes."""
@@ -114,15 +118,21 @@ class GuidedBayes(Bayes):
     def _restand(self, items: list[int]) -> None:
         super()._restand(items)
         standings = [self._standings[item] for item in items]
-        states = [each.status.state for each in standings]
-        is_open = np.array([item not in self._design.settled for item in items])
+        finished = np.array([not each.wants for each in standings])
+        found = finished & [each.status.passes for each in standings]
+        cleared = finished & ~found
         urgency = np.array([each.status.probability for each in standings])
-        urgency = np.minimum(urgency, CONF*(1-urgency))
-        urgency[[item in self._checks for item in items]] = 1
-        self._queue.update(
-            np.array(items),
-            urgency,
-            found=is_open & [state is State.KEPT for state in states],
-            cleared=is_open & [state is State.REJECTED for state in states],
-            wanted=is_open & [bool(each.wants) for each in standings],
-        )
+        urgency = np.minimum(urgency, CONF * (1 - urgency))
+        for place, item in enumerate(items):
+            if item in self._design.settled:
+                finished[place], found[place] = True, item in self._reading.kept
+                cleared[place] = not found[place]
+            elif item in self._checks:
+                urgency[place] = 1
+            elif standings[place].status.state is State.REVIEW and not self._has_no(item):
+                cleared[place] = False  # Nobody could tell, so it may be a find.
+        self._queue.update(np.array(items), urgency, found=found, cleared=cleared, wanted=~finished)
+
+    def _has_no(self, item: int) -> bool:
+        width = self._design.criteria
+        return any(self._no[item * width : (item + 1) * width])

@@ -37,6 +37,8 @@ Early rejections hide the items that would have turned round, so a learned prior
 
 MIN_DECIDING_VOTES = 2
 """An item is rejected on no fewer no votes, and kept on no fewer yes votes for each criterion."""
+NEGLIGIBLE = 0.02
+"""Where one no may reject an item, it does so at once if it leaves a lower chance than this."""
 MAX_CANNOT_TELL = 5
 """A pair closes when this many people cannot tell, and they outnumber those who can."""
 NEAR_BEST = 0.9
@@ -261,7 +263,9 @@ class Bayes(Board):
         )
         failed = next(failing, None)
 
-        first = self._worth_asking(plans, probability)
+        on_one_no = failed is not None and no[failed] < MIN_DECIDING_VOTES
+        is_dismissed = on_one_no and probability < NEGLIGIBLE
+        first = [] if is_dismissed else self._worth_asking(plans, probability)
         weakest = [c for c in weakest if c not in flagged] if passes else weakest
         if not first and passes:
             first = [c for c in weakest if self._lacks_votes(item, c, self._yes)][:1]

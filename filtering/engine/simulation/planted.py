@@ -6,6 +6,8 @@ from itertools import count
 from math import exp
 from statistics import NormalDist
 
+import numpy as np
+
 from crowdsite.engine.seeds import generator, uniform
 from filtering.engine.votes import Pair, Vote
 
@@ -16,12 +18,35 @@ SKILL_SPREAD = 0.3
 """Standard deviations of the logarithms of a pair's clarity and of a person's skill."""
 SURENESS_STEPS = (0.15, 0.8, 1.8)
 """How strong an impression makes a person somewhat, fairly and totally sure."""
+VOCABULARY, OTHER_WORDS = 2000, 30
+TOPIC_WORDS, NAMED_WORDS, TOPIC_USES = 12, 3, 2
 
 
 def plant(items: int, pass_rates: Sequence[float], seed: int = 0) -> list[list[bool]]:
     """A truth table, item by criterion, in which each criterion is met at about its rate."""
     draws = generator(seed, "truth").random((items, len(pass_rates)))
     return [list(row) for row in (draws < pass_rates).tolist()]
+
+
+def planted_texts(
+    truth: Sequence[Sequence[bool]], separation: float, seed: int = 0
+) -> tuple[list[str], list[str]]:
+    """Made-up items and criteria. Each criterion has a topic, and names a few of its words.
+
+    How many of those words an item uses is normally distributed. For an item that meets the
+    criterion, the mean is higher by `separation` standard deviations.
+    """
+    rng, met = generator(seed, "texts"), np.array(truth)
+    uses = np.rint(TOPIC_USES * (1 + separation * met + rng.normal(size=met.shape))).clip(0)
+    texts = []
+    for row in uses.astype(int).tolist():
+        # The logarithm of a word's rank is uniform, as by Zipf's law.
+        words = [f"w{rank:.0f}" for rank in VOCABULARY ** rng.random(OTHER_WORDS)]
+        words += [
+            f"{c}t{n}" for c, size in enumerate(row) for n in rng.integers(TOPIC_WORDS, size=size)
+        ]
+        texts.append(" ".join(rng.permutation(words)))
+    return texts, [" ".join(f"{c}t{n}" for n in range(NAMED_WORDS)) for c in range(met.shape[1])]
 
 
 @dataclass(frozen=True)

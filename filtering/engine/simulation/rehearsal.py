@@ -11,13 +11,16 @@ from crowdsite.engine.seeds import generator
 from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from filtering.engine.board import CHECK_PAIRS
 from filtering.engine.design import Design
-from filtering.engine.simulation.planted import PlantedCrowd, plant
+from filtering.engine.simulation.planted import PlantedCrowd, plant, planted_texts
 from filtering.engine.simulation.runs import Run, run_planted
 from filtering.engine.strategies import filterer
+from filtering.engine.text.reading import FIND_PERCENT, Reading
 from filtering.engine.votes import Pair
 
 SIZE = 12_000
 """The work of a rehearsal, in votes under `bayes`. One takes about 1 ms."""
+WITH_WORDS = 3
+"""That many times more, since the words and the stop need a few dozen finds to show their worth."""
 RUNS = 5
 """Enough for a range, while each run still gets a fair sample of items."""
 PILOT = 0.05
@@ -47,6 +50,18 @@ CROWDS = {
 right about 94, 87 and 77 times in 100."""
 
 
+class Telling(StrEnum):
+    """How much the items' words say about the criteria."""
+
+    NOTHING = "nothing"
+    SOME = "some"
+    MUCH = "much"
+
+
+SEPARATIONS = {Telling.NOTHING: 0.0, Telling.SOME: 1.8, Telling.MUCH: 3.0}
+"""See `planted_texts`. With 1.8, the words rank items about as well as in real reviews."""
+
+
 @dataclass(frozen=True, slots=True)
 class Assumptions:
     kept_share: float = 0.2
@@ -54,6 +69,9 @@ class Assumptions:
     difficulty: Difficulty = Difficulty.MODERATE
     careless_share: float = 0.1
     """The share of people who vote without reading."""
+    words: Telling | None = None
+    """None for a study that reads no words."""
+    find_percent: int = FIND_PERCENT
 
     def __post_init__(self) -> None:
         if not (0 < self.kept_share <= 1 and 0 <= self.careless_share <= 1):
@@ -96,10 +114,13 @@ def rehearse(
         raise ValueError("There is nothing for a crowd to decide")
     progress(0, RUNS + 1)
     sampled = min(items, MOST_ITEMS)
-    trial, crowd = mock_study(replace(design, known={}), assumptions, sampled, run=RUNS)
+    trial, crowd = mock_study(
+        replace(design, known={}), replace(assumptions, words=None), sampled, run=RUNS
+    )
     pilot = run_planted(trial, crowd, sitting=sitting, budget=max(1, round(size * PILOT)))
     cost = len(pilot.votes) / len({vote.pair.item for vote in pilot.votes})
     cost += FIXED_COST * design.criteria
+    size *= WITH_WORDS if assumptions.words else 1
     sampled = min(sampled, max(1, round(size * (1 - PILOT) / RUNS / cost)))
 
     own, fixed = [], []
@@ -107,7 +128,7 @@ def rehearse(
         progress(run + 1, RUNS + 1)
         trial, crowd = mock_study(design, assumptions, sampled, run)
         own.append(run_planted(trial, crowd, sitting=sitting))
-        plain = replace(trial, strategy="fixed", items=sampled, known={})
+        plain = replace(trial, strategy="fixed", items=sampled, known={}, reading=None)
         fixed.append(run_planted(plain, crowd, sitting=sitting))
     both = _performance(own, sampled, items), _performance(fixed, sampled, items)
     progress(RUNS + 1, RUNS + 1)
@@ -141,8 +162,18 @@ def mock_study(
     crowd = PlantedCrowd(
         truth, seed, design.team, difficulty, spammers=assumptions.careless_share, misread=misread
     )
+    reading = None
+    if assumptions.words:
+        texts = planted_texts(truth, SEPARATIONS[assumptions.words], seed)
+        reading = Reading.of(*texts, assumptions.find_percent)
     trial = replace(
-        design, items=len(truth), seed=seed, known=known, settled=frozenset(), voters={}
+        design,
+        items=len(truth),
+        seed=seed,
+        known=known,
+        settled=frozenset(),
+        voters={},
+        reading=reading,
     )
     return trial, crowd
 

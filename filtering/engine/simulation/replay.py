@@ -31,6 +31,8 @@ class Recording:
     truth: Mapping[Pair, bool]
     named: bool
     """Whether the source says who cast each vote."""
+    texts: Sequence[str] = ()
+    """By item, where the source has them."""
 
     def query(self, conditions: Sequence[Condition]) -> "Recording":
         """Only these criteria, in this order, with "yes" standing for the wanted answer."""
@@ -43,7 +45,7 @@ class Recording:
                 ballots[pair] = [Ballot(person, sign * value) for person, value in cast]
                 truth[pair] = self.truth[source] == wanted
         names = [("" if wanted else "not:") + self.criteria[each] for each, wanted in conditions]
-        return Recording(self.items, names, ballots, truth, self.named)
+        return Recording(self.items, names, ballots, truth, self.named, self.texts)
 
     def passing(self) -> set[int]:
         """The items that truly meet every criterion."""

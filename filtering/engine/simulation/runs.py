@@ -33,6 +33,7 @@ class Summary:
     kept: Sequence[int]
     """With the undecided items that lean towards passing."""
     in_review: int
+    set_aside: Sequence[int]
     score: Score
     """Of the kept items, apart from those with a known answer."""
     finished_at: Sequence[int]
@@ -57,9 +58,12 @@ class Run:
             votes=len(self.votes),
             kept=kept,
             in_review=sum(status.state is State.REVIEW for _, status in statuses),
+            set_aside=[item for item, status in statuses if status.state is State.UNREAD],
             score=Score.of(set(kept) - given, self.passing - given),
             finished_at=[
-                last.get(item, 0) for item, each in statuses if each.state is not State.PENDING
+                last.get(item, len(self.votes) * (each.state is State.UNREAD))
+                for item, each in statuses
+                if each.state is not State.PENDING
             ],
         )
 
@@ -89,7 +93,9 @@ def run_recorded(
     else:
         engine, choose = filterer(design), chooser(design.strategy)
     crowd = ReplayedCrowd(recording, design.seed)
-    simulation = Simulation(engine, choose, crowd, seed=design.seed, budget=budget, concurrency=concurrency)
+    simulation = Simulation(
+        engine, choose, crowd, seed=design.seed, budget=budget, concurrency=concurrency
+    )
     return Run(design, list(simulation), engine.findings(), recording.passing())
 
 

@@ -22,6 +22,8 @@ PENALTY = 1.0
 """Of the ridge regression, on vectors of length one."""
 MOST_EXAMPLES = 1000
 """For each criterion. The time of a fit grows with their cube, and not with the log."""
+TELLING_TERMS = 2000
+"""So many are kept for each criterion, to explain a score with."""
 EARNED = 30
 """The Bayes factor against useless words from which they count in decisions. "Very strong" on
 Jeffreys's scale."""
@@ -55,8 +57,9 @@ class Labels(NamedTuple):
 class Scores(NamedTuple):
     steps: Ints
     """By item, the place of its score in `SCORES`. Its own label has had no part in that."""
+    hashes: Ints
     weights: Floats
-    """By the corpus's column, what the term adds to a score."""
+    """The terms that count most, and what one use of each adds to a score, up to a factor."""
 
 
 class Curve(NamedTuple):
@@ -84,13 +87,14 @@ def score(
     luck = generator(seed, "examples").random(corpus.size)
     starts = (corpus.vector(terms) * (1 if wants_yes else -1) for terms, wants_yes in questions)
     ridges = [_ridge(corpus, *each, luck) for each in zip(starts, labels, strict=True)]
-    found = []
+    found, telling = [], min(TELLING_TERMS, len(corpus.hashes))
     by_criterion = corpus.scores(np.stack([each.weights for each in ridges], axis=1)).T
     for ridge, scores in zip(ridges, by_criterion, strict=True):
         scores[ridge.examples] = ridge.held_out
         spread = max(scores.std(), 1e-6)  # Rounding errors must not be blown up into scores.
         steps = _tallied((scores - scores.mean()) / spread, SCORE_STEP)
-        found.append(Scores(steps, ridge.weights / spread))
+        top = np.argpartition(abs(ridge.weights), -telling)[-telling:]
+        found.append(Scores(steps, corpus.hashes[top], ridge.weights[top] * corpus.idf[top]))
     return found
 
 

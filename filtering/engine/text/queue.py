@@ -1,6 +1,6 @@
 """The order in which items are read: the likely ones, then a random sample, then none."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,7 +37,8 @@ class Progress:
 class ReadingQueue:
     """It knows nothing of votes. A strategy tells it what was read, and how each item stands."""
 
-    def __init__(self, reading: Reading, seed: int) -> None:
+    def __init__(self, reading: Reading, seed: int, given: Collection[int] = ()) -> None:
+        """`given` holds the items of which the researchers have said something themselves."""
         size = reading.corpus.size
         self._sample = RandomSample(seed, size, reading.batches)
         self._target, self._percent = reading.percent, EVERY_ITEM
@@ -46,17 +47,17 @@ class ReadingQueue:
         # An item's level while it is unread, and from then on.
         self._turns, self._levels = np.zeros((2, size), np.int64)
         self._stop: Stop | None = None
-        for item in reading.must_read:
-            self.exempt(item)
+        self._first_read[list(reading.must_read)] = OUTSIDE
+        self._first_read[list(given)] = OUTSIDE
+        self._given, self._reads = set(given) - reading.must_read, 0
 
-    def read(self, item: int, position: int) -> None:
-        """`position` is that in the log."""
-        self._first_read[item], self._stop = min(self._first_read[item], position), None
-
-    def exempt(self, item: int) -> None:
-        """Take an unread item out of the sample's reach. It is then never set aside."""
-        if self._first_read[item] == UNREAD:
-            self.read(item, OUTSIDE)
+    def read(self, item: int) -> None:
+        """Take note of the log's next vote, whether it counts or not."""
+        if self._first_read[item] == UNREAD or item in self._given:
+            # A given item goes back into its piles, or to give it would strike a find from a sample.
+            self._given.discard(item)
+            self._first_read[item], self._stop = self._reads, None
+        self._reads += 1
 
     def plan(self, chances: Floats, unread: Bools, finds: float, *, may_stop: bool) -> None:
         """Order the unread items after a fit, which expects so many finds among the others."""

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
@@ -39,6 +40,11 @@ class Stop:
 
 def tolerated(finds: int, percent: int) -> int:
     return finds * (EVERY_ITEM - percent) // percent
+
+
+def fewest_finds(percent: int) -> int:
+    """With fewer, not one may be missed."""
+    return ceil(percent / (EVERY_ITEM - percent))
 
 
 @lru_cache(maxsize=1024)

@@ -44,9 +44,14 @@ def live_page(
     lag = lag if lag >= NOTICEABLE_LAG else 0
     stamp = f"{ledger.version}.{ledger.last_seq}.{ledger.enrolled}.{study.state}.{lag}.{news}"
 
+    texts = kinds.of(study).texts
+    job = texts.under_way(study) if texts and ledger.is_outdated else None
+    stamp += f".{job.progress}" if job else ""
+
     @etag(lambda _: stamp)
     def page(request: HttpRequest) -> HttpResponse:
-        return render(request, template, {"study": study, "stamp": stamp, "lag": lag, **context()})
+        shared = {"study": study, "stamp": stamp, "lag": lag, "reading": job}
+        return render(request, template, shared | context())
 
     response = page(request)
     # htmx would put a 304's empty body in place of the page.
