@@ -30,7 +30,7 @@ CONF = 1e9
 class GuidedBayes(Bayes):
     """On a criterion where the words have not earned their weight, they only set the order."""
 
-    refit_growth = 0.1
+    refit_growth, head_start = 0.1, 30
 
     def __init__(self, design: Design, reading: Reading) -> None:
         super().__init__(design)

@@ -106,7 +106,7 @@ def starting_rates(criteria: int) -> Floats:
     return np.asarray(PRIOR_RATES * 2 * np.where(PASSING, met, 1 - met))
 
 
-def fit(log: VoteColumns, criteria: int, known: Mapping[int, bool]) -> Model:
+def fit(log: VoteColumns, criteria: int, known: Mapping[int, bool], head_start: int = 0) -> Model:
     """Fit from the start. docs/filtering-method.md has the formula of each step."""
     em = _Fit(log, criteria, known)
     for done in range(ROUNDS):
@@ -115,7 +115,7 @@ def fit(log: VoteColumns, criteria: int, known: Mapping[int, bool]) -> Model:
             em.m_step_crowd()
             em.m_step_sureness()
         em.e_step_pairs()
-        em.m_step_criteria()
+        em.m_step_criteria(CRITERION_UPDATES + head_start * (not done))
     usual_type = _shares(em.votes_by_person @ em.types + em.crowd)
     return Model(em.rates, em.types, usual_type, em.likelihoods, em.pairs, em.evidence)
 
@@ -161,10 +161,10 @@ class _Fit:
             self.to_pair[votes] = others @ self.likelihoods[row]
         self.evidence = self.sum_by_pair @ np.log(self.to_pair)
 
-    def m_step_criteria(self) -> None:
+    def m_step_criteria(self, updates: int) -> None:
         """Each criterion's distribution of rates is the mean of its pairs' posteriors."""
         likelihood = softmax(np.where(self.ruled_out, -np.inf, self.evidence), axis=-1)
-        for _ in range(CRITERION_UPDATES):
+        for _ in range(updates):
             self.beliefs = _shares(likelihood * self.rates.take(self.criterion_of, axis=0))
             counts = self.sum_by_criterion @ self.beliefs
             self.rates = _shares(counts + RATES_WEIGHT * self.prior_rates)

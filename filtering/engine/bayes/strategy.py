@@ -83,7 +83,7 @@ class Bayes(Board):
     therefore needs one fit, and arrives at the same state as a filter that followed every vote.
     """
 
-    refit_growth = 0.2
+    refit_growth, head_start = 0.2, 0
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
@@ -157,7 +157,7 @@ class Bayes(Board):
             for pair, passes in sorted(design.known.items())
             if pair.criterion not in self._misleading
         }
-        model = self._model = fit(self._log(0, self._due_at), design.criteria, known)
+        model = self._model = fit(self._log(0, self._due_at), design.criteria, known, self.head_start)
         self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
         self._evidence[model.pairs] = model.evidence
         priors = self._priors(known)
