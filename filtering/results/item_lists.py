@@ -99,14 +99,15 @@ class ItemList:
         if verdict["by_known"]:
             return "You gave the answer to every criterion, and each is the wanted one."
         if verdict["state"] == State.UNREAD:
-            return "Nobody has read it. The reading stopped when a random sample showed that enough had been found."
+            return "Nobody has read it. The reading stopped, since enough had been found."
         if failed:
             index = failed.number - 1
             text = self.summary.text
             words = ", and going by its words" if text and text.earned[index] else ""
             return (
-                f"After {counted(verdict['votes'][index], 'vote')} on “{failed}”{words}, the chance that "
-                f"the crowd’s answer is {failed.wanted} is {chance(verdict['chances'][index])}."
+                f"After {counted(verdict['votes'][index], 'vote')} on “{failed}”{words}, the "
+                f"chance that the crowd’s answer is {failed.wanted} is "
+                f"{chance(verdict['chances'][index])}."
             )
         overall = f"the chance that it meets every criterion is {chance(verdict['probability'])}"
         if verdict["state"] == State.REVIEW:

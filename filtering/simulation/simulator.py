@@ -70,7 +70,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_count(parser, "--known", 0, 10**6, 0, telling)
     add_count(parser, "--budget", 1, 10**9, None, "stop after N votes")
     parser.add_argument("--no-text", action="store_true", help="leave items.csv unread")
-    finding = f"stop when N%% of the passing items are found; {EVERY_ITEM} reads every item; default: %(default)s"
+    finding = "with items.csv, stop when N%% are found; 100 reads every item; default: %(default)s"
     add_count(parser, "--find-percent", LOWEST_PERCENT, EVERY_ITEM, FIND_PERCENT, finding)
 
 

@@ -19,18 +19,20 @@ from filtering.engine.votes import Pair, Vote
 
 FLOOR, CEILING = 0.003, 0.9
 """Whatever its words, a pair's prior stays between these, so that votes can always overrule it."""
-UNLIKELY = 0.5
+UNLIKELY = 2 / 3
 """A lone no can reject only the least likely items, which hold this share of the expected finds."""
 TELLING = 2
 """And only if it is this much likelier on a failing pair. That of a random voter is not."""
-PRICE = 1
-CONF = 1e9
 
 
 class GuidedBayes(Bayes):
     """On a criterion where the words have not earned their weight, they only set the order."""
 
-    refit_growth, head_start = 0.1, 30
+    refit_growth = 0.1
+    """Twice as often as without words, since each fit improves the order."""
+    head_start = 30
+    """Most pairs get a single no. Without this, the fit puts that down to a crowd that leans to no,
+    and then takes a split vote for a yes."""
 
     def __init__(self, design: Design, reading: Reading) -> None:
         super().__init__(design)
@@ -97,13 +99,9 @@ class GuidedBayes(Bayes):
         self._queue.plan(priors, unread, finds, may_stop=any(self._earned))
 
     def _price(self) -> float:
-        """Votes get cheaper where few items pass, but those that the words leave in doubt are
-        not such a list: about half of them do."""
-        return (
-            max(super()._price(), PRICE * price_of(self._design, 0.5))
-            if any(self._earned)
-            else super()._price()
-        )
+        """Votes are cheap in a list where few pass, since a low prior could confirm itself. Once
+        the words count, each item has a prior of its own, and that discount ends."""
+        return price_of(self._design, 0.5) if any(self._earned) else super()._price()
 
     def _deciding_noes(self, index: int) -> int:
         """The words can stand in for the second, if nobody has said yes."""
@@ -122,7 +120,6 @@ class GuidedBayes(Bayes):
         found = finished & [each.status.passes for each in standings]
         cleared = finished & ~found
         urgency = np.array([each.status.probability for each in standings])
-        urgency = np.minimum(urgency, CONF * (1 - urgency))
         for place, item in enumerate(items):
             if item in self._design.settled:
                 finished[place], found[place] = True, item in self._reading.kept

@@ -107,7 +107,10 @@ def starting_rates(criteria: int) -> Floats:
 
 
 def fit(log: VoteColumns, criteria: int, known: Mapping[int, bool], head_start: int = 0) -> Model:
-    """Fit from the start. docs/filtering-method.md has the formula of each step."""
+    """Fit from the start. docs/filtering-method.md has the formula of each step.
+
+    The criteria get `head_start` more updates before any person is judged.
+    """
     em = _Fit(log, criteria, known)
     for done in range(ROUNDS):
         if done:  # People are judged against the pairs, so the pairs go first.

@@ -157,7 +157,9 @@ class Bayes(Board):
             for pair, passes in sorted(design.known.items())
             if pair.criterion not in self._misleading
         }
-        model = self._model = fit(self._log(0, self._due_at), design.criteria, known, self.head_start)
+        model = self._model = fit(
+            self._log(0, self._due_at), design.criteria, known, self.head_start
+        )
         self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
         self._evidence[model.pairs] = model.evidence
         priors = self._priors(known)

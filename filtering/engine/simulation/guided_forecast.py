@@ -13,7 +13,7 @@ from filtering.engine.simulation.forecast import Forecast
 from filtering.engine.text.stop import Stop
 
 TO_REJECT = {True: (1.0, 1.9), False: (1.0, 3.0)}
-"""By whether the words count yet: the fewest and the most votes that a rejection takes on average."""
+"""By whether the words count yet: the fewest and the most votes that rejections take on average."""
 TO_ACCEPT, ITS_WEIGHT = 4, 5
 """The votes on a criterion that is met, as if that many kept items had shown it."""
 BEST_CASE = 0.6

@@ -54,7 +54,7 @@ class ReadingQueue:
     def read(self, item: int) -> None:
         """Take note of the log's next vote, whether it counts or not."""
         if self._first_read[item] == UNREAD or item in self._given:
-            # A given item goes back into its piles, or to give it would strike a find from a sample.
+            # A given item stays in its piles. Otherwise a find could be struck from a sample.
             self._given.discard(item)
             self._first_read[item], self._stop = self._reads, None
         self._reads += 1
@@ -68,7 +68,7 @@ class ReadingQueue:
     def update(
         self, items: Ints, urgency: Floats, *, found: Bools, cleared: Bools, wanted: Bools
     ) -> None:
-        """A read item that is `wanted` again queues as an unread one with `urgency` for a chance."""
+        """A read item that is `wanted` again queues with its `urgency` for a chance."""
         self._levels[items], self._stop = _levels(urgency), None
         self._found[items], self._cleared[items], self._wanted[items] = found, cleared, wanted
 

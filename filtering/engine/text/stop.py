@@ -110,7 +110,7 @@ def _clear_runs(first_read: Ints, cleared: Bools, cuts: Ints) -> tuple[Ints, Int
 
 
 def share_left_unread(expected_finds: int, missed: int) -> Floats:
-    """By the number of finds in a pile, from 0: the share of it that the sample is expected to spare.
+    """By the number of finds in a pile, from 0: the share of it that is expected to stay unread.
 
     Each find that turns up starts the sample again, on the rest.
     """
