@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.filtering import checks, paper, savings, speed
+from benchmarks.filtering import checks, paper, savings, speed, text
 from benchmarks.filtering.trials import Sets
 
 INTRODUCTION = """\
@@ -35,5 +35,6 @@ def run(data: Path, out: Path) -> str:
         checks.forecasts(sets),
         checks.audits(sets),
         timings,
+        text.run(data),
     )
     return "\n\n".join((INTRODUCTION, *sections)) + "\n"

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsite.engine.arrays import Bools
 from filtering.analysis.values import Decisions, Settings, TextFigures
 from filtering.engine.findings import State, TextSummary
+from filtering.engine.simulation.forecast import Forecast
+from filtering.engine.simulation.guided_forecast import GuidedProgress, guided_forecast
 from filtering.engine.text.corpus import Corpus
-from filtering.engine.text.prior import Question
+from filtering.engine.text.prior import TELLING_TERMS, Question
 from filtering.engine.text.reading import Reading
 from filtering.engine.text.terms import Terms, labelled, terms_of
 
@@ -40,11 +43,15 @@ def reading_of(settings: Settings, decisions: Decisions, items: Iterable[Terms])
 
 
 def columns_of(text: TextSummary) -> dict[str, NDArray[Any]]:
+    terms = np.zeros((len(text.scores), TELLING_TERMS), np.int32)
+    weights = np.zeros(terms.shape, np.float32)
+    for row, each in enumerate(text.scores):
+        terms[row, : len(each.hashes)], weights[row, : len(each.hashes)] = each.hashes, each.weights
     return {
         "priors": text.priors.astype(np.float32),
         "waiting": text.progress.waiting,
-        "telling_terms": np.array([each.hashes for each in text.scores], np.int32),
-        "telling_weights": np.array([each.weights for each in text.scores], np.float32),
+        "telling_terms": terms,
+        "telling_weights": weights,
     }
 
 
@@ -55,7 +62,7 @@ def chances_now(columns: Mapping[str, NDArray[Any]]) -> NDArray[np.float64]:
 
 
 def figures_of(
-    text: TextSummary, columns: Mapping[str, NDArray[Any]], is_open: NDArray[np.bool_], percent: int
+    text: TextSummary, columns: Mapping[str, NDArray[Any]], is_open: Bools, percent: int
 ) -> TextFigures:
     return TextFigures(
         earned=[each.has_earned_weight for each in text.curves],
@@ -63,6 +70,14 @@ def figures_of(
         percent=percent,
         stop=text.progress.stop,
     )
+
+
+def forecast_of(
+    columns: Mapping[str, NDArray[Any]], text: TextFigures, kept: Bools, pending: Bools
+) -> Forecast:
+    chances = np.where(columns["votes"], columns["chances"], columns["priors"])
+    items = GuidedProgress(columns["votes"], chances, kept, pending, columns["waiting"], text.stop)
+    return guided_forecast(items, words_count=any(text.earned))
 
 
 def telling_words(

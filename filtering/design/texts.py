@@ -76,5 +76,7 @@ def _store(study: Study, ids: Sequence[int]) -> None:
     """The sums hold no lock. An item that was changed meanwhile is left for the next time."""
     if found := {row: terms_of(row[1]) for row in _texts(ids)}:
         with locked(study):
-            rows = [ItemTerms(row[0], found[row]) for row in _texts(ids) if row in found]
+            rows = [
+                ItemTerms(item_id=row[0], packed=found[row]) for row in _texts(ids) if row in found
+            ]
             ItemTerms.objects.bulk_create(rows, ignore_conflicts=True)

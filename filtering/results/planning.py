@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 
-import numpy as np
 from django import forms
 
 from crowdsite.analysis import Plain
@@ -14,12 +13,12 @@ from crowdsite.studies.models import Study
 from crowdsite.studies.results.forecasts import guess
 from crowdsite.studies.results.recomputing import current_results, stored_results
 from filtering.analysis.fold import CODES, FIXED_VOTES
+from filtering.analysis.text import forecast_of
 from filtering.analysis.values import Summary
 from filtering.engine.findings import State
 from filtering.engine.simulation import forecast as forecasting
 from filtering.engine.simulation import rehearsal
 from filtering.engine.simulation.forecast import ItemProgress
-from filtering.engine.simulation.guided_forecast import GuidedProgress, guided_forecast
 from filtering.engine.simulation.rehearsal import Assumptions, Difficulty, Telling
 from filtering.engine.text.stop import EVERY_ITEM
 from filtering.inputs import settings, study_design
@@ -102,11 +101,7 @@ def forecast(study: Study) -> Plain:
     columns, text = results.columns, Summary(**results.summary).text
     pending, kept = (columns["state"] == CODES[each] for each in (State.PENDING, State.KEPT))
     if text:
-        chances = np.where(columns["votes"], columns["chances"], columns["priors"])
-        progress = GuidedProgress(
-            columns["votes"], chances, kept, pending, columns["waiting"], text.stop
-        )
-        return {**asdict(guided_forecast(progress, words_count=any(text.earned))), "by_words": True}
+        return {**asdict(forecast_of(columns, text, kept, pending)), "by_words": True}
     items = ItemProgress(
         columns["votes"].sum(axis=1), pending, columns["passes"], columns["probability"]
     )

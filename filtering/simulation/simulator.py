@@ -101,7 +101,7 @@ def run(options: Namespace, progress: Progress) -> Outcome:
                 sureness=Sureness(options.sureness or Sureness.STANDARD),
                 rejection_is_worse=options.rejection_is_worse,
                 known=some_known(query, options.known, seed),
-                reading=corpus and Reading(corpus, questions, options.find_percent),
+                reading=Reading(corpus, questions, options.find_percent) if corpus else None,
             )
             done = run_recorded(
                 design, query, concurrency=options.concurrency, budget=options.budget

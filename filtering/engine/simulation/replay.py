@@ -71,7 +71,7 @@ class ReplayedCrowd:
         self._drawn: dict[Pair, list[Ballot]] = {}
 
     def visitors(self) -> Iterator[int]:
-        return count()
+        return count(sum(map(len, self._drawn.values())))  # Nobody who has voted comes again.
 
     def answer(self, person: int, question: Pair) -> Vote | None:
         ballots = self._recording.ballots.get(question, ())

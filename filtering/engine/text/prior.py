@@ -87,13 +87,14 @@ def score(
     luck = generator(seed, "examples").random(corpus.size)
     starts = (corpus.vector(terms) * (1 if wants_yes else -1) for terms, wants_yes in questions)
     ridges = [_ridge(corpus, *each, luck) for each in zip(starts, labels, strict=True)]
-    found, telling = [], min(TELLING_TERMS, len(corpus.hashes))
+    found = []
     by_criterion = corpus.scores(np.stack([each.weights for each in ridges], axis=1)).T
     for ridge, scores in zip(ridges, by_criterion, strict=True):
         scores[ridge.examples] = ridge.held_out
         spread = max(scores.std(), 1e-6)  # Rounding errors must not be blown up into scores.
         steps = _tallied((scores - scores.mean()) / spread, SCORE_STEP)
-        top = np.argpartition(abs(ridge.weights), -telling)[-telling:]
+        used = np.flatnonzero(ridge.weights)
+        top = used[np.argsort(-abs(ridge.weights[used]), kind="stable")[:TELLING_TERMS]]
         found.append(Scores(steps, corpus.hashes[top], ridge.weights[top] * corpus.idf[top]))
     return found
 

@@ -103,4 +103,4 @@ class ReadingQueue:
 
 
 def _levels(chances: Floats) -> Ints:
-    return np.rint(-np.log(np.maximum(chances, 1e-100)) * LEVELS_A_NAT).astype(np.int64)
+    return np.asarray(np.rint(-np.log(np.maximum(chances, 1e-100)) * LEVELS_A_NAT), np.int64)

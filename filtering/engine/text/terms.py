@@ -52,10 +52,10 @@ def words_of(text: str) -> list[str]:
 
 def terms_of(text: str) -> Terms:
     hashes, counts = np.unique(_hashes(words_of(text)), return_counts=True)
-    return (hashes << 8 | np.minimum(counts, 255)).astype(CODE).tobytes()
+    return np.asarray(hashes << 8 | np.minimum(counts, 255), CODE).tobytes()
 
 
-def unpacked(terms: Terms) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+def unpacked(terms: Terms) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
     """The hashes, and their counts."""
     codes = np.frombuffer(terms, CODE)
     return codes >> 8, codes & 255
@@ -72,7 +72,7 @@ def _hashes(words: list[str]) -> NDArray[np.int64]:
     single = np.array([crc32(word[:STEM].encode()) for word in words], np.uint64)
     pairs = single[:-1] << np.uint64(32) | single[1:]
     mixed = np.concatenate([single, pairs]) * _MIX
-    return (mixed >> np.uint64(64 - HASH_BITS)).astype(np.int64)
+    return np.asarray(mixed >> np.uint64(64 - HASH_BITS), np.int64)
 
 
 def _in_twos(run: re.Match[str]) -> str:

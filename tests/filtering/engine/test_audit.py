@@ -38,7 +38,7 @@ class SampleTests(TestCase):
             self.assertGreaterEqual(min(audit.precision.low, audit.recall.low), 0.89)
 
     def test_suggested_size_is_bounded(self):
-        self.assertEqual(suggested_sizes(Sizes(4, 100_000)), (4, 300))
+        self.assertEqual(suggested_sizes(Sizes(4, 100_000)), Sizes(4, 300))
 
     def test_item_on_both_lists_and_negative_size_are_refused(self):
         self.assertRaises(ValueError, draw_sample, [1, 2], [2, 3], 0)
@@ -93,4 +93,4 @@ class EstimateTests(TestCase):
 
     def test_judgements_outside_the_sample_are_ignored(self):
         sample = draw_sample(KEPT, REJECTED, 0, Sizes(5, 5))
-        self.assertEqual(estimate(sample, dict.fromkeys(range(1000), True)).judged, (5, 5))
+        self.assertEqual(estimate(sample, dict.fromkeys(range(1000), True)).judged, Sizes(5, 5))

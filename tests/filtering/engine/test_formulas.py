@@ -67,8 +67,8 @@ class WordingCheckTests(TestCase):
 
 class AuditTests(TestCase):
     def test_suggested_size_is_the_least_that_would_rarely_miss_every_error(self):
-        totals = Sizes(500, 2000)
-        for total, size, errors in zip(totals, suggested_sizes(totals), (51, 56), strict=True):
+        totals = Sizes(500, 2000, 3000)
+        for total, size, errors in zip(totals, suggested_sizes(totals), (51, 56, 56), strict=True):
             self.assertLessEqual((1 - size / total) ** errors, 0.025)
             self.assertGreater((1 - (size - 1) / total) ** errors, 0.025)
 
