@@ -14,7 +14,7 @@ from filtering.engine.simulation.replay import Recording, ReplayedCrowd
 from filtering.engine.votes import Pair
 
 BATCH_GROWTH = 50
-"""It is trained again after each label at first, and then whenever the labels grow by a fiftieth."""
+"""It is trained again after each label at first, and then when the labels grow by a fiftieth."""
 
 
 class Peer:
@@ -44,7 +44,7 @@ class Peer:
         return [Score.of(each, passing).f or 0.0 for each in found]
 
     def _label(self, crowd: ReplayedCrowd, item: int, always_two: bool) -> tuple[bool, int]:
-        """Two votes and a third on conflict, or a second only after a yes. A failed criterion ends it."""
+        """Two votes and a third on conflict, or a second only after a yes, on each criterion."""
         spent = 0
         for criterion in range(len(self._recording.criteria)):
             said: list[bool] = []

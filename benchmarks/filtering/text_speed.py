@@ -66,7 +66,7 @@ def _recombined(abstracts: Sequence[str]) -> Iterator[str]:
 
 
 def _votes(truth: Sequence[Sequence[bool]]) -> Iterator[Entry]:
-    """A no ends an item, and three yeses a criterion. A tenth of the items begin on a random one."""
+    """A no ends an item, and three yeses a criterion. A tenth are asked in a random order."""
     rng, count = generator(0, "speed"), 0
     for item, row in enumerate(truth, 1):
         order = rng.permutation(len(row)) if item % 10 == 0 else np.argsort(row, kind="stable")

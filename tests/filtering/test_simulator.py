@@ -42,6 +42,30 @@ class SimulateFilteringTests(SimpleTestCase):
         with self.assertRaisesMessage(CommandError, message):
             self.simulate(*flags)
 
+    def test_a_budget_ends_the_run(self):
+        self.assertEqual(self.runs("--budget", "4")[0]["votes"], 4)
+
+    def test_texts_bring_the_likely_items_first(self):
+        kinds = {f"d{n}": "hot" if n % 20 == 0 else "cold" for n in range(100)}
+        answers = [(item, kind == "hot") for item, kind in kinds.items()]
+        truth = "".join(f"{item},Is it hot?,{'yes' if met else 'no'}\n" for item, met in answers)
+        self.write("truth.csv", "item,criterion,truth\n" + truth)
+        self.write(
+            "votes.csv", HEADER + "".join(f"{i},Is it hot?,,{6 * m - 3}\n" for i, m in answers)
+        )
+        self.write(
+            "items.csv",
+            "item,title,text\n" + "".join(f"{i},,A {k} dish\n" for i, k in kinds.items()),
+        )
+        self.assertEqual(self.runs("--budget", "30")[0]["kept"], ["d0", "d20", "d40", "d60", "d80"])
+        self.assertLess(self.runs("--budget", "30", "--no-text")[0]["recall"], 1)
+
+    def test_every_item_needs_one_text(self):
+        self.write("items.csv", "item,title,text\nSoup,,Hot\nSorbet,,Cold\n")
+        self.assertRefused("no row for “Crème brûlée”")
+        self.write("items.csv", "item,title,text\nSoup,,Hot\nSoup,,Cold\n")
+        self.assertRefused("line 3: an earlier line gives “Soup” another text")
+
     def test_default_is_the_sites_strategy_on_all_criteria(self):
         result = json.loads(self.simulate("--json"))
         (run,) = result["runs"]

@@ -30,7 +30,7 @@ from crowdsite.replay import TOLERANCE, differences
 from crowdsite.studies.answers import asking
 from crowdsite.studies.models import Lease, Study
 from crowdsite.studies.results import recomputing
-from filtering.models import Known, Vote
+from filtering.models import Known, Setup, Vote
 from mining.design import term_log
 from mining.models import Term
 from tests.operations.test_backups import run
@@ -245,6 +245,10 @@ class GoingOn(OldSite):
                     if (link := urljoin(address, unescape(link))).startswith(home):
                         waiting.append(link)
         return opened
+
+    def test_a_launched_screening_goes_on_reading_every_item(self):
+        setups = Setup.objects.exclude(study__state="draft")
+        self.assertEqual(set(setups.values_list("use_text", "find_percent")), {(False, 100)})
 
     def test_votes_are_graded_by_the_known_answers_as_they_were_corrected(self):
         votes = Vote.objects.filter(criterion__retired=False).exclude(value=0)
