@@ -24,6 +24,8 @@ ITEM_SPAN = 2**24
 SHUFFLE_SPAN = 2**30
 RESERVE = SHUFFLE_SPAN * ITEM_SPAN * MAX_CRITERIA
 """Offers from this rank on are for people who have had all that is wanted more."""
+SPARE = 2 * RESERVE
+"""From here on, offers may well be needless. To wait for one that is held comes before them."""
 
 
 class Want(NamedTuple):

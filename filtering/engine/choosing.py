@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 
 from crowdsite.engine.asking import Offer, Pause, Turn
-from filtering.engine.board import RESERVE
+from filtering.engine.board import RESERVE, SPARE
 from filtering.engine.paper.lottery import doubled
 from filtering.engine.votes import Pair
 
@@ -45,11 +45,15 @@ class LotteryChooser:
         lately = {pair.item for pair in list(turn.recent)[-VARIETY:]}
         best: list[Offer[Pair]] = []
         least = (True, 0, True)
-        read = 0
+        read, is_needed = 0, False
         for (reserve, item), group in groupby(turn.offers, _tier_and_item):
             if best and (reserve > least[0] or read >= LOOK_AHEAD):
                 break
             offers = list(group)
+            if offers[0].rank < SPARE:
+                is_needed = True
+            elif is_needed:
+                break
             read += len(offers)
             if item in held:
                 offers = [] if reserve else [o for o in offers if o.question in turn.in_flight]

@@ -30,7 +30,7 @@ LISTED[1]["fields"] = {"Keywords": "0t1 0t2"}
 def votes():
     shown = ["\n".join((i["title"], i["text"], *i.get("fields", {}).values())) for i in LISTED]
     design = Design("bayes", len(TRUTH), 1, seed=7, reading=Reading.of(shown, CRITERIA, 80))
-    return run_planted(design, PlantedCrowd(TRUTH, 1, 10, 0.2)).votes
+    return run_planted(design, PlantedCrowd(TRUTH, 1, 30, 0.2)).votes
 
 
 def reading_study(**settings):
@@ -43,9 +43,10 @@ class Stopped(SiteTest):
     def setUp(self):
         super().setUp()
         self.study = reading_study()
-        demo.store(self.study, votes(), {person: person + 1 for person in range(10)})
+        self.study.simulated = True
+        demo.store(self.study, votes(), {person: person + 1 for person in range(30)})
         recompute(self.study)
-        Study.objects.update(simulated=False)
+        self.study.refresh_from_db()
         self.researcher = Researcher(self.study)
         self.unread = sorted(set(range(1, 201)) - {vote.pair.item + 1 for vote in votes()})
 
@@ -58,7 +59,7 @@ class Stopped(SiteTest):
 
     def test_unread_items_are_set_aside_everywhere_and_never_rejected(self):
         count, look = len(self.unread), self.researcher
-        self.assertEqual((self.state(), count > 50), ("closed", True))
+        self.assertEqual((self.state(), count > 20), ("closed", True))
         dashboard = look.open("findings").page.text
         self.assertIn(f"Set aside, unread {count}", dashboard)
         self.assertIn("With 95% confidence, at least 80%", dashboard)

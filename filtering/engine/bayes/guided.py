@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from crowdsite.engine.asking import Offer
 from filtering.engine.bayes.planning import price_of
 from filtering.engine.bayes.strategy import MIN_DECIDING_VOTES, Bayes, Priors
 from filtering.engine.bayes.text_priors import fit_text
-from filtering.engine.board import ITEM_SPAN, RESERVE
+from filtering.engine.board import ITEM_SPAN, RESERVE, SPARE
 from filtering.engine.design import MAX_CRITERIA, Design
 from filtering.engine.findings import Findings, ItemStatus, State, TextSummary
 from filtering.engine.text.prior import SCORES
@@ -44,9 +45,10 @@ class GuidedBayes(Bayes):
 
     def offers(self) -> Iterator[Offer[Pair]]:
         self._refresh()
-        for tier in (False, True):
-            for level, item in self._queue:
-                rank = tier * RESERVE + (level * ITEM_SPAN + item) * MAX_CRITERIA
+        parts = ((0, self._queue.needed), (SPARE, self._queue.spare))
+        for (start, queued), tier in product(parts, (False, True)):
+            for level, item in queued():
+                rank = start + tier * RESERVE + (level * ITEM_SPAN + item) * MAX_CRITERIA
                 for criterion, quota, weight, reserve in sorted(self._standings[item].wants):
                     if reserve == tier:
                         yield Offer(Pair(item, criterion), rank + criterion, quota, weight)

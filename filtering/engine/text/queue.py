@@ -72,15 +72,30 @@ class ReadingQueue:
         self._levels[items], self._stop = _levels(urgency), None
         self._found[items], self._cleared[items], self._wanted[items] = found, cleared, wanted
 
-    def __iter__(self) -> Iterator[tuple[int, int]]:
+    def needed(self) -> Iterator[tuple[int, int]]:
         """The level and the number of each item to ask about, in order."""
+        return self._in_order(self._wanted & ~self._unneeded())
+
+    def spare(self) -> Iterator[tuple[int, int]]:
+        """Those that will be needed only if one of the others is a find, or is never finished."""
+        return iter(()) if self._has_stopped() else self._in_order(self._wanted & self._unneeded())
+
+    def _unneeded(self) -> Bools:
         unread = self._first_read == UNREAD
-        items = np.flatnonzero(self._wanted & ~unread if self._has_stopped() else self._wanted)
-        keys = np.where(unread, self._turns, self._levels)[items] * len(unread) + items
+        if self._has_stopped():
+            return unread
+        cut = self._first_read[~(self._cleared | self._wanted)].max(initial=OUTSIDE)
+        beyond = self._sample.beyond(self._first_read, cut, int(self._found.sum()), self._percent)
+        return beyond & unread & (self._turns >= SAMPLE)
+
+    def _in_order(self, chosen: Bools) -> Iterator[tuple[int, int]]:
+        items, size = np.flatnonzero(chosen), len(chosen)
+        is_unread = self._first_read[items] == UNREAD
+        keys = np.where(is_unread, self._turns[items], self._levels[items]) * size + items
         if len(keys) > HEAD:
             keys.partition(HEAD)
         for part in (keys[:HEAD], keys[HEAD:]):
-            yield from (divmod(key, len(unread)) for key in np.sort(part).tolist())
+            yield from (divmod(key, size) for key in np.sort(part).tolist())
 
     def progress(self) -> Progress:
         unread, stop = self._first_read == UNREAD, None

@@ -95,6 +95,14 @@ class RandomSample:
         at = passing[0] if len(passing) else -1
         return Stop(bool(len(passing)), int(piles[at]), int(sampled[at]), int(needed[at]), missed)
 
+    def beyond(self, first_read: Ints, cut: int, finds: int, percent: int) -> Bools:
+        """The items that the sample of the pile at this cut does not need."""
+        share, spare = sample_share(tolerated(finds, percent)), np.zeros(len(first_read), bool)
+        for order in self._orders:
+            pile = order[first_read[order] > cut]
+            spare[pile[ceil(share * len(pile)) :]] = True
+        return spare
+
 
 def _clear_runs(first_read: Ints, cleared: Bools, cuts: Ints) -> tuple[Ints, Ints]:
     """For the pile that was unread at each cut: its size, and how many at its head are cleared."""

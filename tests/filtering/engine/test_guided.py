@@ -36,8 +36,8 @@ class GuidedTests(TestCase):
         guided, plain = study(3), study(None)
         self.assertLess(len(guided.votes), 0.6 * len(plain.votes))
         self.assertGreater(guided.summary().score.f, 0.93)
-        early = {vote.pair.item for vote in guided.votes[: len(guided.votes) * 2 // 3]}
-        self.assertGreater(len(early & guided.passing), 0.9 * len(guided.passing))
+        early = {vote.pair.item for vote in guided.votes[: len(guided.votes) // 2]}
+        self.assertGreater(len(early & guided.passing), 0.85 * len(guided.passing))
         self.assertLess(len(early), ITEMS / 2)
 
     def test_useless_words_change_next_to_nothing(self):
