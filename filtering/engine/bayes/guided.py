@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from crowdsite.engine.asking import Offer
+from filtering.engine.bayes.model import Model, VoteColumns, fit
 from filtering.engine.bayes.planning import price_of
 from filtering.engine.bayes.strategy import MIN_DECIDING_VOTES, Bayes, Priors
 from filtering.engine.bayes.text_priors import fit_text
@@ -24,6 +25,9 @@ UNLIKELY = 2 / 3
 """A lone no can reject only the least likely items, which hold this share of the expected finds."""
 TELLING = 2
 """And only if it is this much likelier on a failing pair. That of a random voter is not."""
+HEAD_START = 30
+"""See `fit`. Most pairs get a single no. Without it, the fit puts that down to a crowd that leans
+to no, and then takes a split vote for a yes."""
 
 
 class GuidedBayes(Bayes):
@@ -31,9 +35,6 @@ class GuidedBayes(Bayes):
 
     refit_growth = 0.1
     """Twice as often as without words, since each fit improves the order."""
-    head_start = 30
-    """Most pairs get a single no. Without this, the fit puts that down to a crowd that leans to no,
-    and then takes a split vote for a yes."""
 
     def __init__(self, design: Design, reading: Reading) -> None:
         super().__init__(design)
@@ -70,13 +71,16 @@ class GuidedBayes(Bayes):
         self._queue.read(vote.pair.item)
         super()._take(vote, index)
 
-    def _priors(self, known: dict[int, bool]) -> Priors:
-        """Each criterion has a row for each step of the score."""
-        plain = super()._priors(known)
-        self._learned = fit_text(self._model, self._reading, known, self._design.seed)
+    def _fit(self, log: VoteColumns, known: dict[int, bool]) -> Model:
+        model = fit(log, self._design.criteria, known, HEAD_START)
+        self._learned = fit_text(model, self._reading, known, self._design.seed)
         self._earned = [each.curve.has_earned_weight for each in self._learned]
         self._plan_reading()
+        return model if any(self._earned) else super()._fit(log, known)
 
+    def _priors(self) -> Priors:
+        """Each criterion has a row for each step of the score."""
+        plain = super()._priors()
         rates = np.repeat(plain.rates[:, None], len(SCORES), axis=1)
         rows, overall = plain.rows * len(SCORES), plain.overall.copy()
         for criterion in np.flatnonzero(self._earned):

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from crowdsite.engine.arrays import Floats, Ints
 from filtering.engine.bayes.contradictions import Agreement, agreements
-from filtering.engine.bayes.model import PASSING, RATES, VoteColumns, fit, starting_rates
+from filtering.engine.bayes.model import PASSING, RATES, Model, VoteColumns, fit, starting_rates
 from filtering.engine.bayes.planning import (
     HORIZON,
     REJECTION_LOSS,
@@ -83,7 +83,7 @@ class Bayes(Board):
     therefore needs one fit, and arrives at the same state as a filter that followed every vote.
     """
 
-    refit_growth, head_start = 0.2, 0
+    refit_growth = 0.2
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
@@ -157,12 +157,10 @@ class Bayes(Board):
             for pair, passes in sorted(design.known.items())
             if pair.criterion not in self._misleading
         }
-        model = self._model = fit(
-            self._log(0, self._due_at), design.criteria, known, self.head_start
-        )
+        model = self._model = self._fit(self._log(0, self._due_at), known)
         self._evidence = np.zeros((design.items * design.criteria, len(RATES)))
         self._evidence[model.pairs] = model.evidence
-        priors = self._priors(known)
+        priors = self._priors()
         self._log_priors, self._rows = np.log(priors.rates), priors.rows
 
         self._pass_rates = (priors.overall * truths).sum(axis=1)
@@ -179,10 +177,13 @@ class Bayes(Board):
         self._tickets = [plan.tickets for plan in blank_plans(_shrunk(priors.overall), truths)]
         self._stale.update(range(design.items))
 
+    def _fit(self, log: VoteColumns, known: dict[int, bool]) -> Model:
+        return fit(log, self._design.criteria, known)
+
     def _price(self) -> float:
         return price_of(self._design, self._pass_rates.prod())
 
-    def _priors(self, known: dict[int, bool]) -> Priors:
+    def _priors(self) -> Priors:
         """All pairs of a criterion are alike."""
         criteria, rates = np.arange(self._design.criteria), self._model.rates
         rows = np.broadcast_to(criteria, (self._design.items, len(criteria)))

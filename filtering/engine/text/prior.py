@@ -24,9 +24,11 @@ MOST_EXAMPLES = 1000
 """For each criterion. The time of a fit grows with their cube, and not with the log."""
 TELLING_TERMS = 2000
 """So many are kept for each criterion, to explain a score with."""
-EARNED = 30
-"""The Bayes factor against useless words from which they count in decisions. "Very strong" on
-Jeffreys's scale."""
+EARNED = 300
+"""The Bayes factor against useless words from which they count in decisions.
+
+It is high because it is looked at after every fit, and since similar items vouch for each other.
+"""
 
 SLOPES = np.arange(21) * 0.25
 INTERCEPTS = np.arange(-40, 41) * 0.25
