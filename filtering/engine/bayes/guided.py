@@ -75,6 +75,7 @@ class GuidedBayes(Bayes):
         model = fit(log, self._design.criteria, known, HEAD_START)
         self._learned = fit_text(model, self._reading, known, self._design.seed)
         self._earned = [each.curve.has_earned_weight for each in self._learned]
+        self._trusted = [each.curve.is_trusted for each in self._learned]
         self._plan_reading()
         return model if any(self._earned) else super()._fit(log, known)
 
@@ -102,7 +103,7 @@ class GuidedBayes(Bayes):
         for row, learned in zip(chances, self._learned, strict=True):
             row[learned.voted], unread[learned.voted] = learned.posteriors, False
         finds = chances.prod(axis=0)[~unread].sum()
-        self._queue.plan(priors, unread, finds, may_stop=any(self._earned))
+        self._queue.plan(priors, unread, finds, may_stop=any(self._trusted))
 
     def _price(self) -> float:
         """Votes are cheap in a list where few pass, since a low prior could confirm itself. Once
@@ -112,7 +113,7 @@ class GuidedBayes(Bayes):
     def _deciding_noes(self, index: int) -> int:
         """The words can stand in for the second, if nobody has said yes."""
         item, criterion = divmod(index, self._design.criteria)
-        if self._yes[index] or not (self._earned[criterion] and self._is_unlikely[item]):
+        if self._yes[index] or not (self._trusted[criterion] and self._is_unlikely[item]):
             return MIN_DECIDING_VOTES
         if self._no[index] != 1:
             return 1

@@ -18,6 +18,8 @@ TO_ACCEPT, ITS_WEIGHT = 4, 5
 """The votes on a criterion that is met, as if that many kept items had shown it."""
 BEST_CASE = 0.6
 """At the low end, this share of the expected finds turns up. Early estimates run high."""
+LEARNING = 0.75
+"""And the sum is cut to this share, since later fits spare more items than this one would."""
 
 
 class GuidedProgress(NamedTuple):
@@ -48,7 +50,7 @@ def guided_forecast(items: GuidedProgress, *, words_count: bool) -> Forecast:
     if items.stop and items.stop.pile:
         spared = (items.stop.pile - items.stop.needed) / max(1, (had == 0).sum())
         best[waiting] *= max(0, 1 - spared)
-    low, high = max(1, round(best.sum())), round(worst.sum())
+    low, high = max(1, round(LEARNING * best.sum())), round(worst.sum())
     return Forecast(spent, (low + high) // 2, low, high, False, pending, 0, worthwhile=True)
 
 

@@ -24,10 +24,11 @@ MOST_EXAMPLES = 1000
 """For each criterion. The time of a fit grows with their cube, and not with the log."""
 TELLING_TERMS = 2000
 """So many are kept for each criterion, to explain a score with."""
-EARNED = 300
-"""The Bayes factor against useless words from which they count in decisions.
+EARNED, TRUSTED = 30, 300
+"""The Bayes factors against useless words from which they set priors, and may spare votes.
 
-It is high because it is looked at after every fit, and since similar items vouch for each other.
+Useless words reach the first now and then, since it is looked at after every fit, and similar items
+vouch for each other. The next fit mends that, but there is none if the study has ended.
 """
 
 SLOPES = np.arange(21) * 0.25
@@ -73,6 +74,10 @@ class Curve(NamedTuple):
     @property
     def has_earned_weight(self) -> bool:
         return bool(self.log_bayes_factor >= np.log(EARNED))
+
+    @property
+    def is_trusted(self) -> bool:
+        return bool(self.log_bayes_factor >= np.log(TRUSTED))
 
 
 class _Ridge(NamedTuple):
