@@ -28,6 +28,8 @@ TELLING = 2
 HEAD_START = 30
 """See `fit`. Most pairs get a single no. Without it, the fit puts that down to a crowd that leans
 to no, and then takes a split vote for a yes."""
+PATIENCE = 0.5
+"""If the words do not count when this share of the items is read, the fit is as without them."""
 
 
 class GuidedBayes(Bayes):
@@ -77,7 +79,9 @@ class GuidedBayes(Bayes):
         self._earned = [each.curve.has_earned_weight for each in self._learned]
         self._trusted = [each.curve.is_trusted for each in self._learned]
         self._plan_reading()
-        return model if any(self._earned) else super()._fit(log, known)
+        read = len(np.unique(log.pairs // self._design.criteria))
+        is_hopeful = any(self._earned) or read < PATIENCE * self._design.items
+        return model if is_hopeful else super()._fit(log, known)
 
     def _priors(self) -> Priors:
         """Each criterion has a row for each step of the score."""
