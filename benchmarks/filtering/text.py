@@ -1,7 +1,7 @@
 """Screening that reads the items: python -m benchmarks.filtering.text DATA prints these tables."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -181,7 +181,7 @@ def _forecasts(each: TextSet, share: float) -> Iterator[tuple[int, int, int]]:
             yield made.low, len(run.votes) - len(early), made.high
 
 
-def _with_mean(rows: dict[str, tuple[float, ...]]) -> list[Sequence[str]]:
+def _with_mean(rows: Mapping[str, Sequence[float]]) -> list[Sequence[str]]:
     mean = np.mean([rows[name] for name in SIMULATED], axis=0)
     named = [*((name, rows[name]) for name in SIMULATED), ("**Mean**", mean), (REAL, rows[REAL])]
     return [(name, *(f"{x:.3f}" for x in figures)) for name, figures in named]

@@ -81,7 +81,7 @@ class ReadingQueue:
         return iter(()) if self._has_stopped() else self._in_order(self._wanted & self._unneeded())
 
     def _unneeded(self) -> Bools:
-        unread = self._first_read == UNREAD
+        unread: Bools = self._first_read == UNREAD
         if self._has_stopped():
             return unread
         cut = self._first_read[~(self._cleared | self._wanted)].max(initial=OUTSIDE)
