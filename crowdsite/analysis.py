@@ -70,6 +70,7 @@ class Reason(StrEnum):
     NOT_APPROVED = "term not approved"
     NO_OUTCOME = "no outcome left"
     REPEAT = "repeat"
+    REMOVED = "item removed"
 
 
 class SetAside(defaultdict[Reason, "array[int]"]):

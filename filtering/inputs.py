@@ -11,7 +11,7 @@ from crowdsite.studies.results.counting import decisions_on_people
 from filtering.analysis.fold import Entry, FilteringAnalysis, design_of
 from filtering.analysis.values import Decisions, EndedAudit, Settings
 from filtering.engine.design import Design
-from filtering.models import criteria_of, items_of, known_in
+from filtering.models import criteria_of, items_of, known_in, numbered
 
 analysis = FilteringAnalysis
 
@@ -22,6 +22,8 @@ def settings(study: Study) -> Settings:
 
 def decisions(study: Study) -> Decisions:
     overrides = items_of(study).exclude(override="")
+    merged = numbered(study).exclude(duplicate_of=None)
+    removed = numbered(study).filter(duplicate_of=None).exclude(removed="", discarded=False)
     own = {
         "items": study.filtering.items,
         "criteria": list(criteria_of(study).values("number", "version", "text", "wanted")),
@@ -29,6 +31,8 @@ def decisions(study: Study) -> Decisions:
         "overrides": list(overrides.values_list("number", "override", "override_reason")),
         "batches": study.filtering.batches,
         "must_read": list(items_of(study).filter(must_read=True).values_list("number", flat=True)),
+        "duplicates": list(merged.values_list("number", "duplicate_of__number")),
+        "removed": list(removed.values_list("number", flat=True)),
         "team": team_size(study),
         "audits": audits(study),
     }

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils.text import Truncator
 
 from crowdsite.files.items import MAX_ID, MAX_LINK, MAX_TEXT, MAX_TITLE
+from crowdsite.files.references.citation import Reference
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.models.study import between
 from filtering.engine.strategies import DEFAULT_STRATEGY
@@ -44,8 +45,6 @@ class Setup(models.Model):
     items = models.PositiveIntegerField(default=0)
     # How many there were, each time that more were added after the first vote.
     batches = models.JSONField(default=list)
-    # The rows that imports left out as repeats.
-    repeats = models.PositiveIntegerField(default=0)
     # The names of the researcher's own columns, in order.
     columns = models.JSONField(default=list)
 
@@ -81,7 +80,39 @@ class Criterion(models.Model):
         return int(self.inherited.get(part, self.pk))
 
 
+class Search(models.Model):
+    """One imported list: what a source gave on a day."""
+
+    class Kind(models.TextChoices):
+        DATABASE = "database", "A database"
+        REGISTER = "register", "A register of studies"
+        OTHER = "other", "Another method, such as citations or websites"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="all_searches")
+    name = models.CharField(max_length=200)
+    source = models.CharField(max_length=200)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.DATABASE)
+    date = models.DateField(null=True, blank=True)
+    # 0 for the review's first searches, and from 1 for each time that they are brought up to date.
+    update = models.PositiveSmallIntegerField(default=0)
+    # Rows that are counted but not stored: unusable ones, and duplicates that version 1 dropped.
+    unusable = models.PositiveIntegerField(default=0)
+    dropped = models.PositiveIntegerField(default=0)
+    is_finished = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["update", "pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def facts(self) -> dict[str, object]:
+        return {"Search": self.name, "Records": self.records.filter(discarded=False).count()}
+
+
 class Item(models.Model):
+    """A record of a search, or an item given by hand. It is screened unless it is withdrawn."""
+
     class Override(models.TextChoices):
         KEPT = "kept"
         REJECTED = "rejected"
@@ -105,6 +136,16 @@ class Item(models.Model):
     # The row or the RIS record as it was imported, for exports.
     columns = models.JSONField(default=dict)
     ris = models.JSONField(null=True)
+    reference = models.JSONField(default=dict)
+    search = models.ForeignKey(Search, models.SET_NULL, null=True, related_name="records")
+    # The item that it was merged into, which may have been merged into another since.
+    duplicate_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="duplicates")
+    # Why a researcher took it out before the screening.
+    removed = models.CharField(max_length=MAX_REASON, blank=True)
+    # Its search was deleted or corrected. It counts nowhere, and stays for its number's sake.
+    discarded = models.BooleanField(default=False)
+    # Whether its text is that of a duplicate, since it came with none.
+    has_borrowed_text = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_item")]
@@ -114,6 +155,11 @@ class Item(models.Model):
             ),
             models.Index(
                 fields=["study", "number"], name="item_must_read", condition=Q(must_read=True)
+            ),
+            # Counting then reads no abstract.
+            models.Index(
+                fields=["study", "number", "duplicate_of", "discarded", "removed", "search"],
+                name="item_standing",
             ),
         ]
 
@@ -126,6 +172,26 @@ class Item(models.Model):
     def facts(self) -> dict[str, str]:
         decision = f"{self.override}: {self.override_reason}" if self.override else "none"
         return {"The researchers’ decision": decision}
+
+    @property
+    def citation(self) -> Reference:
+        return Reference.of_json(self.reference)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return bool(self.duplicate_of_id or self.removed or self.discarded)
+
+
+class DoubtfulPair(models.Model):
+    """Two records that may be one paper. It is settled once they are merged, or kept apart."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="doubtful_pairs")
+    first = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    are_different = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"{self.first} or {self.second}"
 
 
 class ItemTerms(models.Model):
@@ -193,9 +259,27 @@ def sharing(study: Study, part: str, source: int) -> list[Criterion]:
     return [each for each in study.all_criteria.all() if each.source_of(part) == source]
 
 
-def items_of(study: Study) -> models.QuerySet[Item]:
+def searches_of(study: Study) -> models.QuerySet[Search]:
+    return study.all_searches.filter(is_finished=True)
+
+
+def numbered(study: Study) -> models.QuerySet[Item]:
+    """An item for each number, the withdrawn ones too."""
     return study.all_items.filter(number__lte=study.filtering.items).order_by("number")
 
 
+def records_of(study: Study) -> models.QuerySet[Item]:
+    """All that the searches found, with duplicates and what was removed."""
+    return numbered(study).filter(discarded=False)
+
+
+def items_of(study: Study) -> models.QuerySet[Item]:
+    """Those that are screened."""
+    return records_of(study).filter(duplicate_of=None, removed="")
+
+
 def known_in(study: Study) -> models.QuerySet[Known]:
-    return Known.objects.filter(criterion__study=study, criterion__retired=False).order_by("pk")
+    known = Known.objects.filter(criterion__study=study, criterion__retired=False)
+    return known.filter(item__duplicate_of=None, item__removed="", item__discarded=False).order_by(
+        "pk"
+    )

@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from filtering.views import audit, criteria, items
+from filtering.views import audit, criteria, duplicates, items, searches
 
 app_name = "filtering"
 
@@ -16,6 +16,11 @@ study_patterns = [
     path("items/<number:number>/override/", items.override, name="override"),
     path("items/<number:number>/send/", items.send, name="send"),
     path("read-all/", items.read_all, name="read-all"),
+    path("items/<number:number>/record/", duplicates.decide_record, name="record"),
+    path("design/searches/", searches.searches_page, name="searches"),
+    path("design/searches/<number:number>/", searches.edit_search, name="edit-search"),
+    path("design/duplicates/", duplicates.duplicates_page, name="duplicates"),
+    path("records/", searches.records_file, name="records-file"),
     path("review/", items.review, name="review"),
     path("audit/", audit.confirm, name="confirm"),
     path("audit/judge/", audit.judge, name="judge"),

@@ -31,14 +31,15 @@ ABSTRACT = (
 )
 NAMES = {
     "id": "id, item id, record id, study id, identifier, key, pmid, eid, ref id, "
-    "ut (unique wos id)",
+    "ut (unique wos id), central id, pui, nct number",
     "title": "title, article title, document title, primary title, title primary, item title, ti, "
     "titel, titre, titulo, titolo, títol, tittel, otsikko, tytuł, název, názov, naslov, cím, "
     "titlu, başlık, judul, tiêu đề, название, заглавие, заголовок, назва, τίτλος, כותרת, عنوان, "
     "العنوان, शीर्षक, ชื่อเรื่อง, 标题, 標題, 题名, 题目, 篇名, タイトル, 題名, 제목, "
-    "headline, name, item",
-    "text": f"text, {ABSTRACT}, notes abstract, description, summary, body, content, texte, texto",
-    "link": "link, url, urls, website, links, pdf link, article url",
+    "study title, display name, headline, name, item",
+    "text": f"text, {ABSTRACT}, notes abstract, brief summary, description, summary, body, "
+    "content, texte, texto",
+    "link": "link, url, urls, website, links, plink, embase link, study url, article url, pdf link",
     "term": "term, terms, name, item, items, activity, activities, habit, habits, text",
     "synonyms": "synonyms, synonym, aliases, alias, also called",
     "role": "role, roles, side",
@@ -111,6 +112,8 @@ def citation_places(sheet: Sheet, layout: Layout) -> dict[str, int]:
         found = [names.index(name) for name in known if name in names]
         if found := [place for place in found if place not in taken]:
             places.setdefault(part, next((n for n in found if _column(sample, n)), found[0]))
+    if "volume" in places and "source" in names:  # Without a volume, it is rather the database.
+        places.setdefault("journal", names.index("source"))
     return places
 
 

@@ -13,7 +13,7 @@ from crowdsite.files import layouts, sheets, tables, workbooks
 from crowdsite.files.errors import BadInput
 from crowdsite.files.items import LINK, MAX_LINK, MAX_TITLE, ItemContent, too_long
 from crowdsite.files.layouts import ITEM_ROLES, TERM_ROLES, TERM_SIDES, Layout, guess_layout
-from crowdsite.files.references import columns, duplicates, formats
+from crowdsite.files.references import columns, duplicates, formats, ris
 from crowdsite.files.references.citation import Reference, doi_in
 from crowdsite.files.references.markup import plain
 from crowdsite.files.references.profiles import Candidate
@@ -38,6 +38,9 @@ OTHER_FORMATS = {
     "PubMed's abstract or summary format": r"1[.:] [\s\S]*?\bPMID: \d",
     "PubMed's XML": r"<[\s\S]{0,400}?<PubmedArticle",
     "a tagged format that is not known here": r"(?:.*\n){0,20}?(?:[A-Z][A-Z\d]{1,3}  - .*\n\s*){3}",
+    "Cochrane's plain text": r"Record #\d+ of \d+\n[A-Z]{2}: ",
+    "Scopus's plain text": r"Scopus\nEXPORT DATE:",
+    "Embase's plain text": r"(?:.*\n){0,8}?RECORD 1\s+TITLE\n",
     "HTML or XML": r"(?i)<(\?xml|!doctype|html|table)",
     "JSON": r'(\[\s*)?\{\s*"',
     "PDF": r"%PDF-",
@@ -88,6 +91,9 @@ class Reading(Generic[Entry]):
     entries: list[Entry] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     duplicates: list[Duplicate] = field(default_factory=list)
+    name: str = ""
+    source: str = ""
+    """The file's name, and the database that it seems to come from."""
     doubtful: list[Duplicate] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
     """Each item as it is matched, which is also by the columns that are left out."""
@@ -142,6 +148,7 @@ def read_items(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
 
 def item_rows(sheet: Sheet, layout: Layout) -> Reading[ItemRow]:
     reading: Reading[ItemRow] = Reading(*_heading(sheet, layout, ITEM_ROLES))
+    reading.name, reading.source = sheet.name, layouts.source_of(sheet, layout)
     are_references = layouts.lists_references(sheet, layout)
     cited = layouts.citation_places(sheet, layout)
     stored = {part: place for part, place in cited.items() if layout.roles[place] != "ignore"}
@@ -190,6 +197,16 @@ def _reference(
     found = Reference.of_cells(cells)
     usual = "journal article" if found.journal else "other"
     return found._replace(type=(found.type or usual) if is_reference else "")
+
+
+def reference_in(stored: Mapping[str, str], record: RisRecord | None) -> Reference:
+    """Of a row that was stored with no more than its columns' names."""
+    cells = ris.cells(record) if record else stored
+    sheet = Sheet("", [Row(0, list(cells)), Row(1, list(cells.values()))])
+    layout = Layout(0, ("kept",) * sheet.width)
+    is_reference = layouts.lists_references(sheet, layout)
+    row = Row(1, ["" if is_reference and cell in MISSING else cell for cell in cells.values()])
+    return _reference(row, layouts.citation_places(sheet, layout), is_reference, record)
 
 
 def _item(

@@ -35,7 +35,7 @@ OLDER = {
 }
 """What Excel saves in, by the language of the computer. Only a person can tell them apart."""
 ODD_LINE = re.compile(rb"(?<![^\r\n])[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*")
-SPECIMEN, SPECIMEN_LINES = 70, 200
+SPECIMEN, SPECIMEN_LINES = 48, 200
 UNSTORABLE = re.compile("[\0\ud800-\udfff\ufeff]")
 """What PostgreSQL refuses, and the byte-order marks that joining files leaves behind."""
 LINE = re.compile(r".*\n|.+")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, rounded
 from crowdsite.engine.asking import Offer
 from filtering.analysis import keys, text
+from filtering.analysis.merges import Merges
 from filtering.analysis.values import CriterionFigures, Decisions, EndedAudit, Settings, Summary
 from filtering.engine.audit import Sample, Sizes, estimate
 from filtering.engine.bayes.contradictions import agreements
@@ -46,6 +47,7 @@ class Entry(NamedTuple):
 def design_of(settings: Settings, decisions: Decisions) -> Design:
     """A draft with no criteria gets a blank one, so that its items still have rows."""
     wanted = [criterion.wanted for criterion in decisions.criteria]
+    settled = [each[0] for each in decisions.overrides] + list(dict(decisions.duplicates))
     return Design(
         strategy=settings.strategy,
         items=decisions.items,
@@ -57,7 +59,7 @@ def design_of(settings: Settings, decisions: Decisions) -> Design:
             Pair(item - 1, number - 1): answer == wanted[number - 1]
             for item, number, answer in decisions.known
         },
-        settled=frozenset(item - 1 for item, *_ in decisions.overrides),
+        settled=frozenset(item - 1 for item in settled + decisions.removed),
         team=decisions.team,
     )
 
@@ -76,6 +78,7 @@ class FilteringAnalysis:
         self._criteria = decisions.criteria
         self._overrides = {item - 1: state for item, state, _ in decisions.overrides}
         self._audits = decisions.audits
+        self._merges = Merges(decisions.duplicates, decisions.removed)
         self._left_out = set(decisions.left_out)
         self._on_known: list[Vote] = []
         self._aside, self._ballots = SetAside(), Ballots(self.design)
@@ -90,17 +93,24 @@ class FilteringAnalysis:
 
     def add(self, entry: Entry) -> None:
         criterion = self._criteria[entry.criterion - 1]
-        is_replaced = entry.version != criterion.version
-        if is_replaced or entry.person in self._left_out:
-            self._aside[Reason.REPLACED if is_replaced else Reason.LEFT_OUT].append(entry.number)
-            self.filter.void(entry.item - 1)
+        item = self._merges.head(entry.item) - 1
+        if why := self._why_not(entry):
+            self._aside[why].append(entry.number)
+            self.filter.void(item)
         else:
             value = entry.value if criterion.wanted == "yes" else -entry.value
-            vote = Vote(entry.person, Pair(entry.item - 1, entry.criterion - 1), value)
+            vote = Vote(entry.person, Pair(item, entry.criterion - 1), value)
             self.filter.add(vote)
             self._ballots.add(vote)
             if vote.pair in self.design.known:
                 self._on_known.append(vote)
+
+    def _why_not(self, entry: Entry) -> Reason | None:
+        if entry.version != self._criteria[entry.criterion - 1].version:
+            return Reason.REPLACED
+        if entry.person in self._left_out:
+            return Reason.LEFT_OUT
+        return self._merges.why_not(entry.person, entry.item, entry.criterion)
 
     def attend(self, attendance: Attendance | None) -> None:
         self._attendance = attendance
@@ -144,7 +154,7 @@ class FilteringAnalysis:
         ]
         summary = Summary(
             **{state.value: count for state, count in zip(STATES, counts, strict=True)},
-            imported=self.design.items,
+            imported=self.design.items - len(self._merges.withdrawn),
             votes=columns["votes"].sum(),
             votes_on_decided=columns["votes"][asked].sum(),
             fixed_on_decided=FIXED_VOTES * asked.sum(),
@@ -162,7 +172,7 @@ class FilteringAnalysis:
         }
         is_stranded = bool(summary.stranded)
         awaits_people = is_stranded and bool(self._attendance and self._attendance.expected)
-        complete = self.design.items > 0 and not (summary.pending or awaits_people)
+        complete = summary.imported > 0 and not (summary.pending or awaits_people)
         aside = self._aside.arrays()
         return Results(summary.model_dump(), columns, people, aside, complete, is_stranded)
 
@@ -196,6 +206,9 @@ class FilteringAnalysis:
             columns["passes"] |= (columns["state"] == CODES[State.REVIEW]) & ~columns["has_no"]
         columns["failed"][columns["state"] != CODES[State.REJECTED]] = 0
         apply_overrides(columns, self._overrides)
+        withdrawn = [item - 1 for item in self._merges.withdrawn]
+        columns["state"][withdrawn] = CODES[State.WITHDRAWN]
+        columns["passes"][withdrawn] = columns["failed"][withdrawn] = 0
         return columns
 
     def _stranded(self, pending: NDArray[np.bool_]) -> list[int]:
@@ -203,7 +216,7 @@ class FilteringAnalysis:
         if self._attendance is None:
             return []
         skipped = [
-            (person, Pair(item - 1, number - 1))
+            (person, Pair(self._merges.head(item) - 1, number - 1))
             for person, key in self._attendance.skipped
             for item, number, version in [keys.decode(key)]
             if version == self._criteria[number - 1].version
@@ -213,7 +226,8 @@ class FilteringAnalysis:
 
     def rows(self) -> Iterator[Row]:
         columns = self.results().columns
-        return (row(columns, index) for index in range(self.design.items))
+        screened = np.flatnonzero(columns["state"] != CODES[State.WITHDRAWN])
+        return (row(columns, index) for index in screened.tolist())
 
     def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
         """The researchers' own audit confirms a screening, and participants have no part in it."""

@@ -59,6 +59,9 @@ class Decisions(BaseDecisions):
     batches: list[int] = []
     """How many items there were, each time that more were added after the first vote."""
     must_read: list[int] = []
+    duplicates: list[tuple[int, int]] = []
+    """Each with the item that it was merged into."""
+    removed: list[int] = []
     team: int | None = None
     audits: list[EndedAudit] = []
 
@@ -91,7 +94,9 @@ class Summary(BaseModel):
     pending: int
     review: int
     unread: int = 0
+    withdrawn: int = 0
     imported: int
+    """Without those that are withdrawn."""
     votes: int
     votes_on_decided: int
     fixed_on_decided: int

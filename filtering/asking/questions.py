@@ -51,7 +51,8 @@ def _known_questions(study: Study) -> list[tuple[str, bool]]:
     known = sql.run(
         """SELECT i.number, c.number, c.version, k.practice FROM filtering_criterion c
         JOIN filtering_known k ON k.criterion_id = c.id JOIN filtering_item i ON i.id = k.item_id
-        WHERE c.study_id = %s AND NOT c.retired ORDER BY k.id""",
+        WHERE c.study_id = %s AND NOT c.retired
+        AND i.duplicate_of_id IS NULL AND i.removed = '' AND NOT i.discarded ORDER BY k.id""",
         study.pk,
     )
     return [(keys.encode(*numbers), practice) for *numbers, practice in known]

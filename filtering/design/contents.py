@@ -10,17 +10,19 @@ from crowdsite.analysis import Plain
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
 from crowdsite.files.items import ItemContent
+from crowdsite.own_data import checked
+from crowdsite.phrasing import counted
 from crowdsite.studies.design.validation import as_table, at, entries, validated
 from crowdsite.studies.models import Answer, Link, Study
 from crowdsite.studies.participants import attendance
 from filtering.analysis.fold import FIXED_VOTES
-from filtering.design import criteria, items, known
+from filtering.design import criteria, duplicates, items, known, origins
 from filtering.design.forms import CriterionForm, ListedKnownForm, SetupForm
 from filtering.engine.design import MAX_CRITERIA
 from filtering.inputs import settings, team_size
-from filtering.models import Item, Setup, Vote, criteria_of, items_of, known_in
+from filtering.models import Item, Setup, Vote, criteria_of, items_of, known_in, numbered
 
-LISTS: Sequence[str] = ("criteria", "items", "known")
+LISTS: Sequence[str] = ("criteria", "searches", "items", "known")
 MAX_KNOWN = 10_000
 setup_form = SetupForm
 
@@ -32,12 +34,20 @@ def read(study: Study, document: Plain) -> None:
         with at(place):
             criteria.append(study, criterion)
     rows: list[Item] = []
+    searches, merged_into = origins.read_searches(study, document), {}
     for place, entry in entries(document, "items", lists.MAX_ITEMS):
         table = {"title": entry} if isinstance(entry, str) else entry
-        as_table(table, lists.ITEM_KEYS, place)
+        origin = checked(
+            origins.Origin, as_table(table, lists.ITEM_KEYS + origins.KEYS, place), place
+        )
         with at(place):
-            rows.append(items.build(study, len(rows) + 1, ItemContent.of(table)))
+            content = ItemContent.of({key: table[key] for key in lists.ITEM_KEYS if key in table})
+            rows.append(items.build(study, len(rows) + 1, content))
+            origins.apply(rows[-1], origin, searches)
+        if origin.duplicate_of:
+            merged_into[len(rows)] = origin.duplicate_of
     Item.objects.bulk_create(rows)
+    origins.merge(rows, merged_into)
     items.publish(study, len(rows))
     for place, entry in entries(document, "known", MAX_KNOWN):
         values = validated(ListedKnownForm, entry, place).cleaned_data
@@ -52,8 +62,10 @@ def read(study: Study, document: Plain) -> None:
 def write(study: Study) -> Iterator[tuple[str, Plain]]:
     for criterion in criteria_of(study).values("text", "guidance", "wanted"):
         yield "criteria", criterion
-    for *texts, fields in items_of(study).values_list(*items.EDITABLE, "fields").iterator():
-        item = zip(lists.ITEM_KEYS, (*texts, dict(fields)), strict=True)
+    yield from (("searches", search) for search in origins.written_searches(study))
+    contents = numbered(study).values_list(*items.EDITABLE, "fields").iterator()
+    for (*texts, fields), origin in zip(contents, origins.written_origins(study), strict=True):
+        item = [*zip(lists.ITEM_KEYS, (*texts, dict(fields)), strict=True), *origin.items()]
         yield "items", {key: value for key, value in item if value}
     names = ("item", "criterion", "answer", "practice", "explanation")
     for row in known_in(study).values_list("item__number", "criterion__number", *names[2:]):
@@ -62,18 +74,17 @@ def write(study: Study) -> Iterator[tuple[str, Plain]]:
 
 def copy_extras(source: Study, clone: Study) -> None:
     original = source.all_items.filter(number=OuterRef("number"))
-    extras = ("columns", "ris", "image", "image_description")
+    extras = ("columns", "ris", "image", "image_description", "has_borrowed_text")
     clone.all_items.update(**{name: Subquery(original.values(name)) for name in extras})
-    Setup.objects.filter(study=clone).update(
-        columns=source.filtering.columns, repeats=source.filtering.repeats
-    )
+    Setup.objects.filter(study=clone).update(columns=source.filtering.columns)
+    origins.copy_pairs(source, clone)
     if (source.uploads / "images").is_dir():
         shutil.copytree(source.uploads / "images", clone.uploads / "images")
 
 
 def obstacles(study: Study) -> list[str]:
     missing = [] if criteria_of(study).exists() else ["Add at least one criterion."]
-    return missing if study.filtering.items else [*missing, "Add some items."]
+    return missing if items_of(study).exists() else [*missing, "Add some items."]
 
 
 def cautions(study: Study) -> list[str]:
@@ -85,6 +96,10 @@ def cautions(study: Study) -> list[str]:
         found.append(
             f"Each person votes once on a question, so it gets at most {team} of the "
             f"{FIXED_VOTES} votes that a hard one can need. What stays unsettled goes to Review."
+        )
+    if doubts := duplicates.doubts(study):
+        found.append(
+            f"{counted(len(doubts), 'pair')} of records may be duplicates. See Duplicates."
         )
     if study.filtering.items and not known_in(study).exists():
         found.append(

@@ -16,8 +16,17 @@ from crowdsite.studies.log.ledger import changing_design, log_change, rebuild_af
 from crowdsite.studies.models import Study
 from filtering.analysis import keys
 from filtering.design import images
-from filtering.models import MAX_DESCRIPTION, MAX_REASON, Item, ItemTerms, Setup
+from filtering.models import (
+    MAX_DESCRIPTION,
+    MAX_REASON,
+    Item,
+    ItemTerms,
+    Search,
+    Setup,
+    searches_of,
+)
 
+BY_HAND = "Added by hand"
 EDITABLE = {"own_id": "id", "title": "title", "text": "abstract", "link": "link"}
 """The fields that an edit changes, each with its column in a RIS file."""
 
@@ -36,6 +45,7 @@ def build(study: Study, number: int, content: ItemContent | lists.ItemRow) -> It
     item.link, item.fingerprint = content.link, lists.fingerprint(content).hex()
     if isinstance(content, lists.ItemRow):
         item.columns, item.ris = content.columns, content.ris
+        item.reference = content.reference.as_json()
     return item
 
 
@@ -57,6 +67,7 @@ def check_no_import(study: Study, but: int = 0) -> int:
         raise BadInput("An import is under way. Please try again when it has finished.")
     count = Setup.objects.values_list("items", flat=True).get(study=study)
     study.all_items.filter(number__gt=count).delete()  # What a failed import left.
+    study.all_searches.filter(is_finished=False).delete()
     return count
 
 
@@ -72,6 +83,7 @@ def save(study: Study, item: Item | None, edit: Edit, by: str) -> Item:
     with changing_design(study):
         if item is None:
             item = build(study, check_no_import(study) + 1, edit)
+            item.search = _by_hand(study)
             publish(study, item.number)
         elif is_editable(item := study.all_items.get(pk=item.pk)):
             _rewrite(item, edit.model_copy(update={"fields": dict(item.fields)}))
@@ -87,6 +99,14 @@ def save(study: Study, item: Item | None, edit: Edit, by: str) -> Item:
     return item
 
 
+def _by_hand(study: Study) -> Search | None:
+    """Once the searches have been updated, what is added by hand counts with the update."""
+    if not (latest := searches_of(study).filter(update__gt=0).last()):
+        return None
+    named = {"name": BY_HAND, "source": BY_HAND, "kind": Search.Kind.OTHER, "update": latest.update}
+    return searches_of(study).filter(**named).first() or study.all_searches.create(**named)
+
+
 def _rewrite(item: Item, content: ItemContent) -> None:
     """Exports give the imported row and record, so those take the edit too."""
     edited = build(item.study, item.number, content)
@@ -97,6 +117,7 @@ def _rewrite(item: Item, content: ItemContent) -> None:
         if old == new:
             continue
         setattr(item, field, new)
+        item.has_borrowed_text &= field != "text"
         if item.ris:
             item.ris = ris_with(item.ris, column, new)
         if item.columns:
@@ -125,7 +146,8 @@ def remove(study: Study, item: Item | None) -> None:
             study.all_items.filter(number__gt=far).update(number=F("number") - far - 1)
         publish(study, count)
         if not count:
-            Setup.objects.filter(study=study).update(columns=[], repeats=0)
+            Setup.objects.filter(study=study).update(columns=[])
+            study.all_searches.all().delete()
     for name in pictures:
         images.path(study, name).unlink(missing_ok=True)
 

@@ -20,6 +20,8 @@ class State(StrEnum):
     """The crowd could not settle it, and is asked no more."""
     UNREAD = "unread"
     """Set aside with no vote, since a random sample has shown that enough was found."""
+    WITHDRAWN = "withdrawn"
+    """A duplicate, or a record that was removed. It is not screened, and never excluded."""
 
 
 @dataclass(frozen=True, slots=True)

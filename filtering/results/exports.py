@@ -1,11 +1,10 @@
 """A filtering study's columns and files in exports. See `kinds.results.Exports`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Results
-from crowdsite.files.references.writing import Record, ris_of
 from crowdsite.files.writers import csv_chunks
 from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.models import Answer, Role, Study
@@ -13,9 +12,11 @@ from crowdsite.studies.results import counting
 from crowdsite.studies.results.exports import with_own
 from crowdsite.studies.results.recomputing import current_results
 from filtering.analysis import fold
+from filtering.analysis.merges import Merges
 from filtering.engine.findings import State
-from filtering.inputs import audits
-from filtering.models import Item, criteria_of, items_of
+from filtering.inputs import audits, decisions
+from filtering.models import Item, criteria_of, items_of, records_of
+from filtering.results import citations
 
 ITEM = {"item": "The item's number in this study.", "id": "Your own id for it."}
 VERDICT = {
@@ -116,22 +117,19 @@ def confirmation(study: Study) -> Table | None:
     return Table(columns, rows())
 
 
-def kept_ris(study: Study) -> Iterator[bytes]:
-    kept = current_results(study).columns["state"] == fold.CODES[State.KEPT]
-    return ris_of(
-        Record(item.own_id, item.title, item.text, item.link, ris=item.ris)
-        for item in items_of(study).filter(number__lte=len(kept)).defer("columns").iterator()
-        if kept[item.number - 1]
-    )
+def _records(decision: str, form: str) -> Callable[[Study], Iterator[bytes]]:
+    return lambda study: citations.with_decision(study, records_of(study), decision, form)
 
 
 def crowd_kit(study: Study) -> Iterator[bytes]:
     counts = counting.Counting(current_results(study))
+    own = decisions(study)
+    head = Merges(own.duplicates, own.removed).head
     names = ("vote__item__number", "vote__criterion__number", "participant__number", "vote__value")
     votes = counting.logged(study).values_list("seq", *names)
     worker = "simulated-{}" if study.simulated else "{}"
     rows = (
-        (f"{item}:{criterion}", worker.format(person), int(value > 0))
+        (f"{head(item)}:{criterion}", worker.format(person), int(value > 0))
         for seq, item, criterion, person, value in votes.iterator()
         if value and not counts.why_not(seq)
     )
@@ -139,7 +137,20 @@ def crowd_kit(study: Study) -> Iterator[bytes]:
 
 
 DOWNLOADS: Sequence[Download] = [
-    Download("kept.ris", "Kept items", "For Zotero, EndNote and the like.", kept_ris, Role.VIEWER),
+    *(
+        Download(
+            f"{decision or 'records'}.{form}", label, about, _records(decision, form), Role.VIEWER
+        )
+        for decision, label, about in (
+            (State.KEPT, "Kept items", "With full citations, for Zotero, EndNote and the like."),
+            (
+                "",
+                "All records",
+                "Duplicates too, with sources and decisions. Design, Searches has other sets.",
+            ),
+        )
+        for form in citations.FORMATS
+    ),
     Download(
         "crowd-kit.csv",
         "Votes for Crowd-Kit",

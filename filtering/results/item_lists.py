@@ -16,7 +16,7 @@ from filtering.analysis.fold import CODES, NAMES, STATES, apply_overrides
 from filtering.analysis.text import BY_CRITERION, shown_text, telling_words
 from filtering.analysis.values import Summary
 from filtering.engine.findings import State
-from filtering.models import Item, criteria_of, items_of
+from filtering.models import Item, criteria_of, items_of, numbered
 
 GLANCE = {State.KEPT: 15, State.REVIEW: 5, State.PENDING: 5, State.REJECTED: 5, State.UNREAD: 5}
 """How many items of each state the dashboard shows before it offers the rest."""
@@ -45,13 +45,15 @@ class ItemList:
         self._items = items_of(study).filter(number__lte=self.count)
 
     def verdict(self, item: Item) -> dict[str, Any] | None:
-        if item.number > self.count:
+        if item.number > self.count or item.is_withdrawn:
             return None
         cells = {
             name: column[item.number - 1].tolist()
             for name, column in self.columns.items()
             if name not in BY_CRITERION
         }
+        if STATES[cells["state"]] is State.WITHDRAWN:  # It has only just been put back.
+            return None
         failed = self.criteria[cells["failed"] - 1] if cells["failed"] else None
         return {
             **cells,
@@ -125,16 +127,20 @@ class ItemList:
         numbers = [int(row) + 1 for row in rows]
         found = items_of(self.study).filter(number__in=numbers).defer("columns", "ris")
         by_number = {item.number: item for item in found}
-        return [self.verdict(by_number[number]) for number in numbers if number in by_number]
+        verdicts = (self.verdict(by_number[number]) for number in numbers if number in by_number)
+        return list(filter(None, verdicts))
 
     def in_state(self, state: State) -> NDArray[np.intp]:
         return np.flatnonzero(self.columns["state"][: self.count] == CODES[state])
 
     def sections(self, query: Query) -> dict[str, Any]:
-        everything = np.arange(self.count)
+        everything, every = (
+            np.arange(self.count),
+            numbered(self.study).filter(number__lte=self.count),
+        )
         sort_keys = {
             "number": lambda: everything,
-            "title": lambda: np.argsort(_rows(self._items.order_by(Lower("title"), "number"))),
+            "title": lambda: np.argsort(_rows(every.order_by(Lower("title"), "number"))),
             "probability": lambda: self.columns["probability"],
             "votes": lambda: self.columns["votes"].sum(axis=1),
         }

@@ -11,10 +11,11 @@ from crowdsite.studies.participants import attendance
 from filtering import inputs
 from filtering.analysis.values import Summary
 from filtering.design.criteria import CLARIFIED
+from filtering.design.searches import update_name
 from filtering.engine.findings import State
 from filtering.engine.text.stop import CONFIDENCE, EVERY_ITEM, fewest_finds
-from filtering.models import criteria_of, known_in
-from filtering.results import audits
+from filtering.models import criteria_of, items_of, known_in
+from filtering.results import audits, sources
 from filtering.results.item_lists import ItemList
 
 TABS: Sequence[Tab] = (
@@ -24,6 +25,8 @@ TABS: Sequence[Tab] = (
 DESIGN_TABS: Sequence[Tab] = (
     Tab("Criteria", "filtering:criteria"),
     Tab("Items", "filtering:items"),
+    Tab("Searches", "filtering:searches"),
+    Tab("Duplicates", "filtering:duplicates"),
 )
 SHARED = "It lists the kept items by title and id, and shows no participant and no single vote."
 PEOPLE_COLUMN = "Estimated accuracy"
@@ -95,12 +98,14 @@ def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Char
 
 def report(study: Study, results: Results, *, public: bool) -> Plain:
     items = ItemList(study, results)
-    summary, setup = items.summary, study.filtering
+    summary, setup, found = items.summary, study.filtering, sources.by_search(study)
     return {
         "setup": setup,
         "criteria": criteria_summaries(study, summary),
         "kept": items.verdicts(items.in_state(State.KEPT)[:REPORTED_ITEMS]),
-        "identified": summary.imported + setup.repeats,
+        "records": sources.total(found),
+        "sources": list(sources.by_source(found).items()),
+        "updates": [(update_name(n), counts) for n, counts in sources.by_update(found).items()],
         "screened": summary.kept + summary.rejected,
         **stop_facts(summary),
         "undecided": summary.pending + summary.review,
@@ -117,6 +122,7 @@ def design_facts(study: Study, words: Words) -> Plain:
         "setup": study.filtering,
         "reads_text": inputs.settings(study).reads_text,
         "confidence": CONFIDENCE,
+        "items": items_of(study).count(),
         "criteria": criteria_of(study),
         "practice": known_in(study).filter(practice=True).count(),
         "hidden": known_in(study).filter(practice=False).count(),

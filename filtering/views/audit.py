@@ -11,7 +11,7 @@ from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.researcher.actions import chosen, number_in, posted, reporting
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from filtering.engine.audit import Sizes, suggested_sizes
-from filtering.models import criteria_of, items_of
+from filtering.models import criteria_of, items_of, numbered
 from filtering.results import audits
 
 LARGEST_SAMPLE = 2000
@@ -43,7 +43,7 @@ def confirm(request: HttpRequest, study: Study) -> HttpResponse:
                 audits.draw(study, results.columns, Sizes(**form.cleaned_data), name_of(request))
             return redirect("filtering:judge", study.slug)
         if audits.may_draw(study, results.columns):
-            context.update(form=form, undecided=study.filtering.items - sum(totals))
+            context.update(form=form, undecided=items_of(study).count() - sum(totals))
         if outcome := audits.outcome(study, results.columns):
             disputed = items_of(study).filter(number__in=outcome["disputed"])
             context["audit"] = outcome
@@ -71,7 +71,7 @@ def judge(request: HttpRequest, study: Study) -> HttpResponse:
         "done": done,
         "total": len(audit.sample),
         "last": done and audit.sample[done - 1],
-        "item": items_of(study).filter(number=audits.next_item(audit) or 0).first(),
+        "item": numbered(study).filter(number=audits.next_item(audit) or 0).first(),
         "criteria": criteria_of(study),
     }
     return render(request, "filtering/judge.html", context)

@@ -27,13 +27,14 @@ from crowdsite.studies.views.researcher.actions import (
 from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of, search_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
-from filtering.design import images, items, known, texts
+from filtering.design import duplicates, images, items, known, texts
 from filtering.design.forms import KnownForm, SetupForm
 from filtering.engine.findings import State
 from filtering.engine.text.stop import EVERY_ITEM
-from filtering.models import Criterion, Item, Setup, criteria_of, items_of, known_in
-from filtering.results import pages
+from filtering.models import Criterion, Item, Setup, Vote, criteria_of, items_of, known_in, numbered
+from filtering.results import pages, sources
 from filtering.results.item_lists import ItemList, searched
+from filtering.views.duplicates import record_context
 
 REVIEW_PAGE = 10
 
@@ -70,13 +71,15 @@ def items_page(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         item = None if "remove_all" in request.POST else chosen(request, items_of(study), "remove")
         with reporting(request, "Removed."):
-            if_unchanged(request, study, item or facts).apply(items.remove, study, item)
+            fresh = if_unchanged(request, study, item or facts)
+            fresh.apply(duplicates.remove_from_draft, study, item)
         return back(request, request.path)
     search = search_of(request)
     known_now = Prefetch("known", known_in(study))
     found = searched(items_of(study), search).defer("columns", "ris").prefetch_related(known_now)
     context = {"study": study, "search": search, "page": page_of(request, found), "facts": facts()}
     context["job"] = texts.under_way(study)
+    context |= {"counts": sources.total(sources.by_search(study))}
     return render(request, "filtering/items.html", context)
 
 
@@ -115,8 +118,8 @@ def _known_facts(item: Item) -> list[object]:
 
 @study_view(kind="filtering")
 def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    item = named(request, items_of(study), number=number)
-    known_forms = _known_forms(item, posted(request))
+    item = named(request, items_of(study) if posted(request) else numbered(study), number=number)
+    known_forms, record = _known_forms(item, posted(request)), record_context(study, item)
     if request.method == "POST" and all(form.is_valid() for form in known_forms.values()):
         answers = {criterion: form.cleaned_data for criterion, form in known_forms.items()}
         sent = sum(name.endswith("-answer") for name in request.POST)
@@ -125,20 +128,23 @@ def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
             fresh = if_unchanged(request, study, lambda: _known_facts(item))
             fresh.apply(known.decide_all, item, answers, name_of(request))
         return redirect(item)
-    votes = item.votes.select_related("criterion", "answer__participant").order_by("answer__seq")
+    votes = Vote.objects.filter(item__in=record["paper"]).order_by("answer__seq")
+    votes = votes.select_related("criterion", "answer__participant")
+    later = items_of(study).filter(number__gt=item.number)
     results, page = stored_results(study), page_of(request, votes)
     counts = counting.Counting(results or Results())
     context: dict[str, Any] = {
         "study": study,
         "item": item,
+        **record,
         "page": page,
         "votes": [(vote, counts.why_not_this(vote.answer)) for vote in page],
         "known_forms": known_forms.items(),
         "known_facts": _known_facts(item),
         "has_known": known_in(study).filter(item=item).exists() or request.method == "POST",
-        "editable": items.is_editable(item),
+        "editable": not item.is_withdrawn and items.is_editable(item),
         "is_overridden_earlier": item.override and item.pk in items.overridden_earlier(study),
-        "following": item.number + 1 if item.number < study.filtering.items else None,
+        "following": later.values_list("number", flat=True).first(),
     }
     if results and (item.override or not study.ledger.is_outdated):
         listed = ItemList(study, results)

@@ -1,10 +1,15 @@
 """Importing starting terms. See `kinds.design.Importer`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from django import forms
+
+from crowdsite.analysis import Plain
 from crowdsite.files import lists
+from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import Reading, TermRow
 from crowdsite.simulator import Progress
+from crowdsite.studies.kinds.design import Preview
 from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.workers import jobs
@@ -17,22 +22,27 @@ ROLES: Mapping[str, str] = lists.TERM_ROLES
 read = lists.read_terms
 
 
-def present(study: Study, entries: Sequence[TermRow]) -> set[int]:
+def preview(study: Study, reading: Reading[TermRow]) -> Preview:
     listed = set(study.terms.filter(starting=True).values_list("folded", flat=True))
-    return {
-        entry.line
-        for entry in entries
+    present = {
+        entry.line: None
+        for entry in reading.entries
         if listed.issuperset(map(lists.folded, (entry.text, *entry.synonyms)))
     }
+    return Preview({**present, **dict(reading.duplicates)})
 
 
-def store(
-    job: Job, reading: Reading[TermRow], entries: Sequence[TermRow], progress: Progress
-) -> int:
+def form(study: Study, data: Plain | None, initial: Plain) -> forms.Form:
+    return forms.Form(data)
+
+
+def store(job: Job, reading: Reading[TermRow], progress: Progress) -> Plain:
     study = job.study
     assert study is not None
+    repeats = preview(study, reading).repeats
+    if not (listings := [Listing(*row[1:]) for row in reading.entries if row.line not in repeats]):
+        raise BadInput("The study has all of these already.")
     with changing_design(study):
-        listings = [Listing(text, synonyms, role) for _, text, synonyms, role in entries]
-        added = add_terms(study, listings, job.arguments["by"])
-        jobs.finish(job, {"added": added})
-    return added
+        result = {"added": add_terms(study, listings, job.arguments["by"])}
+        jobs.finish(job, result)
+    return result

@@ -37,8 +37,8 @@ document.addEventListener("change", ({ target }) => {
   // Refuse a file before it has been uploaded in vain.
   if (target.dataset.maxMegabytes) {
     const limit = target.dataset.maxMegabytes;
-    const tooLarge = target.files[0]?.size > limit * 2 ** 20;
-    target.setCustomValidity(tooLarge ? `This file is larger than the limit of ${limit} MB.` : "");
+    const tooLarge = [...target.files].reduce((sum, file) => sum + file.size, 0) > limit * 2 ** 20;
+    target.setCustomValidity(tooLarge ? `${target.files.length > 1 ? "Together, these are" : "This file is"} larger than the limit of ${limit} MB.` : "");
     target.reportValidity();
   }
 });

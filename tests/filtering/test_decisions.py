@@ -207,7 +207,7 @@ class Agreeing(SiteTest):
             researcher = Researcher(study := filtering_study(items=0, launch=False))
             file = SimpleUploadedFile("list.txt", source.encode())
             researcher.open("upload").submit("text", file=file)
-            shown = re.findall(r'<option value="([a-z]+)" selected', researcher.page.source)
+            shown = researcher.page.form_with("seen").hidden["seen"].split()[1:]
             for _ in range(2):  # Other roles are shown before they are imported.
                 if researcher.page.form_with("seen"):
                     researcher.press("Import", role=roles.split() if roles else shown)

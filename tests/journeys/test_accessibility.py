@@ -2,6 +2,7 @@
 
 from unittest import mock
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from crowdsite.studies import kinds
@@ -17,6 +18,7 @@ from mining.analysis import keys, table
 from mining.models import Term
 from mining.results import confirming
 from tests.browser import READING_MS, BrowserTest, press
+from tests.filtering.reviewing import Reviewer, paper, shouted
 from tests.needs import need_package
 from tests.site import Researcher, Visitor, filtering_study, link_of, make_study, mining_study
 from tests.studies.test_access import OUTSIDE_STUDIES, routes
@@ -27,6 +29,7 @@ NO_PAGES = {
     *("figure", "rehearsal-figure", "mining:rule-figure", "qr-code", "filtering:image", "download"),
     *("move", "clone", "try", "revoke", "share", "decide", "undo", "erase-record"),
     *("mining:moderate", "mining:steer", "filtering:override"),
+    *("filtering:record", "filtering:records-file", "filtering:edit-search"),
 }
 
 
@@ -102,6 +105,19 @@ class Accessibility(BrowserTest):
         page = self.signed_in(Researcher(mining_study()).user, color_scheme="dark")
         for name in ("home", "new", "password"):
             self.check(page, reverse(name))
+
+    def test_searches_and_duplicates(self):
+        me = Reviewer(filtering_study(launch=False, items=0))
+        me.search("PubMed", "Tea", shouted("Tea"), paper("Tea", pages="S12"))
+        page = self.signed_in(me.user, width=NARROWEST, color_scheme="dark")
+        for name, *arguments in (
+            ("filtering:searches",),
+            ("filtering:edit-search", me.study.all_searches.get().pk),
+            ("filtering:duplicates",),
+            ("filtering:item", 2),
+        ):
+            self.check(page, me.url(name, *arguments))
+        self.check(page, me.upload(SimpleUploadedFile("a.csv", b"title\nCaf\xe9\n")).address)
 
     def test_the_page_for_a_stale_form(self):
         researcher = Researcher(mining_study()).open("basics")

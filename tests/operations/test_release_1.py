@@ -31,6 +31,7 @@ from crowdsite.studies.answers import asking
 from crowdsite.studies.models import Lease, Study
 from crowdsite.studies.results import recomputing
 from filtering.models import Known, Setup, Vote
+from filtering.results import sources
 from mining.design import term_log
 from mining.models import Term
 from tests.operations.test_backups import run
@@ -258,6 +259,12 @@ class GoingOn(OldSite):
             for vote in votes.filter(item=known.item, criterion=known.criterion)
         }
         self.assertEqual(graded - {(False, False)}, {(True, True)})
+
+    def test_its_imports_are_a_search_with_citations_and_the_same_counts(self):
+        study = Study.objects.get(slug="audited-abstracts")
+        ((search, counts, _),) = sources.by_search(study)
+        self.assertEqual((counts.identified, counts.duplicates, counts.to_screen), (41, 1, 40))
+        self.assertEqual({item.citation.year for item in search.records.all()}, {"2020"})
 
     def test_its_decisions_on_terms_give_its_terms_when_they_are_replayed(self):
         before = list(Term.objects.order_by("pk").values())

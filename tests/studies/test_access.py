@@ -34,7 +34,7 @@ NOT_FOR_VIEWERS = {
     *("try", "delete", "history", "recruit", "qr-code", "erase"),
     *("upload", "import-preview", "import-progress"),
     *("mining:queue", "filtering:reword", "filtering:new-item", "filtering:edit-item"),
-    "filtering:judge",
+    *("filtering:judge", "filtering:edit-search"),
 }
 OUTSIDE_STUDIES = {
     *("take", "join", "withdraw", "filtering:participant-image", "results"),

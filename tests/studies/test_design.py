@@ -1,5 +1,6 @@
 """Starting a study, changing it, and its file."""
 
+import datetime
 import io
 import tempfile
 import tomllib
@@ -46,8 +47,12 @@ FULL_FILTERING = {
             "title": "שלום",
             "link": "https://example.org",
             "fields": {"b": "1", "a": "2"},
-        }
+            "reference": {"authors": ["Lee, A"], "year": "2021", "type": "book"},
+            "search": 1,
+        },
+        {"title": "Again", "duplicate_of": 1},
     ],
+    "searches": [{"name": "Main", "source": "PubMed", "date": datetime.date(2024, 3, 2)}],
     "known": [
         {"item": 1, "criterion": 1, "answer": "no", "practice": True, "explanation": "Mild."}
     ],
@@ -76,7 +81,7 @@ class StudyFile(SiteTest):
         for document, message in (
             ({"title": "T"}, "kind: Choose from mining, filtering"),
             ({"kind": "mining"}, "title: This field is required"),
-            ({**mining, "format": 2}, "newer Crowdsite"),
+            ({**mining, "format": 3}, "newer Crowdsite"),
             ({**mining, "budgett": 5}, "'budgett' is not known here. Did you mean budget"),
             ({**mining, "budget": "5"}, "budget must be a whole number"),
             ({**mining, "budget": True}, "budget must be a whole number"),

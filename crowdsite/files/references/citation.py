@@ -42,6 +42,8 @@ class Reference(NamedTuple):
     def of_cells(cls, cells: Mapping[str, str]) -> Self:
         """From cells by the names in `columns.NAMES`. It has no type unless a cell says one."""
         found = {name: " ".join(cell.split()) for name, cell in cells.items()}
+        # EBSCO writes ="12-14", so that Excel makes no date of it.
+        found |= {name: cell[2:-1] for name, cell in found.items() if cell.startswith('="')}
         year, pmid = YEAR.search(found.get("year", "")), PMID.match(found.get("pmid", ""))
         pages = re.sub(r" ?[-‐–—]+ ?", "-", found.get("pages", ""))  # noqa: RUF001
         if pages and "-" not in pages and found.get("last page", "") not in ("", pages):

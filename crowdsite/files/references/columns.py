@@ -29,7 +29,7 @@ NAMES = {
     "doi": "doi, item doi, digital object identifier, doi link",
     "pmid": "pmid, pubmed id, pub med id, medline pmid",
     "type": "type, reference type, item type, type of reference, document type, publication type, "
-    "ref type, content type, entrytype",
+    "ref type, content type, doctype, entrytype",
     "last page": "end page, page end, last page, other pages",
     "article number": "article number, art. no.",
 }
@@ -52,7 +52,14 @@ WEB_OF_SCIENCE = {
     "PT": "publication type",
 }
 """Its tables are headed by tags, among which `ID` holds keywords."""
-SOURCES = {"eid": "Scopus", "ut (unique wos id)": "Web of Science", "journal/book": "PubMed"}
+SOURCES = {
+    "central id": "Cochrane CENTRAL",
+    "pui": "Embase",
+    "nct number": "ClinicalTrials.gov",
+    "eid": "Scopus",
+    "ut (unique wos id)": "Web of Science",
+    "journal/book": "PubMed",
+}
 """Columns that only one database writes."""
 
 

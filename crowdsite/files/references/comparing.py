@@ -69,7 +69,9 @@ def compare(a: Profile, b: Profile) -> Match:
 def are_apart(a: Profile, b: Profile) -> bool:
     """Whether something forbids merging them unasked, even by way of a third record."""
     doi, pmid = _equal(a.doi, b.doi), _equal(a.pmid, b.pmid)
-    if False in (doi, pmid) or (a.notices != b.notices and not _is_subtitle_of_article(a, b)):
+    if False in (doi, pmid):
+        return True
+    if a.notices != b.notices and not (pmid or _is_subtitle_of_article(a, b)):
         return True
     if doi or pmid:
         return False
@@ -94,7 +96,9 @@ def _by_identifier(a: Profile, b: Profile, seen: Evidence) -> bool:
         return not against or is_long or (a.is_distinctive and bool(seen.authors))
     if not seen.authors or seen.pages is False or a.is_supplement or b.is_supplement:
         return False
-    if seen.title == Title.SHORTENED and seen.journal and a.reference.type != "chapter":
+    is_ahead = bool(a.volume) != bool(b.volume)  # A title is often edited before it is printed.
+    is_alike = seen.title == Title.SHORTENED or (seen.title == Title.SIMILAR and is_ahead)
+    if is_alike and seen.journal and "chapter" not in (a.reference.type, b.reference.type):
         return True
     return bool(_article_pages(a, b) or (seen.title and _abstract(a, b)))
 

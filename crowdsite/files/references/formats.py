@@ -11,6 +11,8 @@ from crowdsite.files.sheets import RisRecord, Row, Sheet, check_count
 
 START_WITHIN = 20_000
 """Databases put their search above the first record, and BibTeX files their comments."""
+OWN_IDS = {"WOS:": "Web of Science", r"CN-\d": "Cochrane CENTRAL", r"L\d{6,}$": "Embase"}
+SAMPLE = 200
 
 
 class Format(NamedTuple):
@@ -53,9 +55,13 @@ def sheet_of(text: str, name: str, form: Format) -> Sheet:
         rows.append(Row(number, list(ris.cells(record).values())))
     if not records:
         raise BadInput(f"{name} starts like a file from {form.name}, but holds no record.")
-    databases = Counter("".join(ris.values(record, "DB")[:1]) for record in records)
-    source, count = databases.most_common(1)[0]
-    source = source.partition("\n")[0] if 2 * count > len(records) else ""
-    if not source and "".join(ris.values(records[0], "AN")).startswith("WOS:"):
-        source = "Web of Science"
+    source, count = Counter(map(_database, records[:SAMPLE])).most_common(1)[0]
+    source = source if 2 * count > len(records[:SAMPLE]) else ""
     return Sheet(name, rows, records=records, format=form.name, source=source, faults=faults)
+
+
+def _database(record: RisRecord) -> str:
+    """By its id first, since Embase says MEDLINE of the records that it took from there."""
+    own_id = "".join(ris.values(record, "AN", "U2")[:1])
+    known = (source for start, source in OWN_IDS.items() if re.match(start, own_id))
+    return next(known, "") or re.split(r"\n| <", "".join(ris.values(record, "DB")[:1]))[0]

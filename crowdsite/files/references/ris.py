@@ -43,6 +43,7 @@ PMID_NOTE = re.compile(
     re.MULTILINE,
 )
 DOI_NOTE = re.compile(r"(?:doi:? *|https?://(?:dx\.)?doi\.org/)?10\.\S+", re.IGNORECASE)
+MEETING = re.compile(r"(?:conference|meeting) abstract", re.IGNORECASE)
 Fields = list[tuple[str, list[str]]]
 
 
@@ -124,6 +125,8 @@ def cells(record: RisRecord) -> dict[str, str]:
     row["link"] = row["link"] and row["link"].split()[0].rstrip(";")
     if "SP" in record and "-" not in row["pages"]:
         row["pages"] = "-".join(dict.fromkeys(filter(None, [row["pages"], *values(record, "EP")])))
+    if MEETING.match("".join(values(record, "M3"))):
+        row["type"] = "CONF"
     row["doi"] = doi_in(row["doi"]) or _doi_elsewhere(record)
     row["pmid"] = row["pmid"] or _pmid_elsewhere(record)
     return row
@@ -141,7 +144,7 @@ def _pmid_elsewhere(record: RisRecord) -> str:
     if "embase" in database:
         places = ["C5"]
     elif re.search("pubmed|medline|nlm", database):
-        places = ["AN", "ID"] if "ovid" in database else ["AN"]
+        places = ["AN", "ID"] if "ovid" in database else ["AN", "C5"]
     if numbers := [each for each in values(record, *places) if each.isdigit()]:
         return numbers[0]
     notes = (each for tag in ("AN", "C3", "N1", "UR") for each in values(record, tag))

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
 from crowdsite.files.durable import replacing
 from crowdsite.files.errors import BadInput
-from crowdsite.files.text import read_bytes
+from crowdsite.files.text import read_bytes, specimens
 from crowdsite.simulator import Progress
 from crowdsite.studies import kinds
 from crowdsite.studies.models import Job, Study
@@ -47,27 +46,42 @@ class Staged:
             raise
         return staged
 
-    def sheet(self, tab: str = "") -> lists.Sheet:
+    @classmethod
+    def queue(cls, study: Study) -> list["Staged"]:
+        """The files that were uploaded together, and still wait for their turn."""
+        begun = study.jobs.filter(name="import").values_list("arguments__token", flat=True)
+        places = {}
+        for path in (study.uploads / "incoming").glob("*.place"):
+            with suppress(FileNotFoundError):
+                places[path.stem] = path.read_text(encoding="ascii")
+        return [
+            cls(study, token) for token in sorted(places.keys() - begun, key=places.__getitem__)
+        ]
+
+    def enqueue(self, place: int) -> None:
+        self._path.with_suffix(".place").write_text(f"{time.time():.0f} {place:04}", "ascii")
+
+    @property
+    def name(self) -> str:
+        return self._path.with_suffix(".name").read_text(encoding="utf-8")
+
+    def sheet(self, tab: str = "", encoding: str = "") -> lists.Sheet:
         if not self._path.exists():
             raise BadInput("This list is imported already, or waited too long. Add it again.")
-        name = self._path.with_suffix(".name").read_text(encoding="utf-8")
-        if name == PASTED:
+        if self.name == PASTED:
             return lists.pasted_sheet(self._path.read_text(encoding="utf-8"))
-        return lists.read_sheet(read_bytes(self._path), name, tab)
+        return lists.read_sheet(read_bytes(self._path), self.name, tab, encoding)
+
+    def specimens(self) -> dict[str, str]:
+        return specimens(read_bytes(self._path))
 
     def discard(self) -> None:
-        for path in (self._path, self._path.with_suffix(".name")):
+        for path in (self._path.with_suffix(suffix) for suffix in (".place", "", ".name")):
             path.unlink(missing_ok=True)
 
     @property
     def _path(self) -> Path:
         return self.study.uploads / "incoming" / self.token
-
-
-def repeats(study: Study, reading: lists.Reading[Any]) -> dict[int, int | None]:
-    """The lines that repeat something: an earlier line, or with None, what the study has."""
-    present = dict.fromkeys(kinds.of(study).importer.present(study, reading.entries))
-    return {**present, **dict(reading.duplicates)}
 
 
 @jobs.work("import")
@@ -76,11 +90,7 @@ def run_import(job: Job, progress: Progress) -> Plain:
     importer, chosen = kinds.of(job.study).importer, job.arguments
     staged = Staged(job.study, chosen["token"])
     layout = lists.Layout(chosen["header"], tuple(chosen["roles"]))
-    reading = importer.read(staged.sheet(chosen["tab"]), layout)
-    dropped = {} if chosen["keep_repeats"] else repeats(job.study, reading)
-    entries = [entry for entry in reading.entries if entry.line not in dropped]
-    if not entries:
-        raise BadInput("The study has all of these already.")
-    added = importer.store(job, reading, entries, progress)
+    sheet = staged.sheet(chosen["tab"], chosen.get("encoding", ""))
+    result = importer.store(job, importer.read(sheet, layout), progress)
     staged.discard()
-    return {"added": added}
+    return result

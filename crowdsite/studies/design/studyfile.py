@@ -29,7 +29,7 @@ from crowdsite.studies.log.ledger import wake
 from crowdsite.studies.models import Ledger, Link, Role, Study
 from crowdsite.studies.models.study import MAX_SEED
 
-FORMAT = 1
+FORMAT = 2
 SECTIONS = (BasicsForm, ConsentForm, RecruitingForm)
 MAX_SLUG = 50
 

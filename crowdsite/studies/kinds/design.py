@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from django import forms
 from django.db.models import QuerySet
@@ -61,6 +61,17 @@ class Contents(Protocol):
         """The answers are erased within it. It then erases what only they had brought."""
 
 
+class Preview(NamedTuple):
+    """What importing a list would do."""
+
+    repeats: Mapping[int, int | None]
+    """The lines that repeat something: an earlier line, or with None, what the study has."""
+    doubtful: int = 0
+    """How many pairs a person would be asked about."""
+    details: Plain = {}
+    """The first values of the importer's form."""
+
+
 class Importer(Protocol):
     NOUN: str
     PAGE: str
@@ -69,10 +80,10 @@ class Importer(Protocol):
 
     def read(self, sheet: lists.Sheet, layout: lists.Layout) -> lists.Reading[Any]: ...
 
-    def present(self, study: Study, entries: Sequence[Any]) -> set[int]:
-        """The lines of those entries that the study has already."""
+    def preview(self, study: Study, reading: lists.Reading[Any]) -> Preview: ...
 
-    def store(
-        self, job: Job, reading: lists.Reading[Any], entries: Sequence[Any], progress: Progress
-    ) -> int:
-        """Add all of these entries or none, and say how many. The reading's others are repeats."""
+    def form(self, study: Study, data: Plain | None, initial: Plain) -> forms.Form:
+        """What else to ask about a list. Its cleaned data become the job's `details`."""
+
+    def store(self, job: Job, reading: lists.Reading[Any], progress: Progress) -> Plain:
+        """Add the whole list or none of it, and say how many were `added`."""

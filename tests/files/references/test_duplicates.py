@@ -48,6 +48,7 @@ class PairTests(TestCase):
             (record(pages="e1234"), record(pages="1-9")),
             (record(**DOI), record("Grüner Tee bei Schlaflosigkeit", **DOI)),
             (record(**DOI), record(doi="10.5555/TEA", year="2019", journal="", **NO_PLACE)),
+            (record(**DOI), record(TITLE.replace("randomised", "blinded"), **DOI, **NO_PLACE)),
             (record(pmid="12"), record(pmid="12", authors=(), year="", **NO_PLACE)),
         )
 

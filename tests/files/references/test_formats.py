@@ -51,6 +51,7 @@ class FormatTests(TestCase):
             ("DB  - Scopus\nC2  - 12", "12"),
             ("DB  - Embase\nAN  - 77\nC5  - 12", "12"),
             ("DB  - Embase\nAN  - 77", ""),
+            ("DB  - Medline\nC5  - 12", "12"),
             ("C3  - PUBMED 12,EMBASE 77", "12"),
             ("UR  - https://pubmed.ncbi.nlm.nih.gov/12/", "12"),
             ("N1  - Comment in: J Rest. PMID: 77", ""),
@@ -58,6 +59,14 @@ class FormatTests(TestCase):
         ):
             item = items(f"TY  - JOUR\nTI  - Tea\n{tags}\nER  -\n").entries[0]
             self.assertEqual((item.title, item.reference.pmid), ("Tea", pmid), tags)
+
+    def test_a_table_from_a_register_or_from_ebsco_has_its_citation(self):
+        text = (
+            'Title,Source,Volume,Pages,PubMed ID,PLink\nTea,Rest,4,="1-9",PUBMED 12,http://a.org\n'
+        )
+        item = items(text).entries[0]
+        self.assertEqual((str(item.reference), item.reference.pmid), ("Rest 4, 1-9", "12"))
+        self.assertEqual(item.link, "http://a.org")
 
     def test_a_stray_quotation_mark_in_web_of_science_swallows_nothing(self):
         text = 'PT\tTI\tSO\tUT\nJ\t"Why tea? A survey\tRest\t1\nJ\tPies of 12"\tRest\t2\n'
@@ -76,6 +85,7 @@ class FormatTests(TestCase):
             ("<xml><records></records></xml>", "holds no record"),
             ("1. J Rest. 2021;4:10.\n\nTea.\n\nPMID: 900001\n", "PubMed's abstract"),
             ("<1>\nVN  - Ovid\nUI  - 12\nTI  - Tea\nSO  - Rest\n", "tagged format"),
+            ("Record #1 of 2\nID: CN-1\nTI: Tea\n", "Cochrane's plain text"),
             ("Your session has ended.\n", "no reference in a known format"),
         ):
             with self.subTest(cause), self.assertRaisesRegex(BadInput, cause):

@@ -1,0 +1,81 @@
+"""Any set of records as RIS or CSV, with full citations and whatever further columns are given."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import reduce
+from typing import TypeAlias
+
+from django.db.models import QuerySet
+
+from crowdsite.analysis import Cell
+from crowdsite.files.references.citation import Reference
+from crowdsite.files.references.writing import Record, csv_of, ris_of
+from crowdsite.studies.models import Study
+from crowdsite.studies.results.recomputing import current_results
+from filtering.analysis.fold import STATES
+from filtering.design.papers import Papers
+from filtering.models import Item, criteria_of, records_of, searches_of
+
+Columns: TypeAlias = Mapping[str, Callable[[Item], Cell]]
+"""Each further column's name, with what gives its cell. RIS gets them as notes."""
+
+FORMATS = ("ris", "csv")
+DUPLICATE, REMOVED = "duplicate", "removed"
+
+
+def export(study: Study, items: Iterable[Item], columns: Columns, form: str) -> Iterator[bytes]:
+    """A paper's citation is completed from its duplicates, which may have a DOI that it lacks."""
+    papers = Papers(study)
+    merged = records_of(study).exclude(duplicate_of=None).values_list("pk", "reference")
+    cited = {pk: Reference.of_json(values) for pk, values in merged.iterator()}
+
+    def record(item: Item) -> Record:
+        others = (cited[row.pk] for row in papers.records.get(item.pk, ()) if row.pk in cited)
+        reference = reduce(Reference.filled_from, others, item.citation)
+        extra = {name: cell(item) for name, cell in columns.items()}
+        return Record(item.own_id, item.title, item.text, item.link, reference, item.ris, extra)
+
+    records = map(record, items)
+    return ris_of(records) if form == "ris" else csv_of(records, list(columns))
+
+
+def usual_columns(study: Study) -> dict[str, Callable[[Item], Cell]]:
+    """Where each record came from, and what was decided."""
+    columns, papers = current_results(study).columns, Papers(study)
+    searches = {search.pk: search for search in searches_of(study)}
+    criteria = dict(criteria_of(study).values_list("number", "text"))
+
+    def decision(item: Item) -> str:
+        if item.is_withdrawn:
+            return DUPLICATE if item.duplicate_of_id else REMOVED
+        return STATES[int(columns["state"][item.number - 1])].value
+
+    def reason(item: Item) -> str:
+        if item.is_withdrawn:
+            return item.removed
+        failed = criteria.get(int(columns["failed"][item.number - 1]))
+        return item.override_reason or (f"Failed: {failed}" if failed else "")
+
+    def of_search(name: str) -> Callable[[Item], Cell]:
+        return lambda item: str(getattr(searches.get(item.search_id or 0), name, "") or "")
+
+    return {
+        "item": lambda item: item.number,
+        "decision": decision,
+        "reason": reason,
+        "duplicate_of": lambda item: (
+            item.duplicate_of_id and papers.rows[papers.head(item.pk)].number
+        ),
+        "source": of_search("source"),
+        "search": of_search("name"),
+        "searched_on": of_search("date"),
+        "update": of_search("update"),
+    }
+
+
+def with_decision(study: Study, records: QuerySet[Item], wanted: str, form: str) -> Iterator[bytes]:
+    """Those of the records that have this decision. An empty one takes them all."""
+    columns = usual_columns(study)
+    every = records.defer("columns").iterator()
+    yield from export(
+        study, (i for i in every if wanted in ("", columns["decision"](i))), columns, form
+    )

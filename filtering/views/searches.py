@@ -1,0 +1,127 @@
+"""The pages on searches: their counts, their details, and their records as files."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from django import forms
+from django.db.models import QuerySet
+from django.forms import model_to_dict
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from crowdsite.studies.design.importing import Staged
+from crowdsite.studies.kinds.results import Download
+from crowdsite.studies.models import Role, Study
+from crowdsite.studies.results import bundling
+from crowdsite.studies.views.researcher.actions import posted, reporting
+from crowdsite.studies.views.researcher.guards import Gone, if_unchanged
+from crowdsite.studies.views.researcher.listing import page_of
+from crowdsite.studies.views.researcher.permissions import name_of, study_view
+from filtering.design import duplicates, searches
+from filtering.design.searches import SearchForm
+from filtering.engine.findings import State
+from filtering.models import Item, records_of, searches_of
+from filtering.results import citations, sources
+from filtering.results.item_lists import searched
+
+MEDIA_TYPES = {"ris": "application/x-research-info-systems", "csv": "text/csv"}
+DECISIONS = [state.value for state in State if state != State.WITHDRAWN]
+
+
+class RecordsForm(forms.Form):
+    decision = forms.ChoiceField(
+        label="Decision",
+        required=False,
+        choices=[
+            ("", "Any, duplicates included"),
+            *(
+                (each, each.capitalize())
+                for each in (*DECISIONS, citations.DUPLICATE, citations.REMOVED)
+            ),
+        ],
+    )
+    search = forms.ChoiceField(label="From", required=False)
+    words = forms.CharField(label="With these words in the title", max_length=200, required=False)
+
+    def __init__(self, study: Study, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        found = searches_of(study)
+        updates = sorted({search.update for search in found})
+        self.fields["search"].choices = [  # type: ignore[attr-defined]
+            ("", "Any search"),
+            *((f"update-{n}", searches.update_name(n)) for n in updates if len(updates) > 1),
+            *((search.pk, search.name) for search in found),
+        ]
+
+    def records(self, study: Study) -> QuerySet[Item]:
+        records = searched(records_of(study), self.cleaned_data["words"])
+        kind, _, number = self.cleaned_data["search"].rpartition("-")
+        if kind and number == "0":
+            return records.exclude(search__update__gt=0)
+        return (
+            records.filter(**{"search__update" if kind else "search": number})
+            if number
+            else records
+        )
+
+
+@study_view(kind="filtering")
+@require_safe
+def searches_page(request: HttpRequest, study: Study) -> HttpResponse:
+    found = sources.by_search(study)
+    parts = [(n, list(part)) for n, part in groupby(found, key=lambda each: each.search.update)]
+    context = {
+        "study": study,
+        "updates": [(searches.update_name(n), part, sources.total(part)) for n, part in parts],
+        "total": sources.total(found),
+        "doubtful": len(duplicates.doubts(study)),
+        "queue": Staged.queue(study) if study.can_edit else [],
+        "page": page_of(request, records_of(study).exclude(removed="").defer("columns", "ris")),
+        "form": RecordsForm(study),
+    }
+    return render(request, "filtering/searches.html", context)
+
+
+@study_view(see=Role.EDITOR, kind="filtering")
+def edit_search(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    if request.method == "POST" and not searches_of(study).filter(pk=number).exists():
+        raise Gone
+    search = get_object_or_404(searches_of(study), pk=number)
+
+    def stored() -> SearchForm:
+        return SearchForm(study, None, model_to_dict(searches_of(study).get(pk=number)))
+
+    if "delete" in request.POST:
+        with reporting(request, "Deleted."):
+            if_unchanged(request, study, search).apply(searches.delete, search, name_of(request))
+        return redirect("filtering:searches", study.slug)
+    form = SearchForm(study, posted(request), model_to_dict(search))
+    if form.is_valid():
+        with reporting(request, "Saved."):
+            fresh = if_unchanged(request, study, stored)
+            fresh.apply(searches.change, search, form.cleaned_data, name_of(request))
+        return redirect("filtering:searches", study.slug)
+    return render(
+        request, "filtering/edit_search.html", {"study": study, "form": form, "search": search}
+    )
+
+
+@study_view(kind="filtering")
+@require_safe
+def records_file(request: HttpRequest, study: Study) -> StreamingHttpResponse:
+    form, suffix = RecordsForm(study, request.GET), request.GET.get("format", "")
+    if not form.is_valid() or suffix not in MEDIA_TYPES:
+        raise Http404
+    decision = form.cleaned_data["decision"]
+
+    def chunks(study: Study) -> Iterator[bytes]:
+        return citations.with_decision(study, form.records(study), decision, suffix)
+
+    name = f"{study.slug}-{decision or 'records'}.{suffix}"
+    return StreamingHttpResponse(
+        bundling.stream(study, Download(name, "", "", chunks)),
+        content_type=MEDIA_TYPES[suffix],
+        headers={"Content-Disposition": content_disposition_header(True, name)},
+    )
