@@ -144,8 +144,8 @@ class Item(models.Model):
     removed = models.CharField(max_length=MAX_REASON, blank=True)
     # Its search was deleted or corrected. It counts nowhere, and stays for its number's sake.
     discarded = models.BooleanField(default=False)
-    # Whether its text is that of a duplicate, since it came with none.
-    has_borrowed_text = models.BooleanField(default=False)
+    # The id of the duplicate whose text it shows, if it came with none. That row may be gone.
+    text_lender = models.PositiveBigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_item")]

@@ -30,6 +30,9 @@ def shown_text(title: str, text: str, fields: Mapping[str, str]) -> str:
 def reading_of(settings: Settings, decisions: Decisions, items: Iterable[Terms]) -> Reading | None:
     if not (settings.reads_text and decisions.criteria):
         return None
+    # A duplicate's words would make each of its paper's words look common.
+    withdrawn = {*dict(decisions.duplicates), *decisions.removed}
+    items = (b"" if number in withdrawn else terms for number, terms in enumerate(items, 1))
     if (corpus := Corpus(items)).size != decisions.items:
         raise ValueError(f"{corpus.size} items have a text, where there are {decisions.items}")
     return Reading(

@@ -74,7 +74,7 @@ def write(study: Study) -> Iterator[tuple[str, Plain]]:
 
 def copy_extras(source: Study, clone: Study) -> None:
     original = source.all_items.filter(number=OuterRef("number"))
-    extras = ("columns", "ris", "image", "image_description", "has_borrowed_text")
+    extras = ("columns", "ris", "image", "image_description", "text_lender")
     clone.all_items.update(**{name: Subquery(original.values(name)) for name in extras})
     Setup.objects.filter(study=clone).update(columns=source.filtering.columns)
     origins.copy_pairs(source, clone)

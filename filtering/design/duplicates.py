@@ -77,10 +77,13 @@ def merge(one: Item, other: Item, by: str) -> None:
 
 
 def undo_merge(item: Item, by: str) -> None:
-    """It is screened by itself again, with its own votes and any duplicates that it had."""
+    """It is screened by itself again, with its own votes and any duplicates that it had.
+
+    It is read even if the study has stopped, since the researcher asked for that.
+    """
     with changing_design(study := item.study):
         merged = study.all_items.filter(pk=item.pk, discarded=False).exclude(duplicate_of=None)
-        if merged.update(duplicate_of=None):
+        if merged.update(duplicate_of=None, must_read=not study.is_draft):
             _regroup(study, item.pk)
             log_change(study, by, f"Undid the merge of item {item.number}.")
 
@@ -128,7 +131,8 @@ def remove_from_draft(study: Study, item: Item | None) -> None:
 
 def put_back(item: Item, by: str) -> None:
     with changing_design(item.study):
-        if Item.objects.filter(pk=item.pk).exclude(removed="").update(removed=""):
+        removed = Item.objects.filter(pk=item.pk).exclude(removed="")
+        if removed.update(removed="", must_read=not item.study.is_draft):
             log_change(item.study, by, f"Put item {item.number} back.")
 
 

@@ -117,7 +117,8 @@ def _rewrite(item: Item, content: ItemContent) -> None:
         if old == new:
             continue
         setattr(item, field, new)
-        item.has_borrowed_text &= field != "text"
+        if field == "text":
+            item.text_lender = 0
         if item.ris:
             item.ris = ris_with(item.ris, column, new)
         if item.columns:

@@ -96,9 +96,9 @@ class Matching:
 
 
 def _candidates(study: Study) -> dict[int, Candidate]:
-    names = ("pk", "own_id", "title", "opening", "has_borrowed_text", "fingerprint", "reference")
+    names = ("pk", "own_id", "title", "opening", "text_lender", "fingerprint", "reference")
     rows = numbered(study).annotate(opening=Left("text", ABSTRACT_OPENING)).values_list(*names)
     return {
-        pk: Candidate(own_id, title, "" if is_borrowed else text, digest, Reference.of_json(cited))
-        for pk, own_id, title, text, is_borrowed, digest, cited in rows.iterator()
+        pk: Candidate(own_id, title, "" if lender else text, digest, Reference.of_json(cited))
+        for pk, own_id, title, text, lender, digest, cited in rows.iterator()
     }

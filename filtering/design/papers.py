@@ -16,10 +16,10 @@ from crowdsite.studies.models import Lease, Study
 from filtering.analysis import keys
 from filtering.analysis.merges import heads_of
 from filtering.design import images, items
-from filtering.models import Item, numbered
+from filtering.models import Item, ItemTerms, numbered
 
 ORIGIN = ("search_id", "own_id", "reference", "columns", "ris", "discarded")
-SHOWN = ("title", "text", "link", "fields", "fingerprint", "has_borrowed_text")
+SHOWN = ("title", "text", "link", "fields", "fingerprint", "text_lender")
 BATCH = 500
 
 
@@ -77,6 +77,7 @@ def settle(study: Study, unseen_above: int) -> None:
     unseen = {head for head in heirs if papers.rows[head].number not in seen}
     _copy(SHOWN + ORIGIN, ((heirs[head], head) for head in unseen))
     _copy(ORIGIN, ((heirs[head], head) for head in heirs.keys() - unseen))
+    _forget_terms(unseen)
     papers = Papers(study)
     gone = {pk for pk, row in papers.rows.items() if row.discarded} | set(heirs.values())
     lowest = 0 if study.is_draft else unseen_above
@@ -113,21 +114,24 @@ def _delete(study: Study, papers: Papers, doomed: set[int]) -> None:
 def lend_texts(study: Study, seen: Collection[int]) -> None:
     """A head that came with no abstract shows that of a duplicate, for as long as it has one."""
     papers, references = Papers(study), numbered(study).exclude(reference={})
-    borrowers = set(references.filter(has_borrowed_text=True).values_list("pk", flat=True))
-    empty = set(references.filter(text="").values_list("pk", flat=True))
-    lacking, loans = borrowers | empty, {}
-    for head in lacking & papers.records.keys():
-        lenders = [row.pk for row in papers.records[head] if row.pk not in lacking]
-        if lenders and (head in borrowers or papers.rows[head].number not in seen):
-            loans[head] = lenders[0]
-    returned = borrowers - loans.keys()
+    lenders = dict(references.exclude(text_lender=0).values_list("pk", "text_lender"))
+    lacking = lenders.keys() | references.filter(text="").values_list("pk", flat=True)
+    changed = {}
+    for pk in lacking:
+        offers = [row.pk for row in papers.records.get(pk, ()) if row.pk not in lacking]
+        may_change = pk in lenders or papers.rows[pk].number not in seen
+        if may_change and lenders.get(pk, 0) not in (offers or [0]):
+            changed[pk] = offers[0] if offers else 0
     update_rows(
-        "SET text = '', has_borrowed_text = %s WHERE id = %s", ((False, pk) for pk in returned)
+        "SET text = '', text_lender = %s WHERE id = %s", ((b, a) for a, b in changed.items())
     )
-    _copy(("text",), ((lender, head) for head, lender in loans.items()))
-    update_rows(
-        "SET has_borrowed_text = %s WHERE id = %s", ((True, pk) for pk in loans.keys() - borrowers)
-    )
+    _copy(("text",), ((lender, pk) for pk, lender in changed.items() if lender))
+    _forget_terms(changed)
+
+
+def _forget_terms(pks: Collection[int]) -> None:
+    for some in batches(list(pks)):
+        ItemTerms.objects.filter(item__in=some).delete()
 
 
 def batches(pks: Sequence[int]) -> Iterator[QuerySet[Item]]:

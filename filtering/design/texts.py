@@ -12,7 +12,7 @@ from crowdsite.studies.workers import jobs
 from filtering import inputs
 from filtering.analysis.text import shown_text
 from filtering.engine.text.terms import Terms, terms_of
-from filtering.models import Item, ItemTerms, items_of
+from filtering.models import Item, ItemTerms, items_of, numbered
 
 JOB = "terms"
 BATCH = 500
@@ -42,8 +42,11 @@ def under_way(study: Study) -> Job | None:
 def terms(study: Study) -> Sequence[Terms]:
     if not inputs.settings(study).reads_text:
         return []
+    found: dict[int, Terms | None] = dict.fromkeys(
+        numbered(study).values_list("pk", flat=True), b""
+    )
     rows = items_of(study).values_list("pk", "terms__packed").iterator()
-    found = {pk: None if packed is None else bytes(packed) for pk, packed in rows}
+    found |= {pk: None if packed is None else bytes(packed) for pk, packed in rows}
     missing = [pk for pk, packed in found.items() if packed is None]
     for start in range(0, len(missing), BATCH):
         found.update((pk, terms_of(text)) for pk, text in _texts(missing[start : start + BATCH]))

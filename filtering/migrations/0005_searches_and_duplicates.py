@@ -26,8 +26,8 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="item",
-            name="has_borrowed_text",
-            field=models.BooleanField(default=False),
+            name="text_lender",
+            field=models.PositiveBigIntegerField(default=0),
         ),
         migrations.AddField(
             model_name="item",

@@ -11,7 +11,7 @@ from crowdsite.files.references.citation import Reference
 from crowdsite.files.references.writing import Record, csv_of, ris_of
 from crowdsite.studies.models import Study
 from crowdsite.studies.results.recomputing import current_results
-from filtering.analysis.fold import STATES
+from filtering.analysis.fold import NAMES, STATES
 from filtering.design.papers import Papers
 from filtering.models import Item, criteria_of, records_of, searches_of
 
@@ -47,7 +47,7 @@ def usual_columns(study: Study) -> dict[str, Callable[[Item], Cell]]:
     def decision(item: Item) -> str:
         if item.is_withdrawn:
             return DUPLICATE if item.duplicate_of_id else REMOVED
-        return STATES[int(columns["state"][item.number - 1])].value
+        return NAMES[STATES[int(columns["state"][item.number - 1])]]
 
     def reason(item: Item) -> str:
         if item.is_withdrawn:

@@ -45,7 +45,7 @@ def _fields(item: Item) -> dict[str, str]:
         "Pages": cited.pages,
         "DOI": cited.doi,
         "PubMed id": cited.pmid,
-        "Abstract" if cited.type else "Text": "" if item.has_borrowed_text else item.text,
+        "Abstract" if cited.type else "Text": "" if item.text_lender else item.text,
     }
 
 

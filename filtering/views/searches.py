@@ -19,6 +19,7 @@ from crowdsite.studies.views.researcher.actions import posted, reporting
 from crowdsite.studies.views.researcher.guards import Gone, if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
+from filtering.analysis.fold import NAMES
 from filtering.design import duplicates, searches
 from filtering.design.searches import SearchForm
 from filtering.engine.findings import State
@@ -27,7 +28,7 @@ from filtering.results import citations, sources
 from filtering.results.item_lists import searched
 
 MEDIA_TYPES = {"ris": "application/x-research-info-systems", "csv": "text/csv"}
-DECISIONS = [state.value for state in State if state != State.WITHDRAWN]
+DECISIONS = [name for state, name in NAMES.items() if state != State.WITHDRAWN]
 
 
 class RecordsForm(forms.Form):

@@ -2,7 +2,8 @@
 
 from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
-from filtering.design import duplicates, known
+from filtering.design import duplicates, known, texts
+from filtering.engine.text.terms import terms_of
 from tests.filtering.reviewing import paper, shouted
 from tests.filtering.test_searches import SearchTest
 from tests.site import Visitor
@@ -44,6 +45,23 @@ class Merging(SearchTest):
         self.assertEqual(self.votes(), before)
         self.assertTrue(other.refresh().page.question)
 
+    def test_a_study_that_reads_the_words_goes_on_and_replays_with_duplicates(self):
+        names = [
+            f"{first}{second}" for first in "ABCDEFGH" for second in ("tea", "nap", "walk", "pie")
+        ]
+        papers = [
+            paper(name, f"About {name[1:]}.", volume=str(n)) for n, name in enumerate(names, 1)
+        ]
+        self.me.search("PubMed", papers[0], *papers)
+        self.launch()
+        visitor = Visitor(self.study)
+        for _ in range(8):
+            visitor.answer(vote=3 if "tea" in visitor.pair[0] else -3)
+        self.me.open("filtering:item", 3).press("Merge the two", other="4")
+        self.assertIsNotNone(self.summary(self.study)["text"])
+        self.assertEqual(self.summary(self.study)["imported"], 31)
+        self.assertEqual(differences(Bundle(self.me.saved_bundle())), [])
+
     def test_nobody_is_asked_about_a_duplicate_or_a_removed_record(self):
         self.me.search("PubMed", "Tea", shouted("Tea"), "Naps")
         practice = {"answer": "yes", "practice": True, "explanation": ""}
@@ -68,6 +86,7 @@ class Merging(SearchTest):
         self.me.search("PubMed", "Tea").search("Embase", shouted("Tea", text="It helps."))
         head, duplicate = self.study.all_items.order_by("number")
         self.assertEqual(head.text, "It helps.")
+        self.assertEqual(texts.terms(self.me.fresh), [terms_of(f"{head.title}\nIt helps."), b""])
         duplicates.undo_merge(duplicate, "")
         head.refresh_from_db()
         self.assertEqual(head.text, "")
