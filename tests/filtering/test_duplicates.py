@@ -47,7 +47,9 @@ class Merging(SearchTest):
 
     def test_a_study_that_reads_the_words_goes_on_and_replays_with_duplicates(self):
         names = [
-            f"{first}{second}" for first in "ABCDEFGH" for second in ("tea", "nap", "walk", "pie")
+            f"{first}{second}"
+            for first in "ABCDEFGHIJKLMNO"
+            for second in ("tea", "nap", "walk", "pie")
         ]
         papers = [
             paper(name, f"About {name[1:]}.", volume=str(n)) for n, name in enumerate(names, 1)
@@ -59,7 +61,7 @@ class Merging(SearchTest):
             visitor.answer(vote=3 if "tea" in visitor.pair[0] else -3)
         self.me.open("filtering:item", 3).press("Merge the two", other="4")
         self.assertIsNotNone(self.summary(self.study)["text"])
-        self.assertEqual(self.summary(self.study)["imported"], 31)
+        self.assertEqual(self.summary(self.study)["imported"], 59)
         self.assertEqual(differences(Bundle(self.me.saved_bundle())), [])
 
     def test_nobody_is_asked_about_a_duplicate_or_a_removed_record(self):
