@@ -34,19 +34,6 @@ FURTHER_LINK = re.compile(r"[;,]?\s+(?=https?://)|;(?=https?://)", re.IGNORECASE
 MISSING = {"NA", "[No abstract available]"}
 """What R and Scopus write for nothing."""
 REFERENCE_FILES = (".ris", ".bib", ".nbib", ".ciw", ".enw")
-OTHER_FORMATS = {
-    "PubMed's abstract or summary format": r"1[.:] [\s\S]*?\bPMID: \d",
-    "PubMed's XML": r"<[\s\S]{0,400}?<PubmedArticle",
-    "a tagged format that is not known here": r"(?:.*\n){0,20}?(?:[A-Z][A-Z\d]{1,3}  - .*\n\s*){3}",
-    "Cochrane's plain text": r"Record #\d+ of \d+\n[A-Z]{2}: ",
-    "Scopus's plain text": r"Scopus\nEXPORT DATE:",
-    "Embase's plain text": r"(?:.*\n){0,8}?RECORD 1\s+TITLE\n",
-    "HTML or XML": r"(?i)<(\?xml|!doctype|html|table)",
-    "JSON": r'(\[\s*)?\{\s*"',
-    "PDF": r"%PDF-",
-    "RTF": r"\{\\rtf",
-}
-"""How they start. Each would otherwise pass for a list with one item a line."""
 
 
 class ItemRow(NamedTuple):
@@ -120,9 +107,7 @@ def _text_sheet(text: str, name: str) -> Sheet:
         raise BadInput(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
     if form := formats.format_of(text):
         return formats.sheet_of(text, name, form)
-    for other, start in OTHER_FORMATS.items():
-        if re.match(start, text[: formats.START_WITHIN].lstrip()):
-            raise BadInput(f"{name} is in {other}. Save it as RIS, PubMed, BibTeX, CSV or xlsx.")
+    formats.refuse_others(text, name)
     if text.count("\n") > MAX_LINES:
         raise BadInput(f"{name} is past the limits of {MAX_ITEMS:,} items and {MAX_LINES:,} lines.")
     is_table = name.lower().endswith((".csv", ".tsv"))

@@ -33,6 +33,19 @@ FORMATS = (
     Format("EndNote XML", r"\A\s*<[\s\S]{0,500}?<records>", xml_records.endnote),
     Format("RefWorks XML", r"\A\s*(?:<\?.*?>\s*)?<refworks\b", xml_records.refworks),
 )
+OTHER_FORMATS = {
+    "PubMed's abstract or summary format": r"1[.:] [\s\S]*?\bPMID: \d",
+    "PubMed's XML": r"<[\s\S]{0,400}?<PubmedArticle",
+    "a tagged format that is not known here": r"(?:.*\n){0,20}?(?:[A-Z][A-Z\d]{1,3}  - .*\n\s*){3}",
+    "Cochrane's plain text": r"Record #\d+ of \d+\n[A-Z]{2}: ",
+    "Scopus's plain text": r"Scopus\nEXPORT DATE:",
+    "Embase's plain text": r"(?:.*\n){0,8}?RECORD 1\s+TITLE\n",
+    "HTML or XML": r"(?i)<(\?xml|!doctype|html|table)",
+    "JSON": r'(\[\s*)?\{\s*"',
+    "PDF": r"%PDF-",
+    "RTF": r"\{\\rtf",
+}
+"""How they start. Each would otherwise pass for a list with one item a line."""
 
 
 def format_of(text: str) -> Format | None:
@@ -41,6 +54,12 @@ def format_of(text: str) -> Format | None:
     found = [(re.search(each.start, opening, re.MULTILINE), each) for each in FORMATS]
     starts = {each: match.start() for match, each in found if match}
     return min(starts, key=starts.__getitem__, default=None)
+
+
+def refuse_others(text: str, name: str) -> None:
+    for other, start in OTHER_FORMATS.items():
+        if re.match(start, text[:START_WITHIN].lstrip()):
+            raise BadInput(f"{name} is in {other}. Save it as RIS, PubMed, BibTeX, CSV or xlsx.")
 
 
 def sheet_of(text: str, name: str, form: Format) -> Sheet:
