@@ -6,6 +6,7 @@ It also takes an identifier or the same place in a journal, and nothing that spe
 Each field agrees (True), disagrees (False) or says nothing (None).
 """
 
+from collections import Counter
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -120,7 +121,7 @@ def _by_place(a: Profile, b: Profile, seen: Evidence) -> bool:
         if a.is_distinctive:
             return bool(seen.authors or seen.journal or length)
         return bool(length) or (bool(seen.authors) and seen.issue is not False)
-    if not (seen.authors and length):
+    if not (seen.authors and length) or _numbers_differ(a, b):
         return False
     return seen.title == Title.SHORTENED or (seen.title == Title.SIMILAR and not starts_anew)
 
@@ -183,6 +184,12 @@ def _title(a: Profile, b: Profile) -> Title:
     if len(longer) > len(shorter) + 3 and (longer.startswith(shorter) or longer.endswith(shorter)):
         return Title.SHORTENED
     return Title.SIMILAR if is_similar else Title.OTHER
+
+
+def _numbers_differ(a: Profile, b: Profile) -> bool:
+    """Whether each title has a number that the other lacks, as in a series."""
+    mine, theirs = (Counter(filter(str.isdigit, each.words)) for each in (a, b))
+    return bool(mine - theirs and theirs - mine)
 
 
 def _is_respelt(one: list[str], other: list[str]) -> bool:

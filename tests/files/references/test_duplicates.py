@@ -66,6 +66,7 @@ class PairTests(TestCase):
             record(f"Erratum: {TITLE}", pages=""),
             record(f"{TITLE} [Reply]", pages=""),
             record(TITLE.replace("type 1", "type 2"), pages=""),
+            record(TITLE.replace("type 1", "type 2")),
             record(TITLE.replace("typical", "atypical"), pages=""),
             (record(**abstract), record(**NO_PLACE)),
             (record(**abstract), record(TITLE.replace("Green", "Black"), **abstract)),
