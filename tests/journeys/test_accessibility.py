@@ -30,6 +30,7 @@ NO_PAGES = {
     *("move", "clone", "try", "revoke", "share", "decide", "undo", "erase-record"),
     *("mining:moderate", "mining:steer", "filtering:override"),
     *("filtering:record", "filtering:records-file", "filtering:edit-search"),
+    *("filtering:send", "filtering:read-all"),
 }
 
 
