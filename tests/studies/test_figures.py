@@ -22,7 +22,7 @@ from tests.needs import need
 from tests.site import Researcher, Visitor, filtering_study
 
 CHINESE, HEBREW = "这个食谱是否适合素食者", "האם זה טעים?"
-SUMMARY = {"imported": 9, "kept": 4, "rejected_by_hand": 1, "review": 0, "pending": 0}
+SUMMARY = {"imported": 9, "kept": 4, "rejected_by_hand": 1, "review": 0, "pending": 0, "unread": 0}
 
 
 def flow(*names):
