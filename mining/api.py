@@ -1,9 +1,10 @@
 """The mining engine from Python, on answers in hand or as a live study. See docs/python.md."""
 
-from collections.abc import Hashable, Iterable
+from collections import ChainMap
+from collections.abc import Hashable, Iterable, Mapping, MutableMapping, Sized
 from dataclasses import replace
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
@@ -12,6 +13,7 @@ from crowdsite.engine.asking import Pause
 from crowdsite.engine.desk import Desk
 from crowdsite.engine.sitting import USUAL_SITTING, Sitting
 from crowdsite.files.errors import BadInput
+from crowdsite.files.lists import folded, spaced
 from crowdsite.own_data import checked, own_row, own_rows
 from mining.analysis import table
 from mining.analysis.fold import design_of
@@ -28,7 +30,15 @@ LEASE_ANSWERS = 200
 
 
 def _as_terms(side: object) -> list[str]:
-    return sorted(map(str, side)) if isinstance(side, list | tuple | set) else [str(side)]
+    terms = list(side) if isinstance(side, Iterable) and not isinstance(side, str) else [side]
+    if any(term is None or term != term or not spaced(str(term)) for term in terms):
+        raise ValueError("a term or a list of terms, none of them blank")
+    return sorted(map(str, terms))
+
+
+def _spelled(terms: Iterable[str], spellings: MutableMapping[str, str]) -> list[str]:
+    """As on the site, case and spacing make no new term. `spellings` keeps the first of each."""
+    return [spellings.setdefault(folded(term), spaced(term)) for term in terms]
 
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1, description="a number from 0 to 1")]
@@ -38,6 +48,10 @@ Terms = Annotated[list[str], BeforeValidator(_as_terms)]
 class OwnRule(BaseModel):
     condition: Terms = Field(alias="if")
     outcome: Terms = Field(alias="then")
+
+    def spelled_as(self, spellings: MutableMapping[str, str]) -> Self:
+        sides = {side: _spelled(getattr(self, side), spellings) for side in OwnRule.model_fields}
+        return self.model_copy(update=sides)
 
     def rule(self, place: str, max_size: int, *, may_stand_alone: bool = False) -> Rule:
         """A term that stands alone is asked only how often it holds."""
@@ -56,16 +70,23 @@ class OwnAnswer(OwnRule):
     participant: Hashable = Field(description="a number or a text")
     frequency: Share
     confidence: Share
-    open: Any = False
+    open: bool = Field(False, description="true or false")
 
     @model_validator(mode="before")
     @classmethod
     def _only_an_outcome_needs_a_confidence(cls, cells: Plain) -> Plain:
-        return cells if cells.get("frequency") and cells.get("then") else {**cells, "confidence": 0}
+        then = cells.get("then", ())
+        has_outcome = not isinstance(then, Sized) or len(then) > 0
+        return cells if cells.get("frequency") and has_outcome else {**cells, "confidence": 0}
 
     def answer(self, person: int, rule: Rule) -> RuleAnswer:
         follows = self.confidence if self.frequency and self.outcome else None
-        return RuleAnswer(person, rule, self.frequency, follows, bool(self.open))
+        return RuleAnswer(person, rule, self.frequency, follows, self.open)
+
+
+class Visitor(BaseModel):
+    participant: Hashable = Field(description="a number or a text")
+    group: Hashable = Field(None, description="a number or a text")
 
 
 class SurveyOptions(Settings):
@@ -124,16 +145,20 @@ class Survey:
             "support": support,
             "confidence": confidence,
             "seed": seed,
-            "terms": terms if isinstance(terms, str) else list(terms),
-            "rules": list(rules),
+            "terms": terms,
+            "rules": [rules] if isinstance(rules, Mapping) else rules,
             "max_size": max_size,
             "sitting": sitting,
             "screen": screen,
             "strategy": strategy,
         }
-        options = checked(SurveyOptions, given)
-        hypotheses = (each.rule("rules", max_size) for each in options.rules)
-        self._design = design = _design(options, options.terms, hypotheses)
+        options = checked(SurveyOptions, given, "Survey")
+        self._spellings: dict[str, str] = {}
+        terms = _spelled(options.terms, self._spellings)
+        listed = (
+            each.spelled_as(self._spellings).rule("rules", max_size) for each in options.rules
+        )
+        self._design = design = _design(options, terms, listed)
         self._miner, self._sitting = miner(design), Sitting(options.sitting)
         self._desk = Desk(self._miner, chooser(design), design.seed, self._sitting)
         self._people: dict[Hashable, int] = {}
@@ -146,9 +171,10 @@ class Survey:
 
         Asking again without an answer skips the last one. One sitting follows another.
         """
-        person = self._number(participant)
-        if group is not None:
-            self._groups[person] = group
+        visitor = own_row(Visitor, {"participant": participant, "group": group}, "The question")
+        person = self._number(visitor.participant)
+        if visitor.group is not None:
+            self._groups[person] = visitor.group
         if self._asked_at.pop(person, None) is not None:
             self._desk.take(person, None)
         if (visit := self._desk.visits.get(person)) and self._sitting.is_over(visit.answers):
@@ -164,8 +190,11 @@ class Survey:
 
     def tell(self, answer: Plain) -> None:
         """Take an answer, as `mine` does. A faulty one raises `BadInput`, and changes nothing."""
+        new: dict[str, str] = {}
         row = own_row(OwnAnswer, answer, place := "The answer")
+        row = row.spelled_as(ChainMap(new, self._spellings))
         rule = row.rule(place, self._design.max_size, may_stand_alone=not row.open)
+        self._spellings |= new
         person = self._number(row.participant)
         self._log.append(row.answer(person, rule))
         self._asked_at.pop(person, None)

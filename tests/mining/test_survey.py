@@ -4,6 +4,8 @@ from dataclasses import replace
 from itertools import islice
 from unittest import TestCase
 
+import numpy as np
+
 from crowdsite.files.errors import BadInput
 from mining.api import LEASE_ANSWERS, Survey, mine
 from mining.engine.rules import OPEN, Rule, RuleAnswer
@@ -90,6 +92,11 @@ class SurveyTests(TestCase):
             ({"frequency": 7}, "The answer: frequency must be a number from 0 to 1"),
             ({"confidence": None}, "The answer has no confidence"),
             ({"then": ["a"]}, "different terms"),
+            ({"then": ["A "]}, "different terms"),
+            ({"then": ["b", np.nan]}, "then must be a term or a list of terms, none of them blank"),
+            ({"if": [None]}, "none of them blank"),
+            ({"if": " "}, "none of them blank"),
+            ({"open": "closed"}, "open must be true or false"),
             ({"then": [], "open": True}, "two sides"),
         ):
             with self.assertRaisesRegex(BadInput, message):
@@ -97,6 +104,29 @@ class SurveyTests(TestCase):
         self.assertEqual(survey.rules(), [])
         with self.assertRaisesRegex(BadInput, "support must be between 0 and 1"):
             Survey(3, 0.3)
+
+    def test_untidy_answers_read_like_tidy_ones(self):
+        def rules(*changes):
+            survey = Survey(0.03, 0.3, terms=np.array(["a", "b", "c"]))
+            for person, change in enumerate(changes):
+                survey.tell(as_row(RuleAnswer(person, rule("a>bc"), 0.5, 0.5)) | change)
+            return survey.rules()
+
+        untidy = [
+            {"if": np.array(["a"]), "then": np.array(["c", "b"]), "open": np.False_},
+            {"if": frozenset("a"), "open": "False"},
+            {"if": " A", "then": ("B ", "c")},
+        ]
+        self.assertEqual(rules(*untidy), rules({}, {}, {}))
+
+    def test_an_empty_cell_is_no_group_and_no_participant(self):
+        survey = Survey(0.03, 0.3, screen=False)
+        for person in range(15):
+            survey.ask(f"P{person}", group=("men", np.nan, "")[person % 3])
+            survey.tell(as_row(RuleAnswer(f"P{person}", rule("a>b"), 0.5, 0.5)))
+        self.assertEqual(survey.differences(), [])
+        with self.assertRaisesRegex(BadInput, "has no participant"):
+            survey.ask(None)
 
     def test_groups_differ_only_on_the_rule_where_they_do(self):
         survey = Survey(0.03, 0.3, screen=False)
