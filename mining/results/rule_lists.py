@@ -1,6 +1,6 @@
 """Rows of the results, ready for a page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -35,6 +35,17 @@ def _caveat(lift: float) -> str:
     return "common anyway" if lift < COMMON_ANYWAY else ""
 
 
+def _outside_intervals(cells: Mapping[str, float]) -> dict[str, float]:
+    """The plain means of a rule's own answers that lie outside its intervals, as both are shown."""
+    outside = {}
+    for name in ("support", "confidence"):
+        own, low, high = cells[f"own_{name}"], cells[f"{name}_low"], cells[f"{name}_high"]
+        shown = phrasing.percent
+        if (own < low or own > high) and shown(own) not in (shown(low), shown(high)):
+            outside[name] = own
+    return outside
+
+
 class RuleList:
     def __init__(self, study: Study, columns: table.Columns, *, public: bool = False) -> None:
         self.study, self.words, self.vocabulary = study, words_of(study), vocabulary_of(study)
@@ -62,7 +73,7 @@ class RuleList:
             "state": table.STATES[self.columns["state"][row]].value,
             "often": scales.in_words(cells["support"], self.study.mining.unit),
             "related": max(cells["witnesses"] - cells["people"], 0),
-            "disagreement": table.disagreement(self.columns, row),
+            "outside": _outside_intervals(cells),
             "listed": bool(self.columns["listed"][row]),
             "caveat": _caveat(cells["lift"]),
         }

@@ -3,16 +3,20 @@
 from itertools import permutations
 from unittest import TestCase
 
+import numpy as np
+
 from crowdsite.phrasing import chance
-from crowdsite.studies.models import Role, Study
+from crowdsite.studies.models import Link, Role, Study
 from crowdsite.studies.participants import erasure
+from crowdsite.studies.results.recomputing import stored_results
 from mining.analysis import table
 from mining.analysis.vocabulary import Vocabulary
 from mining.engine.findings import Estimate, Findings, Mean
 from mining.engine.rules import Rule, RuleAnswer
 from mining.results import trials
+from mining.results.rule_lists import RuleList
 from mining.simulation import demo
-from tests.site import Researcher, SiteTest, mining_study
+from tests.site import Person, Researcher, SiteTest, link_of, mining_study
 
 COMMON = Rule.of(["pay $5 or $6"], ["drink <tea>"])
 RARE = Rule.of(["run"], ["sing"])
@@ -67,6 +71,29 @@ class Dashboard(SiteTest):
         sentence = r"Predicting each of 12 rules without its own answers, .* by \d points .* 100%"
         self.assertRegex(researcher.page.text, sentence)
         self.assertRegex(researcher.download("report.html").decode(), sentence)
+
+    def test_outsiders_learn_that_own_answers_disagree_but_not_what_one_person_said(self):
+        study = mining_study(terms=list("ab"), mining={"screen": False})
+        Study.objects.update(simulated=True)
+        study.refresh_from_db()
+        asked, reverse = Rule.of("a", "b"), Rule.of("b", "a")
+        reports = [RuleAnswer(n, reverse, 5 / 7, (0.75, 0.9)[n % 2]) for n in range(40)]
+        reports += [RuleAnswer(n, asked, 0.0, None) for n in range(40, 44)]
+        reports += [RuleAnswer(44, asked, 1.0, 0.5)]
+        demo.store(study, reports, {n: n + 1 for n in range(45)})
+        owner = Researcher(study).post("share").open("findings")
+        self.assertIn("give a support of 10% and a confidence of 50%", owner.page.text)
+        shared = Person().visit(link_of(study, Link.Purpose.RESULTS)).page
+        self.assertIn("When I a, I b Its own answers average outside an interval", shared.text)
+        self.assertNotRegex(shared.text, "support of 10%|confidence of 50%")
+
+    def test_a_mean_that_shows_as_the_end_of_its_interval_is_no_disagreement(self):
+        study = answered_study(5)
+        columns = dict(stored_results(study).columns)
+        for own, outside in ((0.109, {}), (0.104, {"support": 0.104})):
+            for name, value in (("support_low", 0.11), ("own_support", own)):
+                columns[name] = np.full_like(columns[name], value)
+            self.assertEqual(RuleList(study, columns).one(0)["outside"], outside)
 
     def test_rules_are_listed_under_their_states_and_can_be_searched(self):
         researcher = Researcher(answered_study(60)).open("findings")
