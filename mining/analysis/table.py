@@ -117,20 +117,26 @@ def name(condition: Sequence[str], outcome: Sequence[str]) -> str:
     return " → ".join(quoted)
 
 
-def disagreement(table: Columns, row: int) -> str:
-    """Why an interval leaves out the plain mean of the rule's own answers, if one does."""
-    apart = [
-        f"a {name} of {percent(own)}"
-        for name in ("support", "confidence")
-        if (own := table[f"own_{name}"][row]) < table[f"{name}_low"][row]
-        or own > table[f"{name}_high"][row]
-    ]
+def outside_intervals(table: Columns, row: int) -> dict[str, float]:
+    """The plain means of a rule's own answers that lie outside its intervals, as both are shown."""
+    outside = {}
+    for name in ("support", "confidence"):
+        own, low, high = (
+            float(table[n][row]) for n in (f"own_{name}", f"{name}_low", f"{name}_high")
+        )
+        if (own < low or own > high) and percent(own) not in (percent(low), percent(high)):
+            outside[name] = own
+    return outside
+
+
+def _note(table: Columns, row: int) -> str:
+    apart = [f"a {name} of {percent(own)}" for name, own in outside_intervals(table, row).items()]
     if not apart:
         return ""
     people = counted(int(table["people"][row]), "person", "people")
     return (
         f"On their own, the {people} asked this very rule would give {' and '.join(apart)}. "
-        "People differ widely, so the estimate also weighs the answers about related rules."
+        "The estimate also weighs the answers about related rules."
     )
 
 
@@ -147,5 +153,5 @@ def rows(table: Columns, texts: Mapping[int, str]) -> Iterator[Row]:
             "mentions": int(table["mentions"][row]),
             "inferred": not table["people"][row],
             "folds_under": named(under) if under >= 0 else None,
-            "note": disagreement(table, row) or None,
+            "note": _note(table, row) or None,
         }

@@ -24,10 +24,10 @@ Z_90 = 1.645
 class State(StrEnum):
     SIGNIFICANT = "significant"
     PROMISING = "promising"
-    """Probable enough, but too few people have answered about it, or none of them has it."""
+    """Probable enough, but its own answers are too few, or do not bear it out yet."""
     UNDECIDED = "undecided"
     UNLIKELY = "unlikely"
-    """Improbable enough, but too few people have answered about it."""
+    """Improbable enough, but its own answers are too few, or speak for it."""
     NOT_SIGNIFICANT = "not significant"
 
 
@@ -58,6 +58,8 @@ class Estimate:
     own_support: float | None = None
     own_confidence: float | None = None
     """The plain means of its own closed answers, where the estimates draw on more than those."""
+    own_suffice: bool | None = None
+    """Whether those reach both thresholds."""
     listed: bool = False
     """Whether the researcher gave it."""
 
@@ -103,12 +105,16 @@ class Findings:
         return {estimate.rule for estimate in self.estimates if estimate.probability > 0.5}
 
     def state(self, estimate: Estimate) -> State:
+        """On a handful of people, no verdict goes against the rule's own answers."""
+        may_overrule = estimate.answers >= HANDFUL and estimate.own_support != 0
         if estimate.probability >= SURE:
             is_heard = estimate.answers >= MIN_DIRECT and self.respondents >= MIN_RESPONDENTS
-            return State.SIGNIFICANT if is_heard and estimate.own_support != 0 else State.PROMISING
+            agree = may_overrule or estimate.own_suffice is not False
+            return State.SIGNIFICANT if is_heard and agree else State.PROMISING
         if estimate.probability <= round(1 - SURE, 12):
-            needed = MIN_DIRECT_LISTED if estimate.listed else MIN_DIRECT
-            return State.NOT_SIGNIFICANT if estimate.answers >= needed else State.UNLIKELY
+            is_heard = estimate.answers >= (MIN_DIRECT_LISTED if estimate.listed else MIN_DIRECT)
+            agree = may_overrule or not estimate.own_suffice
+            return State.NOT_SIGNIFICANT if is_heard and agree else State.UNLIKELY
         return State.UNDECIDED
 
 

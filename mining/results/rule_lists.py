@@ -1,6 +1,6 @@
 """Rows of the results, ready for a page."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -35,17 +35,6 @@ def _caveat(lift: float) -> str:
     return "common anyway" if lift < COMMON_ANYWAY else ""
 
 
-def _outside_intervals(cells: Mapping[str, float]) -> dict[str, float]:
-    """The plain means of a rule's own answers that lie outside its intervals, as both are shown."""
-    outside = {}
-    for name in ("support", "confidence"):
-        own, low, high = cells[f"own_{name}"], cells[f"{name}_low"], cells[f"{name}_high"]
-        shown = phrasing.percent
-        if (own < low or own > high) and shown(own) not in (shown(low), shown(high)):
-            outside[name] = own
-    return outside
-
-
 class RuleList:
     def __init__(self, study: Study, columns: table.Columns, *, public: bool = False) -> None:
         self.study, self.words, self.vocabulary = study, words_of(study), vocabulary_of(study)
@@ -73,7 +62,7 @@ class RuleList:
             "state": table.STATES[self.columns["state"][row]].value,
             "often": scales.in_words(cells["support"], self.study.mining.unit),
             "related": max(cells["witnesses"] - cells["people"], 0),
-            "outside": _outside_intervals(cells),
+            "outside": table.outside_intervals(self.columns, row),
             "listed": bool(self.columns["listed"][row]),
             "caveat": _caveat(cells["lift"]),
         }

@@ -13,13 +13,14 @@ LISTED_SHARE, PROMISING_SHARE = 0.5, 0.1
 def dues(table: RuleTable, answers: int) -> tuple[Ints, Ints]:
     """The rules to ask before any other until the log has so many answers, and how often each.
 
-    A listed rule is put to someone at once. After that it gets what its likely verdict needs. A
-    probable rule that none of its first people has is put to some more.
+    A listed rule is put to someone at once. After that it gets what its likely verdict needs. Where
+    a rule's own answers go against that verdict, it is put to some more people.
     """
     is_sure = table.probability >= SURE
     due = np.where(is_sure, MIN_DIRECT, MIN_DIRECT_LISTED)
-    unheld = is_sure & (table.own_support == 0) & (table.answers >= MIN_DIRECT)
-    due[unheld] = HANDFUL
+    is_dismissed = table.probability <= 1 - SURE
+    disputed = np.where(table.own_suffice, is_dismissed, is_sure) & (table.answers >= due)
+    due[disputed] = np.minimum(table.answers + MIN_DIRECT, HANDFUL)[disputed]
     had = np.minimum(table.answers, due)
     order = np.lexsort((-table.probability, due - had, table.size, had < due))
     owed = (table.given & (had == 0)).astype(float)

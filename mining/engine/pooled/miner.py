@@ -212,10 +212,11 @@ class Pooled:
             table.answers[rows].astype(int).tolist(),
             mentions[rows].astype(int).tolist(),
         )
-        met = np.where(evidence.confidences.count > 0, evidence.confidences.mean, np.nan)
-        own = table.own_support[rows], np.append(met, np.nan)[table.asked[rows]]
+        own = table.own_support[rows], table.own_confidence[rows]
         optional = map(_or_none, (reaches, rates, *own))
-        return list(map(Estimate, *columns, *optional, table.given[rows].tolist()))
+        asked_and_enough = zip(table.answers[rows], table.own_suffice[rows].tolist(), strict=True)
+        suffice = [enough if people else None for people, enough in asked_and_enough]
+        return list(map(Estimate, *columns, *optional, suffice, table.given[rows].tolist()))
 
 
 def _prediction(model: Model) -> Prediction | None:

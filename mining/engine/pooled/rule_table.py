@@ -67,6 +67,11 @@ class RuleTable:
         """Each rule's place among the asked ones, or -1."""
         self.answers = evidence.asked.people_at(asked)
         self.own_support = np.append(evidence.supports, np.nan)[asked]
+        met = np.where(evidence.confidences.count > 0, evidence.confidences.mean, np.nan)
+        self.own_confidence = np.append(met, np.nan)[asked]
+        self.own_suffice = (self.own_support >= thresholds[0]) & (
+            self.own_confidence >= thresholds[1]
+        )
         self.given = given.find(self.condition, self.outcome) >= 0
 
         self.often, self.follows = (

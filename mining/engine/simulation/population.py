@@ -77,7 +77,9 @@ class Population:
             _, itemset = heapq.heappop(heap)
             yield itemset
             if len(itemset) < design.max_size:
-                means = weights @ self._supports_with(itemset).power(power)
+                supports = self._supports_with(itemset)
+                supports.data **= power
+                means = weights @ supports
                 first = self._places[itemset[-1]] + 1 if itemset else 0
                 reaching = (means >= design.support - ROUNDING) & (means > 0)
                 for place in first + np.flatnonzero(reaching[first:]):
@@ -87,7 +89,8 @@ class Population:
         """By person and term, the support of the itemset together with that term."""
         rows = self._rows(itemset) if itemset else np.arange(len(self._owners), dtype=np.int32)
         shares, ends = 1 / self.sizes[self._owners[rows]], rows.searchsorted(self._starts)
-        return csr_array((shares, rows, ends), shape=(len(self), len(self._owners))) @ self._table
+        by_person = csr_array((shares, rows, ends), shape=(len(self), len(self._owners)))
+        return csr_array(by_person @ self._table)
 
     def top_rules(self, person: int, design: Design, min_confidence: float = 0) -> list[Rule]:
         """The person's strongest rules, by support and then by confidence."""

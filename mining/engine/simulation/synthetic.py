@@ -25,7 +25,7 @@ STRAY_TERMS = 0.2
 RARER = 1.3
 """Faults overstate rare things, so with them the chance of a term is raised to this power."""
 MAX_LISTED = 5000
-"""Habits that make more itemsets frequent are far too many. Stopping there keeps a rehearsal short."""
+"""Habits that make more itemsets frequent are far too many. This keeps a rehearsal short."""
 LEEWAY = 0.1
 OVERSHOOTS = 8
 """How near the wanted number of true rules is near enough, and how often to step back from more."""

@@ -6,7 +6,7 @@ from unittest import TestCase
 
 import numpy as np
 
-from mining.engine.findings import State
+from mining.engine.findings import Estimate, Findings, Mean, State
 from mining.engine.pooled.gaussian import solve, weighted_sums
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.simulation.crowds import DropdownCrowd
@@ -172,6 +172,24 @@ class VerdictTests(TestCase):
     def test_a_rule_that_none_of_its_own_people_has_is_not_significant(self):
         nevers = said("b>a", 0.0, None, range(100, 105))
         self.assertIsNot(estimate_of("b>a", self.OTHERS + nevers)[1], State.SIGNIFICANT)
+
+    def test_no_verdict_goes_against_a_handful_of_own_answers(self):
+        means = Mean(0.1, 0.05, 0.2), Mean(0.5, 0.4, 0.6)
+        for probability, suffice, early, late in (
+            (0.95, False, State.PROMISING, State.SIGNIFICANT),
+            (0.05, True, State.UNLIKELY, State.NOT_SIGNIFICANT),
+        ):
+            for people, state in ((19, early), (20, late)):
+                own = 0.04, 0.3, suffice
+                found = Estimate(rule("a>b"), probability, *means, people, 0, 1, None, *own)
+                self.assertIs(Findings([found], 50).state(found), state)
+
+    def test_a_probable_rule_whose_own_answers_fall_short_is_asked_again(self):
+        own = said("b>a", 5 / 7, 0.25, range(3)) + said("b>a", 0.0, None, range(3, 5))
+        engine = fed(design(), own + said("a>b", 5 / 7, 0.9, range(400)))
+        found = next(each for each in engine.findings().estimates if each.rule == rule("b>a"))
+        self.assertEqual((found.own_suffice, found.probability >= 0.9), (False, True))
+        self.assertEqual(next(engine.offers())[:2], (rule("b>a"), 0))
 
     def test_a_promising_rule_is_asked_next_and_only_as_often_as_it_needs(self):
         engine = fed(design(), said("a>b", 5 / 7, 0.9, range(100)))
