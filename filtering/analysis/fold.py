@@ -194,7 +194,7 @@ class FilteringAnalysis:
         }
         if findings.text:
             columns |= text.columns_of(findings.text)
-            columns["last_vote"] = self._ballots.last_vote.copy()
+            columns["first_vote"] = self._ballots.first_vote.copy()
         if not self._criteria:
             columns |= {name: columns[name][:, :0] for name in ("chances", "votes")}
             columns["probability"][:], columns["passes"][:] = np.nan, False

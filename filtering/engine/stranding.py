@@ -18,13 +18,14 @@ class Ballots:
         self._design = design
         self._pairs: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
         self.has_yes, self.has_no = np.zeros(design.items, bool), np.zeros(design.items, bool)
-        self.last_vote = np.zeros(design.items, np.int32)
-        """By item, how many votes the study had when it got its latest."""
+        self.first_vote = np.zeros(design.items, np.int32)
+        """By item, how many votes the study had when it got its first."""
         self._votes = 0
 
     def add(self, vote: Vote) -> None:
         self._pairs[vote.person].append(self._design.index(vote.pair))
-        self._votes = self.last_vote[vote.pair.item] = self._votes + 1
+        self._votes += 1
+        self.first_vote[vote.pair.item] = self.first_vote[vote.pair.item] or self._votes
         if vote.value:
             (self.has_yes if vote.value > 0 else self.has_no)[vote.pair.item] = True
 

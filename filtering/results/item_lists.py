@@ -13,7 +13,7 @@ from crowdsite.phrasing import chance, counted
 from crowdsite.studies.kinds.results import Query, matching, sections
 from crowdsite.studies.models import Study
 from filtering.analysis.fold import CODES, NAMES, STATES, apply_overrides
-from filtering.analysis.text import BY_CRITERION, shown_text, telling_words
+from filtering.analysis.text import BY_CRITERION, chances_now, shown_text, telling_words
 from filtering.analysis.values import Summary
 from filtering.engine.findings import State
 from filtering.models import Item, criteria_of, items_of, numbered
@@ -146,7 +146,7 @@ class ItemList:
         }
         matches = _rows(searched(self._items, query.search)) if query.search else everything
         if self.summary.text:  # Among those with as many votes, the likeliest come first.
-            matches = matches[np.argsort(-self.columns["probability"][matches], kind="stable")]
+            matches = matches[np.argsort(-chances_now(self.columns)[matches], kind="stable")]
         rows = {state: matches[self.columns["state"][matches] == CODES[state]] for state in GLANCE}
         for state in (State.REVIEW, State.UNREAD):
             if not (len(rows[state]) or query.state == state):

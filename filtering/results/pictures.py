@@ -34,7 +34,7 @@ def of_study(study: Study, results: Results, *, public: bool) -> dict[str, Chart
 
 def _finds(results: Results, summary: Summary, text: TextFigures) -> Chart:
     is_kept = results.columns["state"] == CODES[State.KEPT]
-    found_at = np.sort(results.columns["last_vote"][is_kept])
+    found_at = np.sort(results.columns["first_vote"][is_kept])
     votes = np.unique(np.linspace(0, summary.votes, CURVE_POINTS).round().astype(int))
     curve = list(
         zip(votes.tolist(), np.searchsorted(found_at, votes, "right").tolist(), strict=True)
@@ -57,7 +57,7 @@ def _finds(results: Results, summary: Summary, text: TextFigures) -> Chart:
         figures.legend_above(figure, drawn)
         return figure
 
-    caption = "The items that are kept now, each at its last vote."
+    caption = "The items that are kept now, each counted from its first vote."
     rows: list[Sequence[object]] = [*thinned(curve)]
     if left is not None:
         caption += (

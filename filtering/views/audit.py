@@ -15,7 +15,7 @@ from filtering.models import criteria_of, items_of, numbered
 from filtering.results import audits
 
 LARGEST_SAMPLE = 2000
-GROUPS = {"kept": "Kept items", "rejected": "Rejected items", "unread": "Items set aside, unread,"}
+GROUPS = {"kept": "Kept items", "rejected": "Rejected items", "unread": "Set-aside, unread items"}
 JUDGEMENTS = {"yes": True, "no": False, "undo": None}
 
 

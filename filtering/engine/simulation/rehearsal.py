@@ -19,7 +19,7 @@ from filtering.engine.votes import Pair
 
 SIZE = 12_000
 """The work of a rehearsal, in votes under `bayes`. One takes about 1 ms."""
-WITH_WORDS = 3
+WITH_WORDS = 2
 """That many times more, since the words and the stop need a few dozen finds to show their worth."""
 RUNS = 5
 """Enough for a range, while each run still gets a fair sample of items."""
