@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from operator import gt
 
 import numpy as np
 
@@ -137,10 +138,11 @@ class GuidedBayes(Bayes):
                 cleared[place] = not found[place]
             elif item in self._checks:
                 urgency[place] = 1
-            elif standings[place].status.state is State.REVIEW and not self._has_no(item):
-                cleared[place] = False  # Nobody could tell, so it may be a find.
+            elif cleared[place]:  # The model's opinion alone clears nothing from the sample.
+                cleared[place] = self._is_voted_down(item)
         self._queue.update(np.array(items), urgency, found=found, cleared=cleared, wanted=~finished)
 
-    def _has_no(self, item: int) -> bool:
-        width = self._design.criteria
-        return any(self._no[item * width : (item + 1) * width])
+    def _is_voted_down(self, item: int) -> bool:
+        pairs = slice(item * self._design.criteria, (item + 1) * self._design.criteria)
+        is_known_to_fail = not all(self._known.get(item, {}).values())
+        return is_known_to_fail or any(map(gt, self._no[pairs], self._yes[pairs]))
