@@ -71,6 +71,7 @@ class Reason(StrEnum):
     NO_OUTCOME = "no outcome left"
     REPEAT = "repeat"
     REMOVED = "item removed"
+    CHANGED = "changed later"
 
 
 class SetAside(defaultdict[Reason, "array[int]"]):

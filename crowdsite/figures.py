@@ -31,6 +31,7 @@ matplotlib.rcParams.update(
         "text.parse_math": False,  # A dollar sign in a label is a dollar sign.
         "svg.hashsalt": "crowdsite",  # The same figure gives the same bytes.
         "svg.fonttype": "none",  # The reader's browser sets the text, and has fonts for its script.
+        "pdf.fonttype": 42,  # Journals ask for TrueType, whose text can be edited.
         "font.sans-serif": ["DejaVu Sans", "Verdana"],  # Nearly alike in width.
         "font.size": 10,
         "text.color": INK,

@@ -14,6 +14,7 @@ from crowdsite.own_data import checked
 ANALYSES = {
     "mining": "mining.analysis.fold:MiningAnalysis",
     "filtering": "filtering.analysis.fold:FilteringAnalysis",
+    "review": "filtering.analysis.review:ReviewAnalysis",
 }
 """By name, since the kinds stand on this package, and register themselves only under Django."""
 TOLERANCE = 2 * 10**-DIGITS

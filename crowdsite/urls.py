@@ -74,7 +74,7 @@ urlpatterns = [
     path("", home.home, name="home"),
     path("new/", home.new, name="new"),
     path("studies/<slug:slug>/", include(study_patterns)),
-    *(path("", include(f"{name}.urls")) for name in kinds.KINDS),
+    *(path("", include(f"{name}.urls")) for name in kinds.with_participants()),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path(

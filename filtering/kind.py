@@ -1,19 +1,21 @@
 """The parts of filtering that the shared app uses."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from crowdsite.studies import kinds
-from filtering import inputs
+from filtering import inputs, review_inputs
 from filtering.asking import phrases, questions
-from filtering.design import contents, importer, texts
-from filtering.results import exports, pages, planning
+from filtering.design import contents, importer, review, texts
+from filtering.models import REVIEW
+from filtering.results import exports, pages, planning, review_exports, review_pages
 from filtering.simulation import demo, simulator
 
 kinds.register(
     kinds.Kind(
         name="filtering",
         label="Screening",
-        pitch="The items that meet all of your criteria: papers, recipes, places",
+        pitch="The items that meet all of your criteria, screened by a crowd: papers, recipes, places",
         phrases=phrases.PHRASES,
         example=Path(__file__).parent / "design" / "recipes.toml",
         simulate_example=demo.simulate,
@@ -26,5 +28,18 @@ kinds.register(
         planning=planning,
         simulator=simulator,
         texts=texts,
+    )
+)
+kinds.register(
+    replace(
+        kinds.KINDS["filtering"],
+        name=REVIEW,
+        label="Systematic review",
+        pitch="The papers for a systematic review, screened by your own team",
+        inputs=review_inputs,
+        contents=review,
+        exports=review_exports,
+        pages=review_pages,
+        team_version_of="filtering",
     )
 )

@@ -1,5 +1,6 @@
 """A filtering study's settings, criteria, items and votes."""
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -7,7 +8,7 @@ from django.utils.text import Truncator
 
 from crowdsite.files.items import MAX_ID, MAX_LINK, MAX_TEXT, MAX_TITLE
 from crowdsite.files.references.citation import Reference
-from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.models import Answer, Participant, Study
 from crowdsite.studies.models.study import between
 from filtering.engine.strategies import DEFAULT_STRATEGY
 from filtering.engine.text.reading import FIND_PERCENT, LOWEST_PERCENT
@@ -15,6 +16,14 @@ from filtering.engine.text.stop import EVERY_ITEM
 
 MAX_REASON = 500
 MAX_DESCRIPTION = 300
+REVIEW = "review"
+"""The kind of study in which a team screens, in place of a crowd."""
+MAX_LABEL, MAX_NOTE, MAX_PILOT = 100, 2000, 200
+
+
+def usual_reasons() -> list[str]:
+    wrong = ("population", "intervention", "comparator", "outcome", "study design")
+    return [*(f"Wrong {each}" for each in wrong), "Not primary research"]
 
 
 def default_strategy() -> str:
@@ -41,6 +50,13 @@ class Setup(models.Model):
         default=FIND_PERCENT, validators=between(LOWEST_PERCENT, EVERY_ITEM)
     )
     known_percent = models.PositiveSmallIntegerField(default=5, validators=between(0, 50))
+    # Only a review has these. See `filtering.engine.team.screening.TeamDesign`.
+    checked_percent = models.PositiveSmallIntegerField(default=100, validators=between(0, 100))
+    full_text_people = models.PositiveSmallIntegerField(default=2, validators=between(1, 2))
+    pilot = models.PositiveSmallIntegerField(default=0, validators=between(0, MAX_PILOT))
+    reasons = models.JSONField(default=usual_reasons, blank=True)
+    words_for = models.JSONField(default=list, blank=True)
+    words_against = models.JSONField(default=list, blank=True)
     # Items with a higher number belong to an import that has not finished.
     items = models.PositiveIntegerField(default=0)
     # How many there were, each time that more were added after the first vote.
@@ -224,6 +240,30 @@ class Vote(models.Model):
     # From -3 (no, totally sure) to 3 (yes, totally sure), whichever answer is wanted.
     value = models.SmallIntegerField()
     option = models.TextField()
+
+
+class Reviewer(models.Model):
+    """A member of a review's team, as one who gives answers. Their votes outlast their account."""
+
+    participant = models.OneToOneField(Participant, models.CASCADE, primary_key=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
+    name = models.CharField(max_length=150)
+
+
+class Judgement(models.Model):
+    """What one answer in a review says. A later one takes its place, and both stay in the log."""
+
+    answer = models.OneToOneField(Answer, models.CASCADE, primary_key=True)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="judgements")
+    # See `Stage`, `Choice` and `Ballot` in `filtering.engine.team.tally`.
+    stage = models.PositiveSmallIntegerField()
+    choice = models.CharField(max_length=20)
+    reason = models.CharField(max_length=MAX_LABEL, blank=True)
+    settles = models.BooleanField()
+    note = models.TextField(max_length=MAX_NOTE, blank=True)
+    tags = models.JSONField(default=list)
+    # Included reports that have the same name are of one study.
+    study_name = models.CharField(max_length=MAX_LABEL, blank=True)
 
 
 class Audit(models.Model):

@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from filtering.views import audit, criteria, duplicates, items, searches
+from filtering.views import audit, criteria, duplicates, items, papers, screening, searches
 
 app_name = "filtering"
 
@@ -24,6 +24,14 @@ study_patterns = [
     path("review/", items.review, name="review"),
     path("audit/", audit.confirm, name="confirm"),
     path("audit/judge/", audit.judge, name="judge"),
+    path("screen/", screening.screen, name="screen"),
+    path("full-texts/", screening.full_texts, name="full-texts"),
+    path("vote/", screening.judge, name="vote"),
+    path("conflicts/", screening.conflicts, name="conflicts"),
+    path("papers/", papers.papers, name="papers"),
+    path("papers/<number:number>/", screening.paper, name="paper"),
+    path("prisma/", papers.prisma, name="prisma"),
+    path("prisma/<slug:name>.<slug:file_format>", papers.prisma_file, name="prisma-file"),
     path("images/<token:name>.jpg", items.image, name="image"),
 ]
 urlpatterns = [

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsite.engine.arrays import Bools
-from filtering.analysis.values import Decisions, Settings, TextFigures
+from filtering.analysis.values import Decisions, ReviewSettings, Settings, TextFigures
 from filtering.engine.findings import State, TextSummary
 from filtering.engine.simulation.forecast import Forecast
 from filtering.engine.simulation.guided_forecast import GuidedProgress, guided_forecast
@@ -27,7 +27,9 @@ def shown_text(title: str, text: str, fields: Mapping[str, str]) -> str:
     return "\n".join((title, text, *fields.values()))
 
 
-def reading_of(settings: Settings, decisions: Decisions, items: Iterable[Terms]) -> Reading | None:
+def reading_of(
+    settings: Settings | ReviewSettings, decisions: Decisions, items: Iterable[Terms]
+) -> Reading | None:
     if not (settings.reads_text and decisions.criteria):
         return None
     # A duplicate's words would make each of its paper's words look common.

@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from crowdsite.analysis import BaseDecisions, BaseSettings
+from crowdsite.analysis import BaseDecisions, BaseSettings, Plain
 from crowdsite.own_data import one_of
 from filtering.engine.design import Sureness
 from filtering.engine.findings import State
 from filtering.engine.strategies import STRATEGIES
+from filtering.engine.team.agreement import Agreement
+from filtering.engine.team.screening import Standing
 from filtering.engine.text.reading import LOWEST_PERCENT
 from filtering.engine.text.stop import EVERY_ITEM, Stop
 
@@ -30,6 +32,25 @@ class Settings(BaseSettings):
     @property
     def reads_text(self) -> bool:
         return self.use_text and self.strategy == "bayes"
+
+
+class ReviewSettings(BaseSettings):
+    checked_percent: int = Field(ge=0, le=100, description="a whole number from 0 to 100")
+    full_text_people: Literal[1, 2]
+    pilot: int = Field(ge=0, description="a whole number")
+    reasons: list[str] = []
+    words_for: list[str] = []
+    words_against: list[str] = []
+    use_text: bool
+    find_percent: int = Field(ge=LOWEST_PERCENT, le=EVERY_ITEM)
+
+    @property
+    def reads_text(self) -> bool:
+        return self.use_text
+
+    def table(self) -> Plain:
+        """An empty list is written too, or the usual reasons would take its place."""
+        return self.model_dump(mode="json")
 
 
 class CriterionRow(BaseModel):
@@ -105,3 +126,13 @@ class Summary(BaseModel):
     rejected_by_hand: int
     criteria: list[CriterionFigures]
     text: TextFigures | None = None
+
+
+class ReviewSummary(BaseModel):
+    counts: dict[Standing, int]
+    reasons: list[str]
+    """What the column of reasons stands for. The first is empty."""
+    agreements: list[Agreement]
+    is_ordered: bool
+    """Whether the records' words set the order."""
+    stop: Stop | None

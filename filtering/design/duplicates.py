@@ -11,7 +11,7 @@ from crowdsite.studies.models import Lease, Study
 from filtering.analysis import keys
 from filtering.design import items
 from filtering.design.papers import Papers, lend_texts, seen_numbers
-from filtering.models import MAX_REASON, DoubtfulPair, Item, Setup, Vote, known_in
+from filtering.models import MAX_REASON, DoubtfulPair, Item, Judgement, Setup, Vote, known_in
 
 REMOVED_FROM_DRAFT = "Removed from the draft"
 
@@ -116,6 +116,8 @@ def remove(item: Item, reason: str, by: str) -> None:
         votes = Vote.objects.filter(item__in=paper, answer__undone=False)
         if votes.filter(answer__participant__number__gt=0).exists():
             raise BadInput("People have voted on this item. Reject it with a reason instead.")
+        if Judgement.objects.filter(item__in=paper).exists():
+            raise BadInput("People have voted on this record. Exclude it instead.")
         if study.all_items.filter(pk=item.pk).exclude(removed=reason).update(removed=reason):
             log_change(study, by, f"Removed item {item.number}: {reason}")
 

@@ -46,7 +46,19 @@ class ListedKnownForm(KnownForm):
     answer = forms.ChoiceField(choices=YesNo.choices)
 
 
-class SetupForm(SettingsForm):
+class ReadingForm(SettingsForm):
+    """Of settings that say when the reading may stop."""
+
+    def __init__(self, study: Study, data: Mapping[str, Any] | None = None) -> None:
+        super().__init__(study, data)
+        percents = sorted({*PERCENTS, self.instance.find_percent} - {EVERY_ITEM})
+        self.fields["find_percent"].widget.choices = [
+            *((each, f"When {each}% are found") for each in percents),
+            (EVERY_ITEM, "Never: every item is read"),
+        ]
+
+
+class SetupForm(ReadingForm):
     advanced = ("known_percent", "strategy")
 
     strategy = forms.ChoiceField(
@@ -87,11 +99,3 @@ class SetupForm(SettingsForm):
             ),
             "known_percent": "Questions whose answer you know. They show who is accurate.",
         }
-
-    def __init__(self, study: Study, data: Mapping[str, Any] | None = None) -> None:
-        super().__init__(study, data)
-        percents = sorted({*PERCENTS, self.instance.find_percent} - {EVERY_ITEM})
-        self.fields["find_percent"].widget.choices = [
-            *((each, f"When {each}% are found") for each in percents),
-            (EVERY_ITEM, "Never: every item is read"),
-        ]

@@ -20,7 +20,16 @@ from crowdsite.studies.models import Job, Study
 from crowdsite.studies.workers import jobs
 from filtering.design import duplicates, items, papers, searches
 from filtering.design.matching import Matching
-from filtering.models import DoubtfulPair, Item, Search, Setup, items_of, records_of, searches_of
+from filtering.models import (
+    REVIEW,
+    DoubtfulPair,
+    Item,
+    Search,
+    Setup,
+    items_of,
+    records_of,
+    searches_of,
+)
 
 NOUN = "item"
 PAGE = "filtering:items"
@@ -186,4 +195,4 @@ def remove_unpublished(study: Study, job: Job) -> None:
             Item.objects.filter(pk__in=list(some)).only("pk").delete()
 
 
-jobs.TIDYING["import", "filtering"] = remove_unpublished
+jobs.TIDYING["import", "filtering"] = jobs.TIDYING["import", REVIEW] = remove_unpublished

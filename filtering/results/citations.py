@@ -6,14 +6,16 @@ from typing import TypeAlias
 
 from django.db.models import QuerySet
 
-from crowdsite.analysis import Cell
+from crowdsite.analysis import Cell, Results
 from crowdsite.files.references.citation import Reference
 from crowdsite.files.references.writing import Record, csv_of, ris_of
 from crowdsite.studies.models import Study
 from crowdsite.studies.results.recomputing import current_results
 from filtering.analysis.fold import NAMES, STATES
 from filtering.design.papers import Papers
-from filtering.models import Item, criteria_of, records_of, searches_of
+from filtering.engine.team.screening import STANDINGS
+from filtering.models import REVIEW, Item, criteria_of, records_of, searches_of
+from filtering.results import ballots
 
 Columns: TypeAlias = Mapping[str, Callable[[Item], Cell]]
 """Each further column's name, with what gives its cell. RIS gets them as notes."""
@@ -40,20 +42,18 @@ def export(study: Study, items: Iterable[Item], columns: Columns, form: str) -> 
 
 def usual_columns(study: Study) -> dict[str, Callable[[Item], Cell]]:
     """Where each record came from, and what was decided."""
-    columns, papers = current_results(study).columns, Papers(study)
+    results, papers = current_results(study), Papers(study)
     searches = {search.pk: search for search in searches_of(study)}
-    criteria = dict(criteria_of(study).values_list("number", "text"))
+    is_review = study.kind == REVIEW
+    verdict = _teams_verdict(results) if is_review else _crowds_verdict(study, results)
 
     def decision(item: Item) -> str:
         if item.is_withdrawn:
             return DUPLICATE if item.duplicate_of_id else REMOVED
-        return NAMES[STATES[int(columns["state"][item.number - 1])]]
+        return verdict(item)[0]
 
     def reason(item: Item) -> str:
-        if item.is_withdrawn:
-            return item.removed
-        failed = criteria.get(int(columns["failed"][item.number - 1]))
-        return item.override_reason or (f"Failed: {failed}" if failed else "")
+        return item.removed if item.is_withdrawn else verdict(item)[1]
 
     def of_search(name: str) -> Callable[[Item], Cell]:
         return lambda item: str(getattr(searches.get(item.search_id or 0), name, "") or "")
@@ -62,6 +62,7 @@ def usual_columns(study: Study) -> dict[str, Callable[[Item], Cell]]:
         "item": lambda item: item.number,
         "decision": decision,
         "reason": reason,
+        **(ballots.columns_of(study, results) if is_review else {}),
         "duplicate_of": lambda item: (
             item.duplicate_of_id and papers.rows[papers.head(item.pk)].number
         ),
@@ -70,6 +71,25 @@ def usual_columns(study: Study) -> dict[str, Callable[[Item], Cell]]:
         "searched_on": of_search("date"),
         "update": of_search("update"),
     }
+
+
+def _crowds_verdict(study: Study, results: Results) -> Callable[[Item], tuple[str, str]]:
+    columns, criteria = results.columns, dict(criteria_of(study).values_list("number", "text"))
+
+    def verdict(item: Item) -> tuple[str, str]:
+        failed = criteria.get(int(columns["failed"][item.number - 1]))
+        reason = item.override_reason or (f"Failed: {failed}" if failed else "")
+        return NAMES[STATES[int(columns["state"][item.number - 1])]], reason
+
+    return verdict
+
+
+def _teams_verdict(results: Results) -> Callable[[Item], tuple[str, str]]:
+    standings, reasons = (results.columns[name].tolist() for name in ("standing", "reason"))
+    return lambda item: (
+        STANDINGS[standings[item.number - 1]].value,
+        results.summary["reasons"][reasons[item.number - 1]],
+    )
 
 
 def with_decision(study: Study, records: QuerySet[Item], wanted: str, form: str) -> Iterator[bytes]:

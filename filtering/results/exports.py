@@ -117,7 +117,7 @@ def confirmation(study: Study) -> Table | None:
     return Table(columns, rows())
 
 
-def _records(decision: str, form: str) -> Callable[[Study], Iterator[bytes]]:
+def records(decision: str, form: str) -> Callable[[Study], Iterator[bytes]]:
     return lambda study: citations.with_decision(study, records_of(study), decision, form)
 
 
@@ -139,7 +139,7 @@ def crowd_kit(study: Study) -> Iterator[bytes]:
 DOWNLOADS: Sequence[Download] = [
     *(
         Download(
-            f"{decision or 'records'}.{form}", label, about, _records(decision, form), Role.VIEWER
+            f"{decision or 'records'}.{form}", label, about, records(decision, form), Role.VIEWER
         )
         for decision, label, about in (
             (State.KEPT, "Kept items", "With full citations, for Zotero, EndNote and the like."),

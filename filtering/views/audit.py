@@ -32,7 +32,7 @@ class SampleForm(forms.Form):
             )
 
 
-@study_view(kind="filtering")
+@study_view(kind="filtering", crowd=True)
 def confirm(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "running": audits.running(study)}
     if results := stored_results(study):
@@ -51,7 +51,7 @@ def confirm(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "filtering/confirm.html", context)
 
 
-@study_view(see=Role.EDITOR, kind="filtering")
+@study_view(see=Role.EDITOR, kind="filtering", crowd=True)
 def judge(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         judged = chosen(request, study.audits.all(), "audit")

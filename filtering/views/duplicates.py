@@ -14,9 +14,10 @@ from crowdsite.studies.models import Study
 from crowdsite.studies.views.researcher.actions import back, chosen, named, number_in, reporting
 from crowdsite.studies.views.researcher.listing import page_of, search_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
+from filtering.asking.reviewing import paper_of
 from filtering.design import duplicates
 from filtering.design.papers import Papers
-from filtering.models import Item, numbered, records_of
+from filtering.models import Item, records_of
 from filtering.results.item_lists import searched
 
 PAIRS_A_PAGE = 10
@@ -144,10 +145,6 @@ def record_context(study: Study, item: Item) -> dict[str, Any]:
     head = item
     while head.duplicate_of:
         head = head.duplicate_of
-    pks, level = [], [item.pk]
-    while level := list(
-        numbered(study).filter(duplicate_of__in=level).values_list("pk", flat=True)
-    ):
-        pks += level
+    _, *pks = paper_of(item)
     merged = records_of(study).filter(pk__in=pks).select_related("search").defer("columns", "ris")
     return {"head": head, "paper": [item.pk, *pks], "duplicates": merged}

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from crowdsite.analysis import Results
+from crowdsite.studies import kinds
 from crowdsite.studies.design import lifecycle
 from crowdsite.studies.design.fields import ParagraphsField
 from crowdsite.studies.models import Role, Study
@@ -28,10 +29,20 @@ from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of, search_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from filtering.design import duplicates, images, items, known, texts
-from filtering.design.forms import KnownForm, SetupForm
+from filtering.design.forms import KnownForm
 from filtering.engine.findings import State
 from filtering.engine.text.stop import EVERY_ITEM
-from filtering.models import Criterion, Item, Setup, Vote, criteria_of, items_of, known_in, numbered
+from filtering.models import (
+    REVIEW,
+    Criterion,
+    Item,
+    Setup,
+    Vote,
+    criteria_of,
+    items_of,
+    known_in,
+    numbered,
+)
 from filtering.results import pages, sources
 from filtering.results.item_lists import ItemList, searched
 from filtering.views.duplicates import record_context
@@ -118,6 +129,8 @@ def _known_facts(item: Item) -> list[object]:
 
 @study_view(kind="filtering")
 def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    if study.kind == REVIEW:
+        return redirect("filtering:paper", study.slug, number)
     item = named(request, items_of(study) if posted(request) else numbered(study), number=number)
     known_forms, record = _known_forms(item, posted(request)), record_context(study, item)
     if request.method == "POST" and all(form.is_valid() for form in known_forms.values()):
@@ -153,7 +166,7 @@ def item_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     return render(request, "filtering/item.html", context)
 
 
-@study_view(kind="filtering")
+@study_view(kind="filtering", crowd=True)
 def review(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "awaited": pages.awaited(study)}
     if results := stored_results(study):
@@ -180,11 +193,16 @@ def send(request: HttpRequest, study: Study, number: int) -> HttpResponse:
 @require_POST
 def read_all(request: HttpRequest, study: Study) -> HttpResponse:
     with reporting(request, "Every item will be read. You can change that under Design, Settings."):
-        lifecycle.save_settings(study, SetupForm, {"find_percent": EVERY_ITEM}, name_of(request))
+        lifecycle.save_settings(
+            study,
+            kinds.of(study).contents.setup_form,
+            {"find_percent": EVERY_ITEM},
+            name_of(request),
+        )
     return back(request, study.get_absolute_url())
 
 
-@study_view(kind="filtering")
+@study_view(kind="filtering", crowd=True)
 @require_POST
 def override(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     item, by = named(request, items_of(study), number=number), name_of(request)

@@ -1,6 +1,6 @@
 """The pages on searches: their counts, their details, and their records as files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from django import forms
@@ -23,31 +23,30 @@ from filtering.analysis.fold import NAMES
 from filtering.design import duplicates, searches
 from filtering.design.searches import SearchForm
 from filtering.engine.findings import State
-from filtering.models import Item, records_of, searches_of
+from filtering.engine.team.screening import Standing
+from filtering.models import REVIEW, Item, records_of, searches_of
 from filtering.results import citations, sources
 from filtering.results.item_lists import searched
 
 MEDIA_TYPES = {"ris": "application/x-research-info-systems", "csv": "text/csv"}
-DECISIONS = [name for state, name in NAMES.items() if state != State.WITHDRAWN]
+DECISIONS = {
+    "filtering": [name for state, name in NAMES.items() if state != State.WITHDRAWN],
+    REVIEW: [each.value for each in Standing if each != Standing.WITHDRAWN],
+}
 
 
 class RecordsForm(forms.Form):
-    decision = forms.ChoiceField(
-        label="Decision",
-        required=False,
-        choices=[
-            ("", "Any, duplicates included"),
-            *(
-                (each, each.capitalize())
-                for each in (*DECISIONS, citations.DUPLICATE, citations.REMOVED)
-            ),
-        ],
-    )
+    decision = forms.ChoiceField(label="Decision", required=False)
     search = forms.ChoiceField(label="From", required=False)
     words = forms.CharField(label="With these words in the title", max_length=200, required=False)
 
     def __init__(self, study: Study, data: QueryDict | None = None) -> None:
         super().__init__(data)
+        decisions = *DECISIONS[study.kind], citations.DUPLICATE, citations.REMOVED
+        self.fields["decision"].choices = [  # type: ignore[attr-defined]
+            ("", "Any, duplicates included"),
+            *((each, each.capitalize()) for each in decisions),
+        ]
         found = searches_of(study)
         updates = sorted({search.update for search in found})
         self.fields["search"].choices = [  # type: ignore[attr-defined]
@@ -120,7 +119,13 @@ def records_file(request: HttpRequest, study: Study) -> StreamingHttpResponse:
     def chunks(study: Study) -> Iterator[bytes]:
         return citations.with_decision(study, form.records(study), decision, suffix)
 
-    name = f"{study.slug}-{decision or 'records'}.{suffix}"
+    return records_response(study, decision or "records", suffix, chunks)
+
+
+def records_response(
+    study: Study, label: str, suffix: str, chunks: Callable[[Study], Iterator[bytes]]
+) -> StreamingHttpResponse:
+    name = f"{study.slug}-{label}.{suffix}"
     return StreamingHttpResponse(
         bundling.stream(study, Download(name, "", "", chunks)),
         content_type=MEDIA_TYPES[suffix],

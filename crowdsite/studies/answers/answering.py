@@ -35,7 +35,7 @@ def record_answer(browser: Browser, reply: Reply, words: Words, *, ask_next: boo
 
         correct = reply.is_correct()
         if not participant.is_test:
-            reply.store(_append(ledger, lease, correct))
+            reply.store(append(ledger, lease, correct))
 
         participant.answered += lease.purpose != Lease.Purpose.PRACTICE
         if lease.purpose == Lease.Purpose.ATTENTION:
@@ -57,7 +57,7 @@ def _end_lease(browser: Browser, lease: Lease, outcome: Lease.Outcome) -> None:
     participant.turns += 1
 
 
-def _append(ledger: Ledger, lease: Lease, correct: bool | None) -> Answer:
+def append(ledger: Ledger, lease: Lease, correct: bool | None) -> Answer:
     study, participant, now = lease.study, lease.participant, timezone.now()
     ledger.last_seq += 1
     ledger.spent += lease.holds_place

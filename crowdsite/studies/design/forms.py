@@ -8,6 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from crowdsite.files.items import LINK
+from crowdsite.studies import kinds
 from crowdsite.studies.design.fields import LinesField, ParagraphsField
 from crowdsite.studies.kinds.design import SettingsForm
 from crowdsite.studies.language.phrases import PLACEHOLDER
@@ -52,6 +53,10 @@ class BasicsForm(SettingsForm):
         super().__init__(study, data)
         if cost := study.cost_per_answer:
             self.initial["cost_per_answer"] = Decimal(f"{cost.normalize():f}")  # Not 0.0500.
+        if not kinds.of(study).has_participants:
+            self.fields = {name: self.fields[name] for name in ("title", "instructions")}
+            self.fields["title"].help_text = ""
+            self.fields["instructions"].help_text = "Your team sees them beside each record."
 
     def clean(self) -> None:
         questions = self.cleaned_data.get("questions")

@@ -90,7 +90,7 @@ def create(document: Plain, owner: User | None = None) -> Study:
     Ledger.objects.create(study=study)
     if owner:
         study.memberships.create(user=owner, role=Role.OWNER)
-    for purpose in (Link.Purpose.OPEN, Link.Purpose.TEST):
+    for purpose in (Link.Purpose.OPEN, Link.Purpose.TEST) if kind.has_participants else ():
         study.links.create(purpose=purpose)
     setup_form = partial(kind.contents.setup_form, study)
     validated(setup_form, document.get(kind.name, {}), f"[{kind.name}]").store()

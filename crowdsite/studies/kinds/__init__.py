@@ -35,6 +35,13 @@ class Kind:
     simulator: Simulator
     confirmation: Confirmation | None = None
     texts: Texts | None = None
+    team_version_of: str = ""
+    """The kind whose app it lives in, where the study's own team answers while signed in."""
+
+    @property
+    def has_participants(self) -> bool:
+        """Only then has it consent, recruiting, rehearsals, an example and a simulator."""
+        return not self.team_version_of
 
 
 KINDS: dict[str, Kind] = {}
@@ -43,6 +50,10 @@ KINDS: dict[str, Kind] = {}
 def register(kind: Kind) -> None:
     KINDS[kind.name] = kind
     wording.PHRASES[kind.name] = [*kind.phrases, *SHARED]
+
+
+def with_participants() -> dict[str, Kind]:
+    return {name: kind for name, kind in KINDS.items() if kind.has_participants}
 
 
 def of(study: Study) -> Kind:

@@ -22,7 +22,8 @@ class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
     def __init__(self, study: Study, data: Mapping[str, Any] | None = None) -> None:
         """A kind's settings are in a row of their own, which a new study does not have yet."""
         model = self._meta.model
-        row = study if model is Study else getattr(study, study.kind, None) or model(study=study)
+        app = model._meta.app_label
+        row = study if model is Study else getattr(study, app, None) or model(study=study)
         super().__init__(data, instance=row)
         self.study = study
         for name in () if study.is_draft else self.locked:

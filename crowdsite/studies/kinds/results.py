@@ -66,6 +66,7 @@ class Chart:
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     draw: Callable[[], Figure]
+    is_wide: bool = False
 
 
 def history(study: Study, results: Results, summary: type[Model]) -> list[tuple[int, Model]]:

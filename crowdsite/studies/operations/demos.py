@@ -25,7 +25,7 @@ def example(kind: kinds.Kind) -> Plain:
 
 
 def add_demos() -> None:
-    for kind in kinds.KINDS.values():
+    for kind in kinds.with_participants().values():
         slug, document = kind.example.stem, example(kind)
         if not Study.objects.filter(slug=slug).exists():
             study = studyfile.create({**document, "slug": slug})

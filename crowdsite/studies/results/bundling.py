@@ -86,6 +86,10 @@ def downloads(study: Study) -> list[Download]:
         *kinds.of(study).exports.DOWNLOADS,
         BUNDLE,
         Download("study.toml", "Study file", "The design, to run it again.", studyfile.chunks),
+    ]
+    if not kinds.of(study).has_participants:
+        return found
+    found += [
         Download(
             "identities.csv",
             "Platform ids and names",

@@ -77,7 +77,7 @@ def run_rehearsal(job: Job, progress: Progress) -> Plain:
 def renew(study: Study, ledger: Ledger) -> None:
     """Order a forecast if the stored results have outgrown the last. Call it under the lock."""
     spent = ledger.spent - (ledger.last_seq - ledger.cursor)  # Those that the results have seen.
-    if study.is_draft or spent < FEWEST_ANSWERS:
+    if study.is_draft or spent < FEWEST_ANSWERS or not kinds.of(study).has_participants:
         return
     basis = {"epoch": ledger.epoch, "engine": ledger.engine}
     basis |= {"complete": ledger.complete, "stranded": ledger.wants_newcomers}

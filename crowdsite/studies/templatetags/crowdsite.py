@@ -35,6 +35,11 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def has_participants(study: Study) -> bool:
+    return kinds.of(study).has_participants
+
+
+@register.filter
 def minutes(seconds: float) -> str:
     return f"{seconds / 60:,.1f}"
 
@@ -119,7 +124,9 @@ def sort_heading(context: RequestContext, key: str, label: str, first: str = "-"
 def _main_tabs(study: Study) -> list[Tab]:
     findings, design = Tab("Findings", "findings"), Tab("Design", "design")
     recruit = Tab("Recruit", "recruit", Role.EDITOR)
-    if study.is_draft:
+    if not kinds.of(study).has_participants:
+        work = [design] if study.is_draft else [findings, *kinds.of(study).pages.TABS, design]
+    elif study.is_draft:
         work = [design, Tab("Rehearse", "rehearse"), recruit, findings]
     else:
         work = [findings, Tab("Pictures", "pictures"), Tab("Forecast", "forecast")]
@@ -128,13 +135,13 @@ def _main_tabs(study: Study) -> list[Tab]:
 
 
 def _design_tabs(study: Study) -> list[Tab]:
+    for_participants = Tab("Consent", "consent"), Tab("Wording", "wording")
     return [
         Tab("Overview", "design"),
         Tab("Basics", "basics"),
         *kinds.of(study).pages.DESIGN_TABS,
         Tab("Settings", "settings"),
-        Tab("Consent", "consent"),
-        Tab("Wording", "wording"),
+        *(for_participants if kinds.of(study).has_participants else ()),
     ]
 
 

@@ -23,7 +23,7 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         subparsers = parser.add_subparsers(dest="kind", required=True)
-        for name, kind in kinds.KINDS.items():
+        for name, kind in kinds.with_participants().items():
             simulator = kind.simulator
             sub = subparsers.add_parser(name, help=simulator.HELP, description=simulator.HELP)
             simulator.add_arguments(sub)

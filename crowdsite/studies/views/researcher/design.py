@@ -32,10 +32,12 @@ from crowdsite.studies.views.researcher.permissions import name_of, study_view, 
 
 def preview(study: Study) -> dict[str, Any]:
     """The participant's pages, from the study as it is in memory."""
-    words = words_of(study)
+    words, kind = words_of(study), kinds.of(study)
+    if not kind.has_participants:
+        return {"study": study, **kind.pages.design_facts(study, words)}
     return {
         **welcome(study, words, study.questions),
-        **kinds.of(study).pages.design_facts(study, words),
+        **kind.pages.design_facts(study, words),
         "samples": sample_forms(study, words),
         "background": background.BackgroundForm(study, words),
     }
@@ -49,7 +51,7 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
         "cautions": kinds.of(study).contents.cautions(study),
         "first_step": kinds.of(study).pages.DESIGN_TABS[0],
     }
-    return render(request, "studies/design.html", context)
+    return render(request, [f"{study.kind}/design.html", "studies/design.html"], context)
 
 
 def save_settings(
@@ -61,14 +63,14 @@ def save_settings(
     return redirect(request.path)
 
 
-def _page_for(heading: str, section: Section) -> View:
-    @study_view()
+def _page_for(heading: str, section: Section, *, crowd: bool = False) -> View:
+    @study_view(crowd=crowd)
     def page(request: HttpRequest, study: Study) -> HttpResponse:
         form = section(study, posted(request))
         # Checking a form puts its values on the study, unsaved, which is what a preview needs.
         valid = form.is_valid()
         if "preview" in request.POST:
-            if not valid:
+            if not (valid and kinds.of(study).has_participants):
                 return HttpResponse(status=204)
             return render(request, "studies/preview.html", preview(study))
         if valid:
@@ -83,8 +85,8 @@ def _page_for(heading: str, section: Section) -> View:
 
 basics = _page_for("Basics", BasicsForm)
 settings = _page_for("Settings", lambda s, data: kinds.of(s).contents.setup_form(s, data))
-consent = _page_for("Consent and background", ConsentForm)
-wording = _page_for("Wording", WordingForm)
+consent = _page_for("Consent and background", ConsentForm, crowd=True)
+wording = _page_for("Wording", WordingForm, crowd=True)
 
 
 @study_view()
@@ -99,11 +101,11 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
         why = f": {study.get_ending_display()}" if study.state != state else ""
         messages.success(request, f"The study is {study.state}{why}.")
     if was_draft and not study.is_draft:
-        return redirect("recruit", study.slug)
+        return redirect("recruit" if kinds.of(study).has_participants else "findings", study.slug)
     return back(request, study.get_absolute_url())
 
 
-@study_view(see=Role.EDITOR)
+@study_view(see=Role.EDITOR, crowd=True)
 def try_it(request: HttpRequest, study: Study) -> HttpResponse:
     return redirect(study.links.get(purpose=Link.Purpose.TEST))
 
@@ -145,7 +147,7 @@ def undo(request: HttpRequest, study: Study) -> HttpResponse:
     return back(request, reverse("history", args=[study.slug]))
 
 
-@study_view()
+@study_view(crowd=True)
 def ethics(request: HttpRequest, study: Study) -> HttpResponse:
     context = {**preview(study), "phrases": WordingForm(study, None).groups()}
     return render(request, f"{study.kind}/ethics.html", context)

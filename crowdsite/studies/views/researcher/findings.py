@@ -22,7 +22,7 @@ from crowdsite.studies.views.researcher.permissions import study_view
 
 NOTICEABLE_LAG = 5
 """Seconds. A shorter lag is the normal state of a busy study."""
-TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
 CACHE_SECONDS = 120
 
 
@@ -106,12 +106,14 @@ def figure_response(
     name: str,
     file_format: str,
     find: Callable[[], Chart | None],
+    news: object = "",
 ) -> HttpResponse:
+    """`news` stands for what the figure shows beside the stored results."""
     from crowdsite import figures  # Matplotlib takes half a second to load.
 
     if file_format not in TYPES:
         raise Http404
-    key = f"figure:{study.key}:{study.ledger.version}:{name}:{file_format}"
+    key = f"figure:{study.key}:{study.ledger.version}:{name}:{file_format}:{news}"
     if (content := cache.get(key)) is None:
         if (chart := find()) is None:
             raise Http404

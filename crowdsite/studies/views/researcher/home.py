@@ -19,7 +19,7 @@ from crowdsite.studies.views.researcher.permissions import user_of
 
 
 class BlankForm(forms.Form):
-    title = forms.CharField(max_length=150, help_text="Participants see it. You can change it.")
+    title = forms.CharField(max_length=150, help_text="Any participants see it. You can change it.")
     kind = forms.ChoiceField(
         label="What do you want to find?",
         choices=lambda: [(kind.name, kind.pitch) for kind in kinds.KINDS.values()],
@@ -31,7 +31,9 @@ class BlankForm(forms.Form):
 
 
 class ExampleForm(forms.Form):
-    example = forms.ChoiceField(choices=lambda: [(name, name) for name in kinds.KINDS])
+    example = forms.ChoiceField(
+        choices=lambda: [(name, name) for name in kinds.with_participants()]
+    )
 
     def document(self) -> Plain:
         return demos.example(kinds.KINDS[self.cleaned_data["example"]])
@@ -71,5 +73,5 @@ def new(request: HttpRequest) -> HttpResponse:
             with errors_on(form):
                 document = form.document()  # type: ignore[attr-defined]
                 return redirect("design", studyfile.create(document, user_of(request)).slug)
-    examples = [(kind, demos.example(kind)["title"]) for kind in kinds.KINDS.values()]
+    examples = [(kind, demos.example(kind)["title"]) for kind in kinds.with_participants().values()]
     return render(request, "studies/new.html", {**shown, "examples": examples})

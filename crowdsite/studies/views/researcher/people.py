@@ -33,7 +33,7 @@ class InviteForm(forms.Form):
     )
 
 
-@study_view()
+@study_view(crowd=True)
 def participants(request: HttpRequest, study: Study) -> HttpResponse:
     notes, search = people.engine_notes(study), search_of(request)
     sort = request.GET.get("sort", "")
@@ -65,7 +65,7 @@ def participants(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "studies/participants.html", context)
 
 
-@study_view()
+@study_view(crowd=True)
 @require_POST
 def decide(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     participant = _numbered(study, number)
@@ -78,7 +78,7 @@ def decide(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     return back(request, reverse("participants", args=[study.slug]))
 
 
-@study_view(see=Role.OWNER)
+@study_view(see=Role.OWNER, crowd=True)
 def erase(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     participant = _numbered(study, number)
     if request.method == "POST":
@@ -91,7 +91,7 @@ def erase(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     return render(request, "studies/erase.html", context)
 
 
-@study_view(change=Role.OWNER)
+@study_view(change=Role.OWNER, crowd=True)
 @require_POST
 def erase_record(request: HttpRequest, study: Study) -> HttpResponse:
     record = chosen(request, study.receipts.exclude(route=""), "record")

@@ -10,21 +10,27 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
+from crowdsite.studies import kinds
 from crowdsite.studies.accounts.access import require, studies_of
 from crowdsite.studies.models import Role
 from crowdsite.studies.views.researcher.guards import Gone, View, guarded
 
 
 def study_view(
-    see: Role = Role.VIEWER, change: Role = Role.EDITOR, kind: str = ""
+    see: Role = Role.VIEWER, change: Role = Role.EDITOR, kind: str = "", *, crowd: bool = False
 ) -> Callable[[View], View]:
-    """Turn a view's `slug` into its `study`. A GET needs the role `see`, and a POST `change`."""
+    """Turn a view's `slug` into its `study`. A GET needs the role `see`, and a POST `change`.
+
+    The page exists only for that `kind` and its team version, and with `crowd` only for studies
+    that have participants.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def wrapper(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             study = get_object_or_404(studies_of(user_of(request)), slug=slug)
-            if kind and study.kind != kind:
+            own = kinds.of(study)
+            if kind not in ("", own.name, own.team_version_of) or (crowd and own.team_version_of):
                 raise Http404
             # A deleted study's address may have gone to a new one.
             if request.POST.get("study", str(study.pk)) != str(study.pk):

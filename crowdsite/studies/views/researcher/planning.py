@@ -15,7 +15,7 @@ from crowdsite.studies.views.researcher.permissions import study_view
 from crowdsite.studies.workers import jobs
 
 
-@study_view()
+@study_view(crowd=True)
 def rehearse(request: HttpRequest, study: Study) -> HttpResponse:
     job = jobs.latest(study, forecasts.REHEARSAL)
     form = Form(posted(request))
@@ -32,7 +32,7 @@ def rehearse(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, f"{study.kind}/rehearse.html", context)
 
 
-@study_view()
+@study_view(crowd=True)
 def rehearsal_figure(request: HttpRequest, study: Study, file_format: str) -> HttpResponse:
     job = jobs.latest(study, forecasts.REHEARSAL)
     if job is None or job.state != Job.State.DONE:
@@ -43,7 +43,7 @@ def rehearsal_figure(request: HttpRequest, study: Study, file_format: str) -> Ht
     )
 
 
-@study_view()
+@study_view(crowd=True)
 def forecast(request: HttpRequest, study: Study) -> HttpResponse:
     context = {
         "study": study,

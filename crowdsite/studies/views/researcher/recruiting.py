@@ -29,7 +29,7 @@ class NamesForm(forms.Form):
     names = LinesField(max_lines=500, max_line=100, label="Names, one to a line")
 
 
-@study_view(see=Role.EDITOR)
+@study_view(see=Role.EDITOR, crowd=True)
 def recruit(request: HttpRequest, study: Study) -> HttpResponse:
     adding = "names" in request.POST
     names = NamesForm(request.POST if adding else None)
@@ -59,7 +59,7 @@ def recruit(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "studies/recruit.html", context)
 
 
-@study_view(see=Role.EDITOR)
+@study_view(see=Role.EDITOR, crowd=True)
 def qr_code(request: HttpRequest, study: Study, file_format: str) -> HttpResponse:
     if file_format not in TYPES:
         raise Http404

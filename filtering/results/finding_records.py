@@ -1,0 +1,113 @@
+"""Finding a review's records, and marking the team's words in them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+
+from crowdsite.analysis import Results
+from crowdsite.files.lists import folded
+from crowdsite.studies.models import Study
+from filtering.engine.team.screening import CODES, Standing
+from filtering.models import Judgement, Setup, items_of
+from filtering.results import ballots
+
+ANY_VOTE = "any"
+WORD = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]"
+"""A letter of a script that has spaces between its words."""
+
+
+class Records:
+    """As one reader may see them. `reader` is as for `ballots.RecordView`."""
+
+    def __init__(self, study: Study, results: Results, reader: int | None) -> None:
+        self._study, self._results, self._reader = study, results, reader or 0
+        self.standings = results.columns["standing"].copy()
+        self._hidden: set[int] = set()
+        if reader is not None and len(pilot := results.columns["pilot"]):
+            own = Judgement.objects.filter(answer__study=study, answer__participant__number=reader)
+            on_pilot = own.filter(item__number__in=pilot.tolist(), settles=False)
+            self._hidden = set(pilot.tolist()) - set(
+                on_pilot.values_list("item__number", flat=True)
+            )
+            self.standings[[number - 1 for number in self._hidden]] = CODES[Standing.TO_SCREEN]
+
+    def standing_so(self, *standings: Standing) -> list[int]:
+        rows = np.isin(self.standings, [CODES[each] for each in standings])
+        return list((np.flatnonzero(rows) + 1).tolist())
+
+    def matching(self, standing: str, own_vote: str, search: str) -> list[int]:
+        """Records' numbers. With `own_vote`, the one that the reader last voted on comes first."""
+        screened = (each for each in Standing if each is not Standing.WITHDRAWN)
+        numbers = self.standing_so(*(each for each in screened if standing in ("", each)))
+        if not (own_vote or search):
+            return numbers
+        visible = ballots.remarks(self._study, self._results, self._reader)
+        remarks = [each for each in visible if each.item not in self._hidden]
+        if own_vote:
+            own = (each for each in reversed(remarks) if each.person == self._reader)
+            voted = (each.item for each in own if own_vote in (ANY_VOTE, each.choice))
+            numbers = list(filter(set(numbers).__contains__, dict.fromkeys(voted)))
+        if search:
+            numbers = list(filter(set(self._having(search, remarks)).__contains__, numbers))
+        return numbers
+
+    def _having(self, search: str, remarks: Sequence[ballots.Remark]) -> Iterator[int]:
+        """Every word, or phrase in quotation marks, is in some field, note or tag."""
+        wanted = [a or b for a, b in re.findall(r'"([^"]+)"|([^\s"]+)', folded(search))]
+        said = ballots.by_record(remarks)
+        fields = (
+            "number",
+            "title",
+            "text",
+            "own_id",
+            "link",
+            "reference",
+            "fields",
+            "columns",
+            "ris",
+        )
+        for number, *values in items_of(self._study).values_list(*fields).iterator():
+            values += [
+                (each.note, each.tags, each.reason, each.study_name)
+                for each in said.get(number, ())
+            ]
+            # An imported row repeats the title and the abstract.
+            text = folded(" ".join(dict.fromkeys(_texts(values))))
+            if all(each in text for each in wanted):
+                yield number
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif value:
+        yield from chain.from_iterable(
+            map(_texts, value.values() if isinstance(value, dict) else value)
+        )
+
+
+def highlighted(text: str, setup: Setup) -> SafeString:
+    """As HTML. The longer of two phrases wins, so "non-randomised" can speak against."""
+    sides = dict.fromkeys(setup.words_for, "for") | dict.fromkeys(setup.words_against, "against")
+    phrases = sorted((each for each in sides if each.strip("*")), key=len, reverse=True)
+    pattern = "|".join(f"({_pattern(each)})" for each in phrases)
+    pieces, end = [], 0
+    for found in re.finditer(pattern, text, re.IGNORECASE) if phrases else ():
+        pieces.append(
+            (text[end : found.start()], sides[phrases[(found.lastindex or 1) - 1]], found[0])
+        )
+        end = found.end()
+    marked = format_html_join("", '{}<mark class="{}">{}</mark>', pieces)
+    return marked + format_html_join("", "{}", [(text[end:],)])
+
+
+def _pattern(phrase: str) -> str:
+    stem = phrase.rstrip("*")
+    opening = f"(?<!{WORD})" if re.match(WORD, stem[0]) else ""
+    closing = f"{WORD}*" if stem != phrase else f"(?!{WORD})" if re.match(WORD, stem[-1]) else ""
+    return opening + r"\s+".join(map(re.escape, stem.split())) + closing

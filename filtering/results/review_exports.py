@@ -1,0 +1,75 @@
+"""A review's columns and files in exports. See `kinds.results.Exports`."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import QuerySet
+
+from crowdsite.analysis import Cell, Results
+from crowdsite.studies.kinds.results import Download, Table
+from crowdsite.studies.models import Answer, Role, Study
+from crowdsite.studies.results.recomputing import current_results
+from filtering.analysis import review
+from filtering.engine.team.screening import Standing
+from filtering.models import items_of
+from filtering.results import citations
+from filtering.results.exports import ITEM, records
+
+RECORD = {**ITEM, "title": "Its title."}
+DECISIONS = "; ".join(each for each in Standing if each is not Standing.WITHDRAWN)
+VERDICT = {
+    "decision": f"One of: {DECISIONS}.",
+    "reason": "Why it was excluded, where a reason was given.",
+    "abstract_votes": "How many people voted on its title and abstract.",
+    "full_text_votes": "How many people voted on its full text.",
+}
+SAID = {
+    "vote": "include, maybe, exclude or not retrieved. This and the next four are empty while the "
+    "record waits for another person's vote.",
+    "reason": "For excluding it.",
+    "note": "As it was written.",
+    "tags": "Between commas.",
+    "study": "The name of the study that an included report is of.",
+}
+
+
+def answers(study: Study, answers: QuerySet[Answer]) -> Table:
+    about = {
+        "stage": "1 for the title and abstract, and 2 for the full text.",
+        "settles": "Whether it settles a conflict, and is no vote.",
+    }
+    fields = "item__number", "item__own_id", "item__title", "stage", "settles"
+    names = (
+        f"judgement__{name}" for name in (*fields, "choice", "reason", "note", "tags", "study_name")
+    )
+
+    def rows() -> Iterator[list[Cell]]:
+        blind = set(current_results(study).columns["blind"].tolist())
+        for seq, *cells, tags, name in answers.values_list("seq", *names).iterator():
+            row = [*cells, ", ".join(tags), name]
+            yield row[: len(fields)] + [None] * len(SAID) if seq in blind else row
+
+    return Table({**RECORD, **about, **SAID}, rows())
+
+
+def results(study: Study, results: Results) -> Table:
+    def rows() -> Iterator[list[Cell]]:
+        items = items_of(study).filter(number__lte=len(results.columns["standing"]))
+        for number, *named in items.values_list("number", "own_id", "title").iterator():
+            cells = review.row(results.columns, results.summary["reasons"], number - 1)
+            yield [number, *named, *(cells[name] for name in VERDICT)]
+
+    return Table({**RECORD, **VERDICT}, rows())
+
+
+def confirmation(study: Study) -> Table | None:
+    return None
+
+
+DOWNLOADS: Sequence[Download] = [
+    Download(f"{decision or 'records'}.{form}", label, about, records(decision, form), Role.VIEWER)
+    for decision, label, about in (
+        (Standing.INCLUDED, "Included reports", "With full citations, votes, notes and tags."),
+        ("", "All records", "Duplicates too, with sources and decisions. Records has other sets."),
+    )
+    for form in citations.FORMATS
+]
