@@ -15,7 +15,7 @@ kinds.register(
     kinds.Kind(
         name="filtering",
         label="Screening",
-        pitch="The items that meet all of your criteria, screened by a crowd: papers, recipes, places",
+        pitch="The items that meet all of your criteria, by a crowd’s votes: recipes, places",
         phrases=phrases.PHRASES,
         example=Path(__file__).parent / "design" / "recipes.toml",
         simulate_example=demo.simulate,

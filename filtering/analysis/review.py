@@ -89,8 +89,8 @@ class ReviewAnalysis:
         return Entry.of(*(row[name] for name in names))
 
     def offers(self) -> Iterator[Offer[str]]:
-        for (item, stage), *rest in self._team.offers():
-            yield Offer(key_of(item + 1, stage), *rest)
+        for (item, stage), rank, quota, weight in self._team.offers():
+            yield Offer(key_of(item + 1, stage), rank, quota, weight)
 
     def study_weights(self) -> Sequence[float]:
         return ()

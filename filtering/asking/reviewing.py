@@ -78,8 +78,8 @@ def _choose(person: Participant, ledger: Ledger, stage: Stage) -> Item | None:
     study, ranks = person.study, RANKS[stage]
     unseen = study.answers.filter(seq__gt=ledger.cursor).values_list("lease__merged_question")
     held = Counter([*asking.live_leases(study).values_list("merged_question"), *unseen])
-    offers = study.offers.filter(rank__gte=ranks.start, rank__lt=ranks.stop).order_by("rank")
-    offers = offers.values_list("question", "quota")  # type: ignore[assignment]
+    of_stage = study.offers.filter(rank__gte=ranks.start, rank__lt=ranks.stop)
+    offers = of_stage.order_by("rank").values_list("question", "quota")
 
     def first_with_room(some: list[tuple[str, int]]) -> Item | None:
         keys_ = (key for key, quota in some if held[(key,)] < quota)

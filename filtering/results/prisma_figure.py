@@ -24,13 +24,13 @@ INCLUDED_ROW = 4
 
 class Line(NamedTuple):
     text: str
-    count: int | None = None
+    n: int | None = None
     depth: int = 0
 
     def wrapped(self) -> list[str]:
         indent, tail = (
             "\u00a0" * 3 * self.depth,
-            "" if self.count is None else f"(n = {self.count:,})",
+            "" if self.n is None else f"(n = {self.n:,})",
         )
         room = LETTERS - len(indent)
         lines = lettering.label(self.text, room, 4).split("\n")
@@ -113,7 +113,7 @@ def grid_of(prisma: Prisma) -> tuple[Grid, dict[int, str]]:
 def chart(prisma: Prisma) -> Chart:
     grid, headings = grid_of(prisma)
     rows = [
-        (f"{'– ' * line.depth}{line.text}", "" if line.count is None else f"{line.count:,}")
+        (f"{'– ' * line.depth}{line.text}", "" if line.n is None else f"{line.n:,}")
         for place in sorted(grid, key=lambda at: (_main_column(headings, at[0]), at[1], at[0]))
         for line in grid[place]
     ]

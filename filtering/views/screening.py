@@ -93,8 +93,9 @@ class BallotForm(forms.Form):
     def said(self) -> Said:
         values = self.cleaned_data
         tags = dict.fromkeys(" ".join(each.split()) for each in values["tags"].split(","))
-        kept = {"choice": Choice(values["choice"]), "tags": tuple(filter(None, tags))}
-        return Said(**values | kept, settles=self.settles)
+        choice, name = Choice(values["choice"]), values.get("study_name", "")
+        remarks = values["note"], tuple(filter(None, tags)), name
+        return Said(choice, values["reason"], self.settles, *remarks)
 
 
 def reader_of(request: HttpRequest, study: Study) -> int | None:

@@ -9,8 +9,10 @@ from django.urls import URLResolver, get_resolver, resolve, reverse
 from django.utils import timezone
 
 from crowdsite.server.logs import DiscreetFormatter
+from crowdsite.studies import kinds
 from crowdsite.studies.accounts import access
 from crowdsite.studies.models import Link, Role
+from tests.filtering.test_review import review_study
 from tests.site import (
     PASSWORD,
     Person,
@@ -35,6 +37,16 @@ NOT_FOR_VIEWERS = {
     *("upload", "import-preview", "import-progress"),
     *("mining:queue", "filtering:reword", "filtering:new-item", "filtering:edit-item"),
     *("filtering:judge", "filtering:edit-search"),
+    *("filtering:screen", "filtering:full-texts"),
+}
+FOR_REVIEWS = {
+    f"filtering:{name}"
+    for name in ["screen", "full-texts", "vote", "conflicts", "papers", "paper", "prisma", "prisma-file"]
+}
+FOR_CROWDS = {
+    *("try", "ethics", "consent", "wording", "recruit", "qr-code", "participants", "erase"),
+    *("rehearse", "rehearsal-figure", "forecast"),
+    *(f"filtering:{name}" for name in ("review", "override", "confirm", "judge")),
 }
 OUTSIDE_STUDIES = {
     *("take", "join", "withdraw", "filtering:participant-image", "results"),
@@ -60,12 +72,15 @@ def new_account(person, name="newcomer"):
 class EveryAddress(SiteTest):
     def test_outsiders_viewers_and_strangers_get_no_further_than_they_should(self):
         walked = set()
-        for study in (mining_study(), filtering_study()):
+        for study in (mining_study(), filtering_study(), review_study()):
+            app = kinds.of(study).team_version_of or study.kind
             stranger, outsider, viewer = Client(), Client(), Client()
             outsider.force_login(Researcher(mining_study()).user)
             viewer.force_login(Researcher(study, Role.VIEWER).user)
             for name, parameters in routes():
-                if name in OUTSIDE_STUDIES or name.rpartition(":")[0] not in ("", study.kind):
+                if name in OUTSIDE_STUDIES or name.rpartition(":")[0] not in ("", app):
+                    continue
+                if name in (FOR_CROWDS if study.kind == "review" else FOR_REVIEWS):
                     continue
                 walked.add(name)
                 values = {**SAMPLES, "slug": study.slug}
@@ -78,6 +93,8 @@ class EveryAddress(SiteTest):
                     refusal = 200 if name == "mining:thresholds" else 403  # It changes nothing.
                     self.assertEqual(viewer.post(address).status_code, refusal)
                     allowed = (403,) if name in NOT_FOR_VIEWERS else (200, 404, 405)
+                    is_redirect = (study.kind, name) == ("review", "filtering:item")
+                    allowed = (302,) if is_redirect else allowed
                     self.assertIn(viewer.get(address).status_code, allowed)
         self.assertEqual(walked | OUTSIDE_STUDIES, {name for name, _ in routes()} | OUTSIDE_STUDIES)
 
