@@ -64,10 +64,12 @@ def next_record(study: Study, user: User, stage: Stage) -> Item | None:
     with locked(study) as ledger:
         person = _enrolled(study, user, ledger)
         for lease in queries.open_leases(person):
-            item = _screened(study, lease.merged_question)
-            is_live = lease.expires > timezone.now()
-            if item and is_live and lease.merged_question == key_of(item.number, stage):
-                return item
+            key = lease.merged_question
+            if lease.expires > timezone.now() and keys.decode(key)[1] == stage:
+                # A merge can make it a record that they have voted on.
+                is_had = person.leases.filter(merged_question=key, outcome=Lease.Outcome.ANSWERED)
+                if not is_had.exists() and (item := _screened(study, key)):
+                    return item
         if item := _choose(person, ledger, stage):
             lease = _lease(person, item, stage)
             Lease.objects.filter(pk=lease.pk).update(expires=lease.issued + LEASES[stage])

@@ -92,7 +92,7 @@ class Screening(ReviewTest):
 
     def test_each_record_goes_to_two_people_with_all_criteria_on_the_page(self):
         first, second, third = team_of(review_study(6), 3)
-        self.assertRegex(first.screen().page.text, r"Adults\? .* A trial\?")
+        self.assertRegex(first.screen().page.text, r"Adults\?.*A trial\?")
         for _ in range(4):
             for person in (first, second, third):
                 if person.screen().record:
@@ -143,11 +143,11 @@ class Screening(ReviewTest):
         stale.say("exclude")
         self.assertEqual(Judgement.objects.count(), 6)
         self.assertEqual(first.listed("mine=exclude")[-1], record)
-        first.open("filtering:paper", record).press("Include", beside="Change your vote")
+        first.open("filtering:paper", record).say("include")
         self.assertIn(f"Your vote on record {record} is changed", first.page.text)
         self.assertEqual(first.decisions()[record], "full text to assess")
         self.assertEqual(first.table("answers.csv")[0]["not_counted"], "changed later")
-        self.assertIn("3 0% 0.00", first.open("findings").page.text)
+        self.assertRegex(first.open("findings").page.source, r">3</td>.*>0%</td>.*>0\.00</td>")
         self.assert_replays(first)
 
     def test_a_record_that_is_put_off_comes_last(self):
@@ -167,7 +167,7 @@ class Screening(ReviewTest):
         self.assertEqual(third.listed("decision=to+screen"), [1])
         third.through("include")
         self.assertIn("user0", third.open("filtering:conflicts").page.text)
-        self.assertEqual(third.open("findings").page.text.count("Title and abstract 1"), 3)
+        self.assertEqual(third.open("findings").page.source.count('data-label="Kappa"'), 3)
 
     def test_a_full_text_needs_a_reason_and_may_not_be_retrieved(self):
         first, second = team_of(review_study(4))
@@ -228,8 +228,14 @@ class Finding(ReviewTest):
         lifecycle.move(Study.objects.get(pk=study.pk), Study.State.OPEN, "")
         first.on(1, POPULATION, note="=1+1", tags="nap,  teens ,nap"), second.on(1, "exclude")
         for query, found in {
-            **dict.fromkeys(["MÜLLER", "10.1000/ada", "naps help", "teens", '"naps help"'], [1]),
-            "dusk": [2], "sleep 2021": [1, 2], '"help naps"': [], "journal_": [],
+            **{
+                query: [1]
+                for query in ["MÜLLER", "10.1000/ada", "naps help", "teens", '"naps help"']
+            },
+            "dusk": [2],
+            "sleep 2021": [1, 2],
+            '"help naps"': [],
+            "journal_": [],
         }.items():
             self.assertEqual(second.listed(f"q={query}"), found, query)
         (row,) = rows_of(second.file("q=teens&format=csv"))
@@ -346,4 +352,4 @@ class Figure(ReviewTest):
         first.open("exports").press("Make a link")
         page = Person().visit(first.page.find(r'href="[^"]*?(/results/[^"]*)"')).page
         self.assertRegex(page.text, "1 included.*Paper 1.*PRISMA 2020 flow diagram.*by 2 reviewers")
-        self.assertNotRegex(page.text, "user0|my own note|articipant")
+        self.assertNotRegex(page.source.partition("<body>")[2], "user0|my own note|articipant")

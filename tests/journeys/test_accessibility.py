@@ -19,9 +19,10 @@ from mining.models import Term
 from mining.results import confirming
 from tests.browser import READING_MS, BrowserTest, press
 from tests.filtering.reviewing import Reviewer, paper, shouted
+from tests.filtering.test_review import review_study, team_of
 from tests.needs import need_package
 from tests.site import Researcher, Visitor, filtering_study, link_of, make_study, mining_study
-from tests.studies.test_access import OUTSIDE_STUDIES, routes
+from tests.studies.test_access import FOR_REVIEWS, OUTSIDE_STUDIES, routes
 
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 NARROWEST = 320
@@ -138,7 +139,7 @@ class Accessibility(BrowserTest):
         values = {"slug": study.slug, "number": 1, "token": staged.token, "job_id": failed.pk}
         for name, parameters in routes():
             is_its_kind = name.rpartition(":")[0] in ("", study.kind)
-            if is_its_kind and name not in OUTSIDE_STUDIES | NO_PAGES:
+            if is_its_kind and name not in OUTSIDE_STUDIES | NO_PAGES | FOR_REVIEWS:
                 kwargs = {each: {**values, **samples}[each] for each in parameters}
                 self.check(page, reverse(name, kwargs=kwargs))
         self.check(page, study.links.create(purpose=Link.Purpose.RESULTS).get_absolute_url())
@@ -163,6 +164,20 @@ class Accessibility(BrowserTest):
         Visitor(address=link_of(study, Link.Purpose.CONFIRM)).finish()
         confirming.steer(study, "end", by="")
         self.check(page, address)
+
+    def test_a_reviews_pages(self):
+        first, second = team_of(study := review_study(words_for=["paper"], words_against=["abs*"]))
+        first.on(1, "include", note="A note", tags="a tag"), second.on(1, "Wrong outcome")
+        first.on(2, "include"), second.on(2, "maybe")
+        page = self.signed_in(first.user, width=NARROWEST)
+        for name in ("screen", "full-texts", "conflicts", "papers", "prisma"):
+            self.check(page, first.url(f"filtering:{name}"))
+        for address in (
+            first.url("filtering:paper", 1),
+            first.url("design"),
+            study.get_absolute_url(),
+        ):
+            self.check(page, address)
 
     def test_a_filtering_studys_pages(self):
         study = self.filled("filtering")

@@ -40,12 +40,12 @@ NOT_FOR_VIEWERS = {
     *("filtering:screen", "filtering:full-texts"),
 }
 FOR_REVIEWS = {
-    f"filtering:{name}"
-    for name in ["screen", "full-texts", "vote", "conflicts", "papers", "paper", "prisma", "prisma-file"]
+    *(f"filtering:{name}" for name in ("screen", "full-texts", "vote", "conflicts")),
+    *(f"filtering:{name}" for name in ("papers", "paper", "prisma", "prisma-file")),
 }
 FOR_CROWDS = {
     *("try", "ethics", "consent", "wording", "recruit", "qr-code", "participants", "erase"),
-    *("rehearse", "rehearsal-figure", "forecast"),
+    *("rehearse", "rehearsal-figure", "forecast", "decide", "erase-record"),
     *(f"filtering:{name}" for name in ("review", "override", "confirm", "judge")),
 }
 OUTSIDE_STUDIES = {

@@ -65,7 +65,7 @@ def _manifest(study: Study, types: Mapping[str, dict[str, str]]) -> Iterator[byt
 BUNDLE = Download(
     "bundle.zip",
     "Everything, as a bundle",
-    "Results, answers, participants, the study file, the exact wording and a codebook. "
+    "Results, answers, who gave them by number, the study file, the exact wording and a codebook. "
     "Anyone with Crowdsite can recompute the results from it.",
     bundle,
 )
@@ -76,7 +76,7 @@ def downloads(study: Study) -> list[Download]:
         Download(
             "report.html",
             "Report",
-            "Findings, figures, the flow of participants, and a methods paragraph with citations. "
+            "Findings, figures, and a methods paragraph with citations. "
             "One file, which opens in any browser and prints.",
             report.chunks,
             Role.VIEWER,
