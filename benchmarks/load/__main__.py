@@ -15,7 +15,7 @@ from benchmarks.load.measures import Row, Study
 from benchmarks.load.processes import Services, services
 from benchmarks.load.sites import Site
 
-PARTS = ("speed", "redis", "scale", "crowd", "fairness", "exports")
+PARTS = ("speed", "redis", "scale", "crowd", "fairness", "exports", "review")
 MODES = ("embedded", "server")
 SMALL = 0.1
 """The quiet study's size, as a share of the usual."""
@@ -86,6 +86,13 @@ class Run:
                 for row in speed.by_size(studies):
                     self.note("Scale", {"Site": studies[sizes[0]].site.mode, **row})
 
+    def review(self, running: Services | None, times: int) -> None:
+        with Site(running) as site:
+            site.run("upgrade")
+            site.call(f"{STUDIES}.fill_review", times, "review")
+            site.start().wait_for_scores()
+            self.note("A review", {**label(site, times), **measures.screening(site, "review")})
+
     def measure(self, studies: dict[str, Study], times: int, parts: list[str]) -> None:
         site, both = studies["small"].site, [studies[kind] for kind in world.USUAL]
         site.start().wait_for_scores()
@@ -143,7 +150,10 @@ def main() -> None:
         if "scale" in options.parts:
             for each in sites:
                 run.scale(each, options.sizes)
-        if set(options.parts) - {"speed", "redis", "scale"}:
+        if "review" in options.parts:
+            for times, each in product(options.sizes, sites):
+                run.review(each, times)
+        if set(options.parts) - {"speed", "redis", "scale", "review"}:
             for times, each in product(options.sizes, sites):
                 with run.site(each, times) as studies:
                     run.measure(studies, times, options.parts)

@@ -1,11 +1,12 @@
 """The measurements. Each gives one row of a table."""
 
+import random
 import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeAlias
@@ -25,6 +26,14 @@ PEOPLE, ARRIVAL_SECONDS, PAUSE = 500, 60, 10
 FULL_SECONDS = 40
 SAMPLE_SECONDS = 0.1
 DASHBOARD_SECONDS = 3
+TEAM_VOTES, TEAM_PAUSE = 100, 0.25
+REVIEW_PAGES = {
+    "Findings": "",
+    "Conflicts": "conflicts/",
+    "Records": "papers/",
+    "Search": "papers/?q=w12+w345",
+    "PRISMA": "prisma/",
+}
 DASHBOARDS = {
     "mining": ["", "pictures/", "participants/", "design/terms/", "new-terms/"],
     "filtering": ["", "pictures/", "participants/", "design/items/", "review/"],
@@ -154,6 +163,24 @@ def pages(study: Study) -> Row:
     }
 
 
+def screening(site: Site, slug: str) -> Row:
+    """A team takes turns. Each time is from sending a vote to having the next record."""
+    root, rng, times = f"/studies/{slug}/", random.Random(1), []
+    with ExitStack() as stack:
+        team = [stack.enter_context(researcher(site, name)) for name in world.TEAM]
+        shown = [client.request(f"{root}screen/") for client in team]
+        for turn in range(TEAM_VOTES):
+            time.sleep(TEAM_PAUSE)
+            who, choice = turn % len(team), rng.choice(["include", "exclude", "exclude"])
+            began = time.monotonic()
+            form = {**shown[who].hidden(), "choice": choice}
+            shown[who] = team[who].request(f"{root}vote/", form)
+            times.append(time.monotonic() - began)
+            assert "id" in shown[who].hidden(), "No record came."
+        pages = {name: _ms(_load(team[0], root + path)) for name, path in REVIEW_PAGES.items()}
+    return {"Next record": _ms(np.median(times)), "p95": _ms(np.quantile(times, 0.95)), **pages}
+
+
 def exports(study: Study) -> Row:
     """Download every file that the export page offers, while ten people answer once a second."""
     took = {}
@@ -180,10 +207,10 @@ def exports(study: Study) -> Row:
 
 
 @contextmanager
-def researcher(site: Site) -> Iterator[Client]:
+def researcher(site: Site, name: str = world.USER) -> Iterator[Client]:
     with Client(site.port) as client:
         form = client.request("/sign-in/").hidden()
-        client.request("/sign-in/", {**form, "username": world.USER, "password": world.PASSWORD})
+        client.request("/sign-in/", {**form, "username": name, "password": world.PASSWORD})
         yield client
 
 

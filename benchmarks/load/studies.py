@@ -9,7 +9,7 @@ from unittest import mock
 
 from django.contrib.auth.models import User
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
@@ -25,8 +25,11 @@ from crowdsite.studies.models import Link, Study
 from crowdsite.studies.results import recomputing
 from crowdsite.studies.workers import dispatch
 from filtering import inputs as filtering_log
+from filtering.asking import reviewing
 from filtering.engine.strategies import filterer
+from filtering.engine.team.tally import Choice, Stage
 from filtering.engine.votes import Pair
+from filtering.models import items_of
 from filtering.simulation import demo as filtering_demo
 from mining import inputs as mining_log
 from mining.engine.rules import Rule, RuleAnswer
@@ -54,6 +57,20 @@ def fill(kind: str, times: float, slug: str) -> str:
     (_fill_mining if kind == "mining" else _fill_filtering)(study, answers)
     recomputing.recompute(study)
     return study.links.get(purpose=Link.Purpose.OPEN).get_absolute_url()
+
+
+@mock.patch.object(dispatch, "send", _no_task)
+@transaction.atomic
+def fill_review(times: float, slug: str) -> None:
+    """One of the team is far ahead of the others, which is the slowest case for them."""
+    study = studyfile.create({**world.review(times), "slug": slug})
+    team = [User.objects.create_user(name, password=world.PASSWORD) for name in world.TEAM]
+    for user in team:
+        teams.add_owner(study, user)
+    lifecycle.move(study, Study.State.OPEN, by="")
+    for item in items_of(study)[: int(world.REVIEW.answers * times)]:
+        choice = Choice.INCLUDE if " w40 " in item.text else Choice.EXCLUDE
+        reviewing.judge(item, team[0], Stage.ABSTRACT, reviewing.Said(choice))
 
 
 def _fill_filtering(study: Study, answers: int) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from crowdsite.engine.seeds import uniform
+from crowdsite.engine.seeds import generator, uniform
 from filtering.engine.votes import Pair, Vote
 
 
@@ -21,6 +21,8 @@ CRITERIA = 4
 PASS_RATE = 0.75
 RIGHT_VOTES = 0.85
 """With these, about half of the items are still open at five votes an item."""
+TEAM = ("first", "second", "third")
+REVIEW = Size(10_000, 1_000)
 ITEM_TEXT = "Some words about the item, as an abstract has. " * 20
 USER, PASSWORD = "researcher", "only for this benchmark"
 
@@ -35,6 +37,19 @@ def design(kind: str, times: float) -> dict[str, Any]:
         **document,
         "items": [{"title": f"Item {number}", "text": ITEM_TEXT} for number in range(count)],
         "criteria": [f"Criterion {number}?" for number in range(CRITERIA)],
+    }
+
+
+def review(times: float) -> dict[str, Any]:
+    """A study file, whose abstracts have 150 made-up words, a few common and most rare."""
+    draws = generator(1, "abstracts").zipf(1.3, (int(REVIEW.materials * times), 150)) % 30_000
+    texts = (" ".join(f"w{word}" for word in words.tolist()) for words in draws)
+    return {
+        "kind": "review",
+        "title": "review",
+        "criteria": [f"Criterion {number}?" for number in range(CRITERIA)],
+        "items": [{"title": f"Item {number}", "text": text} for number, text in enumerate(texts)],
+        "review": {"use_text": True, "words_for": ["w12*"], "words_against": ["w3"]},
     }
 
 

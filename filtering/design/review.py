@@ -23,6 +23,7 @@ class ReviewForm(ReadingForm):
     reasons = LinesField(
         max_lines=MAX_REASONS,
         max_line=MAX_LABEL,
+        rows=8,
         label="Reasons for excluding, in order",
         help_text="One to a line. Where several apply, the first on the list is to be given.",
     )

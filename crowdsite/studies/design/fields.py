@@ -9,8 +9,8 @@ from django.core.exceptions import ValidationError
 class LinesField(forms.CharField):
     """A list of texts: one to a line in a page, and a list in a study file."""
 
-    def __init__(self, *, max_lines: int, max_line: int, **options: Any) -> None:
-        super().__init__(required=False, widget=forms.Textarea({"rows": 4}), **options)
+    def __init__(self, *, max_lines: int, max_line: int, rows: int = 4, **options: Any) -> None:
+        super().__init__(required=False, widget=forms.Textarea({"rows": rows}), **options)
         self.max_lines, self.max_line = max_lines, max_line
 
     def prepare_value(self, value: Any) -> Any:
