@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from operator import gt
 
 import numpy as np
 
@@ -138,11 +137,12 @@ class GuidedBayes(Bayes):
                 cleared[place] = not found[place]
             elif item in self._checks:
                 urgency[place] = 1
-            elif cleared[place]:  # The model's opinion alone clears nothing from the sample.
+            elif cleared[place] and standings[place].status.state is State.REVIEW:
+                # Its lean may be the model's alone, and a researcher may yet keep it.
                 cleared[place] = self._is_voted_down(item)
         self._queue.update(np.array(items), urgency, found=found, cleared=cleared, wanted=~finished)
 
     def _is_voted_down(self, item: int) -> bool:
         pairs = slice(item * self._design.criteria, (item + 1) * self._design.criteria)
-        is_known_to_fail = not all(self._known.get(item, {}).values())
-        return is_known_to_fail or any(map(gt, self._no[pairs], self._yes[pairs]))
+        sides = zip(self._no[pairs], self._yes[pairs], strict=True)
+        return any(no > yes or no == yes >= MIN_DECIDING_VOTES for no, yes in sides)
