@@ -15,7 +15,7 @@ ITEM_ROLES = {
     "title": "Title",
     "text": "Text",
     "link": "Link",
-    "field": "Another field, shown to participants",
+    "field": "Another field, shown",
     "kept": "Kept for the export, not shown",
     "ignore": "Left out",
     **{role: f"{label}, not shown" for role, label in citations.ROLES.items()},

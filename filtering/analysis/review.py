@@ -1,5 +1,6 @@
 """A review's ballots and decisions, put to the team's engine. Free of Django."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -35,7 +36,8 @@ class Entry(NamedTuple):
         settles: bool,
         number: int,
     ) -> "Entry":
-        ballot = Ballot(person, Choice(choice) if choice else None, reason or "", settles, number)
+        said = Choice(choice) if choice else None
+        ballot = Ballot(person, said, reason or "", settles, number, item)
         return cls(item, Stage(stage), ballot)
 
     @property
@@ -70,6 +72,7 @@ class ReviewAnalysis:
                 pilot_among=min(decisions.batches, default=decisions.items),
                 reasons=settings.reasons,
                 withdrawn=frozenset(item - 1 for item in self._merges.withdrawn),
+                heads={item - 1: self._merges.head(item) - 1 for item, _ in decisions.duplicates},
                 reading=reading,
             )
         )
@@ -122,6 +125,7 @@ class ReviewAnalysis:
             is_ordered=progress is not None,
             stop=progress.stop if progress else None,
         )
+        self._aside[Reason.REPEAT] = array("q", team.repeats())
         return Results(summary.model_dump(mode="json"), columns, {}, self._aside.arrays())
 
     def rows(self) -> Iterator[Row]:

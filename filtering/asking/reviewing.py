@@ -21,6 +21,7 @@ from filtering.models import Item, Judgement, Reviewer, criteria_of, items_of, n
 
 LEASES = {Stage.ABSTRACT: timedelta(minutes=5), Stage.FULL_TEXT: timedelta(minutes=45)}
 """After this long a record is offered to someone else. A later vote is still kept."""
+REMARKS = ("note", "tags", "study_name")
 SPARE_OFFERS = 20
 """So many are read beyond those that are held, for records that have just been withdrawn."""
 
@@ -97,8 +98,11 @@ def _choose(person: Participant, ledger: Ledger, stage: Stage) -> Item | None:
     return first_with_room(sorted(later, key=lambda offer: turns[offer[0]]))
 
 
-def judge(item: Item, user: User, stage: Stage, said: Said) -> bool:
-    """Add it to the log, unless it is what they last said. Says whether it changes their word."""
+def judge(item: Item, user: User, stage: Stage, said: Said, *, keep_remarks: bool = False) -> bool:
+    """Add it to the log, unless it is what they last said. Says whether it changes their word.
+
+    With `keep_remarks`, what they noted before stays wherever they note nothing now.
+    """
     study = item.study
     with locked(study) as ledger:
         study.refresh_from_db(fields=["state"])
@@ -106,17 +110,23 @@ def judge(item: Item, user: User, stage: Stage, said: Said) -> bool:
             raise BadInput("Launch the review first.")
         item = _head(numbered(study).get(pk=item.pk))
         person, given = _enrolled(study, user, ledger), judgements_on(item).filter(stage=stage)
+        own = given.filter(answer__participant=person, settles=False)
         # A settlement can be outdated by anyone's ballot, and may then be repeated.
-        last = (
-            given if said.settles else given.filter(answer__participant=person, settles=False)
-        ).last()
-        if last and Said.of(last) == said:
+        rows = list(given)[-1:] if said.settles else own
+        last = {row.item_id: Said.of(row) for row in rows}
+        if last and keep_remarks:
+            before = list(last.values())[-1]
+            kept = {name: getattr(said, name) or getattr(before, name) for name in REMARKS}
+            said = said._replace(**kept)
+        if set(last.values()) == {said}:
             return False
-        lease = _end(_lease(person, item, stage, renew=False), Lease.Outcome.ANSWERED)
-        answer = answering.append(ledger, lease, None)
-        Judgement.objects.create(answer=answer, item=item, stage=stage, **said._asdict())
+        # A vote on a paper replaces theirs on each of its records.
+        for record in [item.pk] if said.settles else dict.fromkeys([item.pk, *last]):
+            lease = _end(_lease(person, item, stage, renew=False), Lease.Outcome.ANSWERED)
+            answer = answering.append(ledger, lease, None)
+            Judgement.objects.create(answer=answer, item_id=record, stage=stage, **said._asdict())
         queries.save_progress(person)
-        return last is not None and not said.settles
+        return bool(last) and not said.settles
 
 
 def put_off(item: Item, user: User, stage: Stage) -> None:

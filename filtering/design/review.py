@@ -10,7 +10,7 @@ from crowdsite.studies.design.fields import LinesField
 from crowdsite.studies.models import Role, Study
 from filtering.design import contents, duplicates
 from filtering.design.forms import ReadingForm, SetupForm
-from filtering.models import MAX_LABEL, Setup
+from filtering.models import MAX_LABEL, Judgement, Setup
 
 LISTS: Sequence[str] = ("criteria", "searches", "items")
 MAX_REASONS, MAX_WORDS = 20, 200
@@ -68,10 +68,25 @@ class ReviewForm(ReadingForm):
             *((each, f"One person, and a second checks a random {each}%") for each in percents),
             (0, "One person"),
         ]
+        self._votes = Judgement.objects.filter(answer__study=study)
+        if self._votes.exists():
+            self.fields["pilot"].disabled = True
+            for name in ("checked_percent", "full_text_people"):
+                self.fields[
+                    name
+                ].help_text = (
+                    "If you ask for more people, records that are decided wait for their votes too."
+                )
 
     def clean_reasons(self) -> list[str]:
         if not (reasons := list(dict.fromkeys(self.cleaned_data["reasons"]))):
             raise forms.ValidationError("Give at least one. An excluded full text needs a reason.")
+        dropped = set(self.instance.reasons) - set(reasons)
+        if used := self._votes.filter(reason__in=dropped).first():
+            raise forms.ValidationError(
+                f"Keep “{used.reason}” as it is. People have given it, and in other words it "
+                "would count as a second reason."
+            )
         return reasons
 
 

@@ -14,6 +14,11 @@ from filtering.engine.team.tally import Choice, Outcome, Stage, Tally
 from filtering.models import Item, Judgement
 
 
+def may_vote(study: Study, reader: int | None) -> bool:
+    """`reader` is a participant's number: 0 before their first vote, None if they have none."""
+    return reader is not None and study.state != Study.State.CLOSED
+
+
 class StageView(NamedTuple):
     """One record at one stage, for one reader."""
 
@@ -37,7 +42,6 @@ class RecordView:
     """Worked out from the log itself, so that a vote shows at once."""
 
     def __init__(self, item: Item, results: Results | None, reader: int | None) -> None:
-        """`reader` is a participant's number: 0 before their first vote, None if they have none."""
         study, index = item.study, item.number - 1
         columns = results.columns if results and index < len(results.columns["needed"]) else None
         needed = int(columns["needed"][index]) if columns else 2
@@ -48,9 +52,11 @@ class RecordView:
         rows = {row.answer.seq: row for row in judgements_on(item)}
         for seq, row in rows.items():
             said = row.answer.participant.number, row.choice, row.reason, row.settles, seq
-            tallies[row.stage - 1].add(Entry.of(item.number, row.stage, *said).ballot)
+            tallies[row.stage - 1].add(Entry.of(row.item_id, row.stage, *said).ballot)
         self.item, self.is_pilot = item, columns is not None and item.number in columns["pilot"]
-        self.is_hidden = self.is_pilot and reader is not None and reader not in tallies[0].votes
+        self.is_hidden = (
+            self.is_pilot and may_vote(study, reader) and reader not in tallies[0].votes
+        )
         """Whether the reader has yet to vote on this pilot record."""
         last = tallies[0] if self.is_hidden else deciding(*tallies)
         self.standing = (
@@ -69,7 +75,7 @@ class RecordView:
                     rows[own.number] if own else None,
                     [] if is_blind else [rows[each.number] for each in tally.votes.values()],
                     rows[settlement.number] if settlement else None,
-                    reader is not None and (is_blind or own is not None or tally.wanted > 0),
+                    may_vote(study, reader) and (is_blind or own is not None or tally.wanted > 0),
                 )
             )
 
@@ -115,10 +121,13 @@ def by_record(found: Iterable[Remark]) -> defaultdict[int, list[Remark]]:
     return grouped
 
 
-def study_names(found: Iterable[Remark]) -> dict[int, str]:
-    """By record, the study that its latest inclusion names."""
-    named = (each for each in found if each.study_name and each.choice == Choice.INCLUDE)
-    return {each.item: each.study_name for each in named}
+def study_names(found: Iterable[Remark]) -> defaultdict[int, list[str]]:
+    """By record, the names that its inclusions give its study."""
+    names = defaultdict(list)
+    for each in found:
+        if each.choice == Choice.INCLUDE and each.study_name not in ("", *names[each.item]):
+            names[each.item].append(each.study_name)
+    return names
 
 
 def columns_of(study: Study, results: Results) -> dict[str, Callable[[Item], Cell]]:
@@ -134,5 +143,5 @@ def columns_of(study: Study, results: Results) -> dict[str, Callable[[Item], Cel
         "full_text_votes": votes(Stage.FULL_TEXT),
         "notes": lambda item: "\n".join(f"{e.name}: {e.note}" for e in said[item.number] if e.note),
         "tags": lambda item: ", ".join(dict.fromkeys(t for e in said[item.number] for t in e.tags)),
-        "study": lambda item: names.get(item.number, ""),
+        "study": lambda item: "; ".join(names[item.number]),
     }

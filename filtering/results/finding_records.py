@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 from crowdsite.analysis import Results
 from crowdsite.files.lists import folded
 from crowdsite.studies.models import Study
+from filtering.design.papers import Papers
 from filtering.engine.team.screening import CODES, Standing
 from filtering.models import Judgement, Setup, items_of
 from filtering.results import ballots
@@ -22,19 +23,20 @@ WORD = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]"
 
 
 class Records:
-    """As one reader may see them. `reader` is as for `ballots.RecordView`."""
+    """As one reader may see them. `reader` is as for `ballots.may_vote`."""
 
     def __init__(self, study: Study, results: Results, reader: int | None) -> None:
         self._study, self._results, self._reader = study, results, reader or 0
         self.standings = results.columns["standing"].copy()
-        self._hidden: set[int] = set()
-        if reader is not None and len(pilot := results.columns["pilot"]):
+        self.hidden: set[int] = set()
+        """The pilot records that the reader has yet to vote on."""
+        if ballots.may_vote(study, reader) and len(pilot := results.columns["pilot"]):
             own = Judgement.objects.filter(answer__study=study, answer__participant__number=reader)
-            on_pilot = own.filter(item__number__in=pilot.tolist(), settles=False)
-            self._hidden = set(pilot.tolist()) - set(
-                on_pilot.values_list("item__number", flat=True)
-            )
-            self.standings[[number - 1 for number in self._hidden]] = CODES[Standing.TO_SCREEN]
+            papers, voted = Papers(study), own.filter(settles=False).values_list("item", flat=True)
+            self.hidden = set(pilot.tolist()) - {
+                papers.rows[papers.head(pk)].number for pk in voted
+            }
+            self.standings[[number - 1 for number in self.hidden]] = CODES[Standing.TO_SCREEN]
 
     def standing_so(self, *standings: Standing) -> list[int]:
         rows = np.isin(self.standings, [CODES[each] for each in standings])
@@ -47,7 +49,7 @@ class Records:
         if not (own_vote or search):
             return numbers
         visible = ballots.remarks(self._study, self._results, self._reader)
-        remarks = [each for each in visible if each.item not in self._hidden]
+        remarks = [each for each in visible if each.item not in self.hidden]
         if own_vote:
             own = (each for each in reversed(remarks) if each.person == self._reader)
             voted = (each.item for each in own if own_vote in (ANY_VOTE, each.choice))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from crowdsite.analysis import Results
 from crowdsite.files.lists import folded
@@ -77,7 +78,7 @@ class Prisma:
         self.other = self._flow([each for each in new if is_other(each.search.kind)])
         self.both = self._flow(new)
         has_names = Judgement.objects.filter(answer__study=study).exclude(study_name="").exists()
-        self._names = ballots.study_names(ballots.remarks(study, results)) if has_names else {}
+        self._names = ballots.study_names(ballots.remarks(study, results) if has_names else ())
 
     def _flow(self, found: Sequence[Found]) -> Flow:
         columns = self._results.columns
@@ -98,6 +99,11 @@ class Prisma:
         )
 
     def studies(self, *flows: Flow | None) -> int:
-        """Reports are of one study if they were included under the same name."""
-        reports = (item for flow in flows if flow for item in flow.included)
-        return len({folded(self._names.get(item, "")) or item for item in reports})
+        """Reports are of one study if anyone's names for their studies link them."""
+        reports = [item for flow in flows if flow for item in flow.included]
+        linked = DisjointSet(reports)
+        first: dict[str, int] = {}
+        for item in reports:
+            for name in self._names.get(item, ()):
+                linked.merge(item, first.setdefault(folded(name), item))
+        return int(linked.n_subsets)

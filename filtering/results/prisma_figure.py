@@ -33,7 +33,7 @@ class Line(NamedTuple):
             "" if self.n is None else f"(n = {self.n:,})",
         )
         room = LETTERS - len(indent)
-        lines = lettering.label(self.text, room, 4).split("\n")
+        lines = lettering.label(self.text, room, 8).split("\n")
         if len(lines[-1]) + len(tail) < room:
             lines[-1], tail = f"{lines[-1]} {tail}".rstrip(), ""
         return [indent + line for line in (*lines, tail) if line]

@@ -126,6 +126,10 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
     return {
         **_stop_facts(study, summary),
         **design_facts(study, None),
+        "voters": {
+            stage.name.lower(): {"one": int((votes == 1).sum()), "several": int((votes > 1).sum())}
+            for stage, votes in zip(Stage, results.columns["votes"].T, strict=True)
+        },
         "included": listed.defer("columns", "ris"),
         "included_count": len(included),
         "searches": searches_of(study),

@@ -53,7 +53,8 @@ def papers(request: HttpRequest, study: Study) -> HttpResponseBase:
     if not form.is_valid():
         raise Http404
     wanted = form.cleaned_data["decision"], form.cleaned_data["mine"], search
-    if (suffix := request.GET.get("format")) in citations.FORMATS:
+    hidden = len(Records(study, current_results(study, allow_lag=True), reader).hidden)
+    if not hidden and (suffix := request.GET.get("format")) in citations.FORMATS:
 
         def chunks(study: Study) -> Iterator[bytes]:
             numbers = set(Records(study, current_results(study), reader).matching(*wanted))
@@ -73,7 +74,7 @@ def papers(request: HttpRequest, study: Study) -> HttpResponseBase:
         reason = results.summary["reasons"][results.columns["reason"][number - 1]]
         rows.append((by_number[number], standing, "" if standing is Standing.TO_SCREEN else reason))
     context = {"study": study, "form": form, "search": search, "page": page, "rows": rows}
-    return render(request, "review/papers.html", context)
+    return render(request, "review/papers.html", {**context, "hidden": hidden})
 
 
 def _chart(study: Study, part: str) -> tuple[Prisma, Chart]:

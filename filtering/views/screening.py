@@ -31,7 +31,7 @@ from filtering.models import (
     items_of,
     numbered,
 )
-from filtering.results.ballots import RecordView, StageView
+from filtering.results.ballots import RecordView, StageView, may_vote
 from filtering.results.finding_records import Records, highlighted
 from filtering.views.duplicates import record_context
 
@@ -85,6 +85,10 @@ class BallotForm(forms.Form):
         """A reason that has just left the list is still what they meant."""
         if self.cleaned_data.get("reason"):
             self.cleaned_data["choice"] = Choice.EXCLUDE
+        elif "later" in self.data:
+            raise forms.ValidationError(
+                "A note is saved with a decision. Decide, or clear the note to put the record off."
+            )
         elif self.cleaned_data.get("choice") not in dict(self.buttons()):
             raise forms.ValidationError(
                 "Choose a decision. To exclude a full text, choose a reason."
@@ -99,7 +103,7 @@ class BallotForm(forms.Form):
 
 
 def reader_of(request: HttpRequest, study: Study) -> int | None:
-    """See `RecordView`."""
+    """See `may_vote`."""
     if not study.can_edit or study.is_draft:
         return None
     person = reviewing.member(study, user_of(request))
@@ -156,7 +160,8 @@ def judge(request: HttpRequest, study: Study) -> HttpResponse:
         raise Http404
     item, stage, user = chosen(request, numbered(study), "id"), Stage(number), user_of(request)
     item.study, otherwise = study, reverse(PAGES[stage], args=[study.slug])
-    if "later" in request.POST and not study.is_draft:
+    has_remarks = any(request.POST.get(name, "").strip() for name in reviewing.REMARKS)
+    if "later" in request.POST and not study.is_draft and not has_remarks:
         reviewing.put_off(item, user, stage)
         return redirect(otherwise)
     form = BallotForm(item, stage, request.POST, settles="settles" in request.POST)
@@ -166,10 +171,13 @@ def judge(request: HttpRequest, study: Study) -> HttpResponse:
         if form.settles:
             fresh = if_unchanged(request, study, lambda: _facts(item, stage))
             fresh.apply(reviewing.judge, item, user, stage, form.said())
-        elif reviewing.judge(item, user, stage, form.said()):
+        elif reviewing.judge(
+            item, user, stage, form.said(), keep_remarks="screening" in request.POST
+        ):
             messages.success(request, f"Your vote on record {item.number} is changed.")
     # A vote that came back with errors has this page's own address, which takes only a POST.
-    return redirect(otherwise) if "screening" in request.POST else back(request, otherwise)
+    goes_on = {"screening", "revisit"} & request.POST.keys()
+    return redirect(otherwise) if goes_on else back(request, otherwise)
 
 
 def _facts(item: Item, stage: Stage) -> dict[str, str]:
@@ -200,7 +208,11 @@ def paper(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     context = {"study": study, "item": item, "record": shown(item), **record_context(study, item)}
     if not item.is_withdrawn:
         record = RecordView(item, stored_results(study), reader)
-        stages = [_with_forms(record, each, reader is not None) for each in reversed(record.stages)]
+        stages = [
+            _with_forms(record, each, may_vote(study, reader)) for each in reversed(record.stages)
+        ]
+        for each in stages:
+            each["is_revisit"] = each["view"].stage == number_in(request.GET.get("revisit"))
         context.update(standing=record, stages=stages, criteria=criteria_of(study))
     return render(request, "review/paper.html", context)
 
@@ -212,9 +224,10 @@ def conflicts(request: HttpRequest, study: Study) -> HttpResponse:
     kinds = Standing.CONFLICT, Standing.FULL_TEXT_CONFLICT
     numbers = Records(study, results, reader).standing_so(*kinds) if results else []
     page, listed = page_of(request, numbers, CONFLICTS_A_PAGE), []
+    may_settle = may_vote(study, reader)
     for item in items_of(study).filter(number__in=list(page)):
         record = RecordView(item, results, reader)
         if (view := record.stages[-1]).is_conflict:
-            listed.append({"record": shown(item), **_with_forms(record, view, reader is not None)})
+            listed.append({"record": shown(item), **_with_forms(record, view, may_settle)})
     context = {"study": study, "page": page, "conflicts": listed, "criteria": criteria_of(study)}
     return render(request, "review/conflicts.html", context)

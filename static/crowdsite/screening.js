@@ -7,8 +7,21 @@ let shownAt = performance.now();
 document.addEventListener("htmx:afterSettle", () => (shownAt = performance.now()));
 addEventListener("pageshow", () => (shownAt = performance.now()));
 
+// While one vote is on its way, a second press decides nothing.
+const SENDING_MS = 3000;
 document.addEventListener("submit", (event) => {
-  if (event.target.matches("[data-keys]") && performance.now() - shownAt < READING_MS) event.preventDefault();
+  if (!event.target.matches("[data-keys]")) return;
+  if (performance.now() - shownAt < READING_MS) event.preventDefault();
+  else shownAt = performance.now() + SENDING_MS;
+});
+
+// Whoever opens the note is about to type, and those letters must not be taken for votes.
+document.addEventListener("click", (event) => {
+  const details = event.target.closest("summary[data-key]")?.parentElement;
+  if (!details || (details.open && event.isTrusted)) return;
+  event.preventDefault();
+  details.open = true;
+  details.querySelector("textarea").focus();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -17,13 +30,9 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.key.length !== 1) return;
-  const control = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
+  const key = `[data-key="${CSS.escape(event.key.toLowerCase())}"]`;
+  const control = document.querySelector(`[data-keys] ${key}, a${key}`);
   if (!control) return;
   event.preventDefault();
-  if (control.matches("summary")) {
-    control.parentElement.open = true;
-    control.parentElement.querySelector("textarea").focus();
-  } else {
-    control.click();
-  }
+  control.click();
 });

@@ -165,6 +165,7 @@ class Screening(ReviewTest):
         self.assertIn("No conflicts", third.open("filtering:conflicts").page.text)
         self.assertNotIn("user0", third.open("filtering:paper", 1).page.text)
         self.assertEqual(third.listed("decision=to+screen"), [1])
+        self.assertNotIn("user0", third.open("filtering:papers", query="?format=csv").page.text)
         third.through("include")
         self.assertIn("user0", third.open("filtering:conflicts").page.text)
         self.assertEqual(third.open("findings").page.source.count('data-label="Kappa"'), 3)
@@ -192,6 +193,67 @@ class Screening(ReviewTest):
         duplicates.undo_merge(study.all_items.get(number=2), "")
         self.assertEqual((first.screen().record, second.screen().record), (2, 1))
         self.assert_replays(first)
+
+    def test_excluding_a_papers_second_record_does_not_exclude_it_once_they_are_merged(self):
+        for kept in (1, 2):
+            team = team_of(study := review_study(2))
+            for person in team:
+                person.on(kept, "include"), person.on(kept, "include", stage=2)
+                person.on(3 - kept, "exclude")
+            duplicates.merge(*items_of(study), "")
+            self.assertEqual(team[0].decisions(), {1: "included"})
+            aside = [row["not_counted"] for row in team[0].table("answers.csv")]
+            self.assertEqual(aside, ["", "", "repeat"] * 2)
+            self.assertIn("included", team[0].open("filtering:paper", 1).page.text)
+            for person in team:
+                person.on(1, "exclude")
+            self.assertEqual(team[0].decisions(), {1: "excluded on title and abstract"})
+            self.assert_replays(team[0])
+
+    def test_a_settlement_ends_with_the_merge_that_made_its_conflict(self):
+        first, second = team_of(study := review_study(2))
+        first.on(1, "include"), second.on(2, "exclude")
+        duplicates.merge(*items_of(study), "")
+        first.open("filtering:conflicts").say("include")
+        self.assertEqual(first.decisions(), {1: "full text to assess"})
+        duplicates.undo_merge(study.all_items.get(number=2), "")
+        self.assertEqual(first.decisions(), {1: "to screen", 2: "to screen"})
+        self.assertEqual(second.screen().record, 1)
+
+    def test_merging_pilot_records_reopens_no_other(self):
+        first, second = team_of(study := review_study(6, pilot=2, checked_percent=0))
+        first.through("include"), second.through("include")
+        pilot = current_results(first.fresh).columns["pilot"].tolist()
+        duplicates.merge(*items_of(study).filter(number__in=pilot), "")
+        self.assertEqual(list(first.decisions().values()), ["full text to assess"] * 5)
+
+    def test_a_note_outlives_putting_off_and_a_second_tab(self):
+        first, _ = team_of(review_study(1))
+        stale = first.screen().other_tab()
+        first.submit("later", later="1", note="Ask the authors")
+        self.assertRegex(first.page.text, "A note is saved with a decision.*Ask the authors")
+        first.say("include", tags="rct")
+        stale.say("maybe")
+        last = Judgement.objects.latest("answer__seq")
+        self.assertEqual((last.choice, last.note, last.tags), ("maybe", "Ask the authors", ["rct"]))
+
+    def test_settings_cannot_rewrite_what_was_done(self):
+        first, second = team_of(review_study(2))
+        first.through(POPULATION), second.through(POPULATION)
+        first.open("settings").submit("reasons", reasons="Not adults")
+        self.assertIn("Keep “Wrong population” as it is", first.page.text)
+        first.open("settings").submit("reasons", checked_percent="0", pilot="2")
+        self.assertEqual(
+            (first.fresh.filtering.checked_percent, first.fresh.filtering.pilot), (0, 0)
+        )
+        report = first.download("report.html").decode()
+        self.assertIn("abstracts, 2 had the votes of at least two", report)
+
+    def test_a_closed_review_offers_no_vote(self):
+        first, _ = team_of(study := review_study())
+        self.assertIn("Your vote", first.open("filtering:paper", 1).page.text)
+        lifecycle.move(study, Study.State.CLOSED, by="")
+        self.assertNotIn("Your vote", first.open("filtering:paper", 1).page.text)
 
     def test_a_paused_review_gives_no_record_and_keeps_a_vote_that_was_under_way(self):
         first, _ = team_of(study := review_study())

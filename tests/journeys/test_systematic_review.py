@@ -4,8 +4,10 @@ import re
 from xml.etree import ElementTree
 
 from crowdsite.studies.models import Role, Study
+from filtering.models import Judgement
 from tests.browser import PHONE, READING_MS, BrowserTest, follow, press
 from tests.filtering.reviewing import paper, ris, shouted
+from tests.filtering.test_review import review_study, team_of
 from tests.site import Researcher, rows_of
 
 MEDLINE = """PMID- 30000001
@@ -68,6 +70,26 @@ class SystematicReview(BrowserTest):
                 page.keyboard.press(key)
             self.expect(page.locator(".last-vote")).to_contain_text(title[:30])
         self.expect(page.locator("#nothing")).to_be_visible()
+
+    def test_keys_and_the_back_button_cast_only_the_votes_that_were_meant(self):
+        first, _ = team_of(review_study(3))
+        page = self.signed_in(first.user)
+        follow(page, first.study.title), follow(page, "Screen")
+        page.wait_for_timeout(READING_MS)
+        page.get_by_text("Note and tags").click()
+        page.keyboard.type("mice")
+        for key in ("Escape", "m", "e"):
+            page.keyboard.press(key)
+        self.expect(page.locator(".last-vote")).to_contain_text("You said “maybe”")
+        page.go_back()
+        self.expect(page.get_by_label("Note", exact=True)).to_have_value("")
+        page.keyboard.press("u")
+        self.expect(page.get_by_text("Change your vote")).to_be_visible()
+        page.wait_for_timeout(READING_MS)
+        page.keyboard.press("i")
+        self.expect(page.locator(".last-vote")).to_contain_text("You said “include”")
+        said = Judgement.objects.order_by("answer__seq").values_list("choice", "note")
+        self.assertEqual(list(said), [("maybe", "mice"), ("include", "mice")])
 
     def test_from_three_exports_to_the_figure(self):
         lead = self.signed_in(Researcher().user)

@@ -1,7 +1,7 @@
 """A team's two stages as a fold over the log: titles and abstracts, and then full texts."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from heapq import nsmallest
 
@@ -59,10 +59,12 @@ class TeamDesign:
     """Of the titles and abstracts, the random share that a second person screens."""
     full_text_people: int = 2
     pilot: int = 0
-    """So many random records, of the first `pilot_among`, go to everyone."""
+    """The papers of so many random records, of the first `pilot_among`, go to everyone."""
     pilot_among: int = ITEM_SPAN
     reasons: Sequence[str] = ()
     withdrawn: frozenset[int] = frozenset()
+    heads: Mapping[int, int] = field(default_factory=dict)
+    """For each duplicate, the record that is screened for its paper."""
     reading: Reading | None = None
     """With all the criteria as one question."""
 
@@ -76,8 +78,10 @@ class TeamScreening:
     def __init__(self, design: TeamDesign) -> None:
         self._design, items, withdrawn = design, design.items, design.withdrawn
         luck = generator(design.seed, "pilot").random(min(items, design.pilot_among)).tolist()
-        screened = (item for item in range(len(luck)) if item not in withdrawn)
-        self.pilot = nsmallest(design.pilot, screened, key=luck.__getitem__)
+        # Duplicates are drawn too, or each merge would draw the pilot anew.
+        screened = (n for n in range(len(luck)) if design.heads.get(n, n) not in withdrawn)
+        drawn = nsmallest(design.pilot, screened, key=luck.__getitem__)
+        self.pilot = list(dict.fromkeys(design.heads.get(n, n) for n in drawn))
         is_checked = 100 * generator(design.seed, "checked").random(items) < design.checked_percent
         is_checked[self.pilot] = True
         self.needed = (1 + is_checked).astype(np.int8)
@@ -88,6 +92,7 @@ class TeamScreening:
             else RandomOrder(items, design.seed, withdrawn)
         )
         self.progress, self.agreements = self._order.progress, Agreements()
+        self._merged = set(design.heads.values())
         self._tallies: dict[tuple[int, Stage], Tally] = {}
         self._standings = np.full(items, CODES[Standing.TO_SCREEN], np.int8)
         self._standings[list(withdrawn)] = CODES[Standing.WITHDRAWN]
@@ -124,6 +129,10 @@ class TeamScreening:
         if not self.reasons[item]:
             del self.reasons[item]
         return outdated
+
+    def repeats(self) -> list[int]:
+        tallies = (self._tallies.get((head, stage)) for head in self._merged for stage in Stage)
+        return [number for tally in tallies if tally for number in tally.repeats()]
 
     def standings(self) -> NDArray[np.int8]:
         """By record, its place in `STANDINGS`."""

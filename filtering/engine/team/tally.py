@@ -54,6 +54,8 @@ class Ballot(NamedTuple):
     """Whether it decides a conflict, and is no vote."""
     number: int = 0
     """Its place in the log."""
+    record: int = 0
+    """Which of the paper's records it was given on, where several are merged."""
 
 
 @dataclass(slots=True)
@@ -61,7 +63,9 @@ class Tally:
     stage: Stage
     needed: int
     votes: dict[int, Ballot] = field(default_factory=dict)
-    """Each person's latest."""
+    """The one that counts for each person."""
+    latest: dict[tuple[int, int], Ballot] = field(default_factory=dict)
+    """By person and record."""
     independent: dict[int, Choice | None] = field(default_factory=dict)
     """Each person's last before they could see the others'."""
     settlement: Ballot | None = None
@@ -70,21 +74,34 @@ class Tally:
     def add(self, ballot: Ballot) -> list[int]:
         """Gives the numbers of the ballots that no longer count.
 
-        A settlement stands until someone newly takes another side.
+        A settlement needs a conflict, and stands until someone newly takes another side.
         """
-        outdated = []
         if ballot.settles:
+            if not self.settlement and self.outcome is not Outcome.CONFLICT:
+                return [ballot.number]
             outdated, self.settlement = [self.settlement], ballot
         else:
-            outdated = [earlier := self.votes.get(ballot.person)]
+            outdated = [self.latest.get((ballot.person, ballot.record))]
+            self.latest[ballot.person, ballot.record] = ballot
+            earlier, vote = self.votes.get(ballot.person), self._vote_of(ballot.person)
             sides = [self._side(each) for each in (earlier, self.settlement) if each]
-            if self.settlement and self._side(ballot) not in sides:
-                outdated, self.settlement = [earlier, self.settlement], None
+            if self.settlement and self._side(vote) not in sides:
+                outdated, self.settlement = [*outdated, self.settlement], None
             if self.is_blind or earlier is None:
-                self.independent[ballot.person] = ballot.choice
-            self.votes[ballot.person] = ballot
-        self.is_blind &= len(self.votes) < self.needed and not ballot.settles
+                self.independent[vote.person] = vote.choice
+            self.votes[vote.person] = vote
+        self.is_blind &= len(self.votes) < self.needed
         return [each.number for each in outdated if each]
+
+    def _vote_of(self, person: int) -> Ballot:
+        """People exclude a paper's second record as a duplicate, so one that passes comes first."""
+        own = (each for each in self.latest.values() if each.person == person)
+        return max(own, key=lambda each: (OUTCOMES[each.choice] is Outcome.PASSED, each.number))
+
+    def repeats(self) -> list[int]:
+        """The numbers of the votes that give way to the same person's on another record."""
+        others = () if self.is_blind else self.latest.values()
+        return [each.number for each in others if each is not self.votes[each.person]]
 
     def _side(self, ballot: Ballot) -> tuple[Outcome, str]:
         """A full text is excluded for one reason, so people must agree on that too."""
