@@ -123,7 +123,7 @@ def by_record(found: Iterable[Remark]) -> defaultdict[int, list[Remark]]:
 
 def study_names(found: Iterable[Remark]) -> defaultdict[int, list[str]]:
     """By record, the names that its inclusions give its study."""
-    names = defaultdict(list)
+    names = defaultdict[int, list[str]](list)
     for each in found:
         if each.choice == Choice.INCLUDE and each.study_name not in ("", *names[each.item]):
             names[each.item].append(each.study_name)

@@ -31,7 +31,9 @@ class Records:
         self.hidden: set[int] = set()
         """The pilot records that the reader has yet to vote on."""
         if ballots.may_vote(study, reader) and len(pilot := results.columns["pilot"]):
-            own = Judgement.objects.filter(answer__study=study, answer__participant__number=reader)
+            own = Judgement.objects.filter(
+                answer__study=study, answer__participant__number=self._reader
+            )
             papers, voted = Papers(study), own.filter(settles=False).values_list("item", flat=True)
             self.hidden = set(pilot.tolist()) - {
                 papers.rows[papers.head(pk)].number for pk in voted
