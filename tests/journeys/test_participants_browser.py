@@ -28,7 +28,8 @@ class Demos(BrowserTest):
                 phone.fill("[name=condition_1]", "feel tired")
                 phone.fill("[name=outcome_1]", "take a nap")
             phone.select_option("[name=frequency]", label="once a week")
-            phone.select_option("[name=confidence]", label="often (75%)")
+            if phone.locator("[name=confidence]").count():  # An outcome can be asked about alone.
+                phone.select_option("[name=confidence]", label="often (75%)")
             self.advance(phone, lambda: press(phone, "Next"))
         self.expect(phone.get_by_text("You have finished")).to_be_visible()
         self.assertEqual(set(Report.objects.values_list("volunteered", flat=True)), {True, False})
