@@ -15,7 +15,7 @@ from benchmarks.load.measures import Row, Study
 from benchmarks.load.processes import Services, services
 from benchmarks.load.sites import Site
 
-PARTS = ("speed", "redis", "scale", "crowd", "fairness", "exports", "review")
+PARTS = ("speed", "redis", "scale", "crowd", "changes", "fairness", "exports", "review")
 MODES = ("embedded", "server")
 SMALL = 0.1
 """The quiet study's size, as a share of the usual."""
@@ -105,6 +105,8 @@ class Run:
                 study.expire_leases()
                 self.note("A crowd arrives", {**named, **measures.arrival(study)})
                 study.expire_leases()
+            if "changes" in parts:
+                self.note("Keeping up", {**named, **measures.keeping_up(study)})
         if "fairness" in parts:
             for busy in (None, *both):
                 row = measures.beside(studies["small"], busy, self.seconds)

@@ -19,6 +19,7 @@ TIMEOUT = 30
 POLL_SECONDS = 1.5
 """As the waiting page does."""
 RETRY_SECONDS = 0.2
+SKIP = {"skip": "1"}
 HIDDEN = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
 
 
@@ -96,6 +97,10 @@ class Crowd:
     answerer: Answerer = at_random
     pause: float = 0.0
     """Seconds from one of a person's answers to their next."""
+    undos: float = 0.0
+    skips: float = 0.0
+    """The shares of answers that are undone at once, and of questions that are skipped."""
+    undone: int = 0
     accepted: dict[str, dict[str, str]] = field(default_factory=dict)
     """What was sent, by lease, for each answer that the site has acknowledged."""
     sent: set[str] = field(default_factory=set)
@@ -150,8 +155,15 @@ class Crowd:
             form = reply.hidden()
             if "lease" in form:
                 self._stop.wait(self.pause)
-                form |= self.answerer(reply.text, rng)
-                reply = self._insist(client, client.path, form, HX_Request="true")
+                if rng.random() < self.skips and 'name="skip"' in reply.text:
+                    reply = self._insist(client, client.path, form | SKIP, HX_Request="true")
+                    continue
+                answer = form | self.answerer(reply.text, rng)
+                reply = self._insist(client, client.path, answer, HX_Request="true")
+                if rng.random() < self.undos and 'name="undo"' in reply.text:
+                    form["undo"] = form.pop("lease")
+                    reply = self._insist(client, client.path, form, HX_Request="true")
+                    self.undone += 1
             else:
                 self.waits.append(time.monotonic())
                 self._stop.wait(POLL_SECONDS)
@@ -160,7 +172,7 @@ class Crowd:
     def _insist(
         self, client: Client, path: str, form: dict[str, str] | None = None, **headers: str
     ) -> Reply:
-        lease = form and form.get("lease")
+        lease = form and "skip" not in form and form.get("lease")
         while not self._stop.is_set():
             began = time.monotonic()
             if lease:

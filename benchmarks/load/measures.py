@@ -14,8 +14,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from benchmarks.load import world
-from benchmarks.load.crowd import Client, Crowd
+from benchmarks.load.crowd import Crowd
 from benchmarks.load.processes import Process, wait_for
+from benchmarks.load.researcher import Researcher, load, signed_in
 from benchmarks.load.sites import Site
 
 Row: TypeAlias = dict[str, str]
@@ -26,6 +27,9 @@ PEOPLE, ARRIVAL_SECONDS, PAUSE = 500, 60, 10
 FULL_SECONDS = 40
 SAMPLE_SECONDS = 0.1
 DASHBOARD_SECONDS = 3
+UNDOS, SKIPS = 0.1, 0.05
+"""The shares of answers that an ordinary crowd undoes, and of questions that it skips."""
+BUSY_PEOPLE, BUSY_PAUSE, BUSY_SECONDS = 50, 1, 30
 TEAM_VOTES, TEAM_PAUSE = 100, 0.25
 REVIEW_PAGES = {
     "Findings": "",
@@ -39,8 +43,9 @@ DASHBOARDS = {
     "filtering": ["", "pictures/", "participants/", "design/items/", "review/"],
 }
 OLDEST_UNSEEN = """
-    SELECT at FROM studies_study s JOIN studies_ledger l ON l.study_id = s.id
-    JOIN studies_answer a ON a.study_id = s.id AND a.seq = l.cursor + 1 WHERE slug = '{}'
+    SELECT CASE WHEN computed_epoch < epoch THEN behind_since ELSE at END
+    FROM studies_study s JOIN studies_ledger l ON l.study_id = s.id
+    LEFT JOIN studies_answer a ON a.study_id = s.id AND a.seq = l.cursor + 1 WHERE slug = '{}'
 """
 
 
@@ -53,15 +58,18 @@ class Study:
     def crowd(self, pause: float = 0) -> Crowd:
         return Crowd(self.site.port, self.link, world.answer, pause)
 
+    def ordinary_crowd(self, pause: float) -> Crowd:
+        return Crowd(self.site.port, self.link, world.answer, pause, UNDOS, SKIPS)
+
     @contextmanager
     def lags(self) -> Iterator[list[float]]:
-        """Samples of how old the oldest answer is that the scores have not seen."""
+        """Samples of how old the oldest answer or change is that the scores have not seen."""
         with self.site.connect() as connection:
 
             def lag() -> float:
                 rows = connection.execute(OLDEST_UNSEEN.format(self.slug)).fetchall()
                 connection.commit()
-                if not rows:
+                if rows[0][0] is None:
                     return 0
                 at = datetime.fromisoformat(str(rows[0][0]))
                 return time.time() - at.replace(tzinfo=at.tzinfo or UTC).timestamp()
@@ -107,12 +115,12 @@ def flat_out(study: Study, seconds: float) -> Rate:
 
 
 def arrival(study: Study) -> Row:
-    """A researcher watches throughout."""
+    """An ordinary crowd, with a researcher at work throughout."""
     with (
-        researcher(study.site) as client,
+        signed_in(study.site) as client,
         study.lags() as lags,
-        _sampling(lambda: _load(client, f"/studies/{study.slug}/"), DASHBOARD_SECONDS) as loads,
-        study.crowd(PAUSE).start(PEOPLE, within=ARRIVAL_SECONDS) as crowd,
+        _sampling(Researcher(client, study.slug).work, DASHBOARD_SECONDS) as loads,
+        study.ordinary_crowd(PAUSE).start(PEOPLE, within=ARRIVAL_SECONDS) as crowd,
     ):
         time.sleep(ARRIVAL_SECONDS)
         all_there = time.monotonic()
@@ -133,6 +141,32 @@ def arrival(study: Study) -> Row:
     }
 
 
+def keeping_up(study: Study) -> Row:
+    """The lag of a plain crowd, and of an ordinary one while a researcher decides things."""
+    found = []
+    with signed_in(study.site) as client:
+        researcher = Researcher(client, study.slug)
+        plain = study.crowd(BUSY_PAUSE), researcher.watch
+        for crowd, visit in (plain, (study.ordinary_crowd(BUSY_PAUSE), researcher.work)):
+            with (
+                crowd.start(BUSY_PEOPLE, within=BUSY_PAUSE),
+                study.lags() as lags,
+                _sampling(visit, DASHBOARD_SECONDS),
+            ):
+                time.sleep(BUSY_SECONDS)
+            study.site.wait_for_scores()
+            study.expire_leases()
+            found.append((np.median(lags), max(lags)))
+    return {
+        "Plain: median, longest lag": ", ".join(map(_s, found[0])),
+        "With undos and decisions": ", ".join(map(_s, found[1])),
+        "Ratio of medians": f"{found[1][0] / found[0][0]:.2f}",
+        "Answers, undos, decisions": f"{len(crowd.times)}, {crowd.undone}, {researcher.decisions}",
+        "Told to wait": str(len(crowd.waits)),
+        "Errors": _errors(plain[0], crowd),
+    }
+
+
 def beside(quiet: Study, busy: Study | None, seconds: float) -> Row:
     """Ten people who answer once a second, while another study takes all that it can get."""
     with (busy or quiet).crowd().start(CLIENTS if busy else 0) as other:
@@ -149,10 +183,10 @@ def beside(quiet: Study, busy: Study | None, seconds: float) -> Row:
 
 def pages(study: Study) -> Row:
     """The median of three loads of each page, with nobody answering."""
-    with researcher(study.site) as client:
+    with signed_in(study.site) as client:
         took = {
             page or "findings": np.median(
-                [_load(client, f"/studies/{study.slug}/{page}") for _ in range(3)]
+                [load(client, f"/studies/{study.slug}/{page}") for _ in range(3)]
             )
             for page in DASHBOARDS[study.slug]
         }
@@ -167,7 +201,7 @@ def screening(site: Site, slug: str) -> Row:
     """A team takes turns. Each time is from sending a vote to having the next record."""
     root, rng, times = f"/studies/{slug}/", random.Random(1), []
     with ExitStack() as stack:
-        team = [stack.enter_context(researcher(site, name)) for name in world.TEAM]
+        team = [stack.enter_context(signed_in(site, name)) for name in world.TEAM]
         shown = [client.request(f"{root}screen/") for client in team]
         for turn in range(TEAM_VOTES):
             time.sleep(TEAM_PAUSE)
@@ -177,7 +211,7 @@ def screening(site: Site, slug: str) -> Row:
             shown[who] = team[who].request(f"{root}vote/", form)
             times.append(time.monotonic() - began)
             assert "id" in shown[who].hidden(), "No record came."
-        pages = {name: _ms(_load(team[0], root + path)) for name, path in REVIEW_PAGES.items()}
+        pages = {name: _ms(load(team[0], root + path)) for name, path in REVIEW_PAGES.items()}
     return {"Next record": _ms(np.median(times)), "p95": _ms(np.quantile(times, 0.95)), **pages}
 
 
@@ -185,7 +219,7 @@ def exports(study: Study) -> Row:
     """Download every file that the export page offers, while ten people answer once a second."""
     took = {}
     with (
-        researcher(study.site) as client,
+        signed_in(study.site) as client,
         study.crowd(pause=1).start(10, within=1) as crowd,
         # Often, since the process that works out an export's results lives only for seconds.
         _sampling(study.site.processes["web"].peak_megabytes, 2 * SAMPLE_SECONDS) as memory,
@@ -194,7 +228,7 @@ def exports(study: Study) -> Row:
         page = client.request(f"/studies/{study.slug}/export/").text
         for path in dict.fromkeys(re.findall(r'href="([^"]*/export/[^"]+)"', page)):
             client.connection.close()
-            took[path.rpartition("/")[2]] = _load(client, path)
+            took[path.rpartition("/")[2]] = load(client, path)
     slowest = max(took, key=took.__getitem__)
     study.site.wait_for_scores()
     return {
@@ -204,21 +238,6 @@ def exports(study: Study) -> Row:
         "p95 of answers meanwhile": _ms(np.percentile([each for _, each in crowd.times], 95)),
         "Errors": _errors(crowd),
     }
-
-
-@contextmanager
-def researcher(site: Site, name: str = world.USER) -> Iterator[Client]:
-    with Client(site.port) as client:
-        form = client.request("/sign-in/").hidden()
-        client.request("/sign-in/", {**form, "username": name, "password": world.PASSWORD})
-        yield client
-
-
-def _load(client: Client, path: str) -> float:
-    began = time.monotonic()
-    status = client.request(path).status
-    assert (status, client.path) == (200, path), f"{path} gave {status} at {client.path}"
-    return time.monotonic() - began
 
 
 @contextmanager
