@@ -11,10 +11,11 @@ from unittest import mock, skipIf
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from crowdsite.studies.models import Answer, Study
-from crowdsite.studies.operations import backups, upgrading
+from crowdsite.studies.operations import backups, dumps, upgrading
 from filtering.design import images
 from tests.operations.syncs import identity, syncs
 from tests.operations.tables import all_rows
@@ -34,6 +35,13 @@ def empty_the_site():
     shutil.rmtree(settings.MEDIA_ROOT, ignore_errors=True)
 
 
+def indexes_and_constraints():
+    with connection.cursor() as cursor:
+        tables = connection.introspection.table_names(cursor)
+        found = {name: connection.introspection.get_constraints(cursor, name) for name in tables}
+    return {name: sorted(map(repr, each.values())) for name, each in found.items()}
+
+
 class WithAnswers(SiteTest):
     def setUp(self):
         super().setUp()
@@ -50,11 +58,13 @@ class WithAnswers(SiteTest):
 
 class Restoring(WithAnswers):
     def test_every_row_and_upload_comes_back_and_the_study_goes_on(self):
-        before = all_rows()
+        before, indexes = all_rows(), indexes_and_constraints()
         self.assertIn("5 answers", run("backup", self.file))
         empty_the_site()
         self.assertIn("5 answers", run("restore", self.file))
-        self.assertEqual(all_rows(), before)
+        self.assertEqual((all_rows(), indexes_and_constraints()), (before, indexes))
+        for answer in Answer.objects.all():  # SQLite compares times as text.
+            self.assertIn(answer, Answer.objects.filter(at=answer.at))
         self.assertEqual(self.image.read_bytes(), b"pixels")
         self.visitor.answer()
         Visitor(self.screen).answer()
@@ -170,7 +180,7 @@ class Restoring(WithAnswers):
         run("backup", self.file)
         earlier = self.file.read_bytes()
         with (
-            mock.patch.object(backups, "_plain", side_effect=OSError(28, "No space left")),
+            mock.patch.object(dumps, "_plain", side_effect=OSError(28, "No space left")),
             self.assertRaisesRegex(CommandError, "No space left"),
         ):
             run("backup", self.file)

@@ -4,16 +4,14 @@ It names the migrations that were applied, and tables are read and written as th
 point. So a newer Crowdsite can back up an older database, and restore an older backup.
 """
 
-import base64
 import errno
+import io
 import json
 import shutil
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import date
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -21,65 +19,73 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
-from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, connections, transaction
+from django.db import DataError, IntegrityError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import BooleanField, CharField, IntegerField, Model, TextField
+from django.db.models import Model
 from django.utils import timezone
 
 from crowdsite.files.durable import make_folder, replacing, written_whole
 from crowdsite.files.errors import BadInput
+from crowdsite.simulator import Progress
 from crowdsite.studies.log.ledger import snapshot
+from crowdsite.studies.operations import dumps
 
 Migration: TypeAlias = tuple[str, str]
 Tables: TypeAlias = dict[str, type[Model]]
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "backup.json"
 UPLOADS = "uploads/"
 LEFT_OUT = ("sessions.", "axes.")
 """They hold sign-in cookies and network addresses, and nobody misses them."""
 MADE_BY_MIGRATE = ("contenttypes.contenttype", "auth.permission")
 ANSWERS = "studies.answer"
-BATCH = 2000
+READ_BYTES = 2**20
 DAMAGE = (BadZipFile, EOFError, zlib.error, NotImplementedError, RuntimeError)
 NONSENSE = (ValueError, KeyError, TypeError, ValidationError, IntegrityError, DataError)
 
 
-def write(path: Path) -> dict[str, int]:
+def write(path: Path, progress: Progress = lambda done, total: None) -> dict[str, int]:
     """Back up the site as it is at one moment, while it runs. Gives each table's row count."""
     applied = applied_migrations()
     if not applied:
         raise BadInput(f"There is nothing to back up: {database_name()} has no tables.")
-    with written_whole(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+    with written_whole(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         # Before and after the moment, to have files that are being replaced just then.
         _write_uploads(archive)
         with snapshot():
             applied = applied_migrations()
             _write_uploads(archive)
-            rows = {name: _write_table(archive, name, t) for name, t in tables_at(applied).items()}
-        manifest = {"format": FORMAT, "made": timezone.now(), "migrations": applied, "rows": rows}
-        archive.writestr(MANIFEST, json.dumps(manifest, default=_plain, indent=1))
+            tables = tables_at(applied)
+            rows = {name: table._base_manager.count() for name, table in tables.items()}
+            done, total = 0, sum(rows.values())
+            for name, table in tables.items():
+                for count in _write_table(archive, name, table):
+                    progress(done := done + count, total)
+        made = timezone.now().isoformat()
+        manifest = {"format": FORMAT, "made": made, "migrations": applied, "rows": rows}
+        archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
     return rows
 
 
-def restore(path: Path) -> dict[str, int]:
+def restore(path: Path, progress: Progress = lambda done, total: None) -> dict[str, int]:
     """Fill an empty site from a backup: all of it, or `BadInput` and no row."""
     with _opened(path) as (archive, manifest):
         migrations = [(app, name) for app, name in manifest["migrations"]]
         tables = tables_at(migrations)
-        if archive.testzip() or tables.keys() != manifest["rows"].keys():
+        if tables.keys() != manifest["rows"].keys():
             raise BadZipFile
         _make_empty_tables(migrations)
-        with transaction.atomic():
+        done, total = 0, sum(manifest["rows"].values())
+        with dumps.loading(list(tables.values())) as finish:
             for name, table in tables.items():
-                if _read_table(archive, name, table) != manifest["rows"][name]:
+                expected = done + manifest["rows"][name]
+                for count in _read_table(archive, name, table, manifest["format"]):
+                    progress(done := done + count, total)
+                if done != expected:
                     raise BadZipFile
-            connection.check_constraints()
-            with connection.cursor() as cursor:
-                for sql in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
-                    cursor.execute(sql)
+            finish()
             _read_uploads(archive)
     call_command("migrate", verbosity=0, interactive=False)
     if connection.vendor == "postgresql":
@@ -128,24 +134,9 @@ def database_name() -> str:
     return f"the database {connection.settings_dict['NAME']}"
 
 
-def _write_table(archive: ZipFile, name: str, table: type[Model]) -> int:
-    """One line of column names, and then one for each row."""
-    columns, count = [field.attname for field in table._meta.local_concrete_fields], 0
-    encode = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
-    rows = table._base_manager.order_by("pk").values_list(*columns)
+def _write_table(archive: ZipFile, name: str, table: type[Model]) -> Iterator[int]:
     with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as file:
-        file.write(f"{encode(columns)}\n".encode())
-        for row in rows.iterator(BATCH // 10):
-            file.write(f"{encode(row)}\n".encode())
-            count += 1
-    return count
-
-
-def _plain(value: object) -> str:
-    """As the field's `to_python` reads it back. Django's own encoder drops microseconds."""
-    if isinstance(value, bytes | memoryview):
-        return base64.b64encode(value).decode()
-    return value.isoformat() if isinstance(value, date) else str(value)
+        yield from dumps.dump(table, file)
 
 
 def _write_uploads(archive: ZipFile) -> None:
@@ -194,31 +185,11 @@ def _make_empty_tables(migrations: list[Migration]) -> None:
     executor.migrate(None, [(executor.loader.graph.nodes[step], False) for step in steps])
 
 
-def _read_table(archive: ZipFile, name: str, table: type[Model]) -> int:
-    """Not by `bulk_create`, which is far slower, and stamps rows with the present time."""
-    by_column, count = {field.attname: field for field in table._meta.local_concrete_fields}, 0
-    database = connections["default"]
-    with archive.open(f"tables/{name}.jsonl") as file, database.cursor() as cursor:
-        fields = [by_column[column] for column in json.loads(file.readline())]
-        encoded = [(at, each) for at, each in enumerate(fields) if not _is_plain(each)]
-        names = ", ".join(f'"{field.column}"' for field in fields)
-        places = ", ".join(["%s"] * len(fields))
-        sql = f'INSERT INTO "{table._meta.db_table}" ({names}) VALUES ({places})'
-        while rows := [json.loads(line) for line in islice(file, BATCH)]:
-            if any(len(row) != len(fields) for row in rows):
-                raise BadZipFile
-            for row in rows:
-                for at, field in encoded:
-                    row[at] = field.get_db_prep_save(field.to_python(row[at]), database)
-            cursor.executemany(sql, rows)
-            count += len(rows)
-    return count
-
-
-def _is_plain(field: Any) -> bool:
-    """Whether JSON and the database hold its values alike."""
-    own = field.target_field if field.is_relation else field
-    return isinstance(own, BooleanField | CharField | IntegerField | TextField)
+def _read_table(archive: ZipFile, name: str, table: type[Model], version: int) -> Iterator[int]:
+    """Reading a member to its end checks its checksum."""
+    member: Any = archive.open(f"tables/{name}.jsonl")
+    with io.BufferedReader(member, READ_BYTES) as file:
+        yield from dumps.load(table, file, version)
 
 
 def _read_uploads(archive: ZipFile) -> None:

@@ -9,6 +9,7 @@ from django.db import DatabaseError
 
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import counted
+from crowdsite.studies.management.progress import progress_bar
 from crowdsite.studies.operations import backups
 
 
@@ -22,7 +23,8 @@ class Command(BaseCommand):
         try:
             if out.is_file():
                 _check_replaceable(out)
-            rows = backups.write(out)
+            with progress_bar("Backing up") as progress:
+                rows = backups.write(out, progress)
         except (BadInput, DatabaseError) as error:
             raise CommandError(f"No backup was made. {error}") from error
         answers = counted(rows.get(backups.ANSWERS, 0), "answer")

@@ -9,6 +9,7 @@ from django.db import DatabaseError
 from crowdsite.files.errors import BadInput
 from crowdsite.phrasing import counted
 from crowdsite.studies.management.base import SiteCommand
+from crowdsite.studies.management.progress import progress_bar
 from crowdsite.studies.operations import backups
 
 
@@ -20,7 +21,8 @@ class Command(SiteCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
-            rows = backups.restore(file)
+            with progress_bar("Restoring") as progress:
+                rows = backups.restore(file, progress)
         except DatabaseError as error:
             raise BadInput(f"The database cannot be used: {error}") from error
         answers = counted(rows.get(backups.ANSWERS, 0), "answer")

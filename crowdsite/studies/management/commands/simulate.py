@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Table
 
 from crowdsite.files.errors import BadInput
 from crowdsite.simulator import Outcome, add_count
 from crowdsite.studies import kinds
 from crowdsite.studies.management.base import SiteCommand
+from crowdsite.studies.management.progress import progress_bar
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
 
@@ -42,12 +42,8 @@ class Command(SiteCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         simulator = kinds.KINDS[options["kind"]].simulator
-        with Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("Simulating", total=None)
-            outcome = simulator.run(
-                Namespace(**options),
-                lambda done, total: bar.update(task, completed=done, total=total),
-            )
+        with progress_bar("Simulating") as progress:
+            outcome = simulator.run(Namespace(**options), progress)
         self.stdout.write(json.dumps(outcome.data) if options["json"] else table(outcome))
         if options["plot"]:
             plot(outcome, options["plot"])
