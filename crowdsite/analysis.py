@@ -7,10 +7,11 @@ feeds it from a bundle, so the two cannot drift apart.
 import io
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Protocol, TypeAlias, TypeVar
+from itertools import compress, count
+from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -80,8 +81,16 @@ class SetAside(defaultdict[Reason, "array[int]"]):
     def __init__(self) -> None:
         super().__init__(lambda: array("q"))
 
+    def take_back(self, number: int) -> Reason | None:
+        """Forget the latest answer, and say why it was set aside, if it was."""
+        for why, numbers in self.items():
+            if numbers and numbers[-1] == number:
+                numbers.pop()
+                return why
+        return None
+
     def arrays(self) -> dict[Reason, NDArray[np.int64]]:
-        return {why: np.array(numbers, np.int64) for why, numbers in self.items() if numbers}
+        return {why: np.array(self[why], np.int64) for why in Reason if self.get(why)}
 
 
 @dataclass(frozen=True)
@@ -141,6 +150,28 @@ class Analysis(Protocol):
 
     def confirmation(self, entries: Iterable[Any]) -> list[Row]:
         """The computed cells of confirmation.csv, from the answers given in a confirmation."""
+
+
+@runtime_checkable
+class Revisable(Protocol):
+    """An analysis that can go back in the log. It is then as if it had never been further."""
+
+    def unaffected(self, decisions: Any, entries: Sequence[Any]) -> int:
+        """How many of the first entries it would read alike under these decisions.
+
+        At 0, it takes a new analysis.
+        """
+
+    def take_back(self, entry: Any) -> None:
+        """Of the entry that was added last."""
+
+    def adopt(self, decisions: Any) -> bool:
+        """Call it once only unaffected entries are left. Says whether the results may change."""
+
+
+def leading(entries: Sequence[Any], is_affected: Callable[[Any], bool]) -> int:
+    """How many entries come before the first that is affected."""
+    return next(compress(count(), map(is_affected, entries)), len(entries))
 
 
 Folded = TypeVar("Folded", bound=Analysis | Engine[Any, Any])

@@ -1,6 +1,6 @@
 """A filtering study's stored settings, decisions and votes. See `kinds.results.Inputs`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from django.db.models import QuerySet
 from django.forms import model_to_dict
@@ -8,6 +8,7 @@ from django.forms import model_to_dict
 from crowdsite.studies.models import Answer, Participant, Study
 from crowdsite.studies.participants import attendance
 from crowdsite.studies.results.counting import decisions_on_people
+from filtering.analysis import keys
 from filtering.analysis.fold import Entry, FilteringAnalysis, design_of
 from filtering.analysis.values import Decisions, EndedAudit, Settings
 from filtering.engine.design import Design
@@ -55,6 +56,11 @@ def team_size(study: Study) -> int | None:
         limits.append(people.count() + attendance.unused_links(study).count())
     # With nobody to ask yet, items wait for a team instead of all going to review.
     return (min(limits) - people.filter(left_out=True).count() or None) if limits else None
+
+
+def askable(study: Study) -> Callable[[str], bool]:
+    criteria = set(criteria_of(study).values_list("number", "version"))
+    return lambda key: keys.decode(key)[1:] in criteria
 
 
 def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:

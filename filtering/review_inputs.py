@@ -1,6 +1,6 @@
 """A review's stored settings, decisions and ballots. See `kinds.results.Inputs`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import starmap
 
 from django.db.models import QuerySet
@@ -16,6 +16,11 @@ analysis, decisions = ReviewAnalysis, inputs.decisions
 
 def settings(study: Study) -> ReviewSettings:
     return ReviewSettings(**model_to_dict(study.filtering), seed=study.seed)
+
+
+def askable(study: Study) -> Callable[[str], bool]:
+    """A record is looked at afresh as it is handed out."""
+    return lambda key: True
 
 
 def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:

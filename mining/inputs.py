@@ -1,6 +1,7 @@
 """A mining study's stored settings, decisions and answers. See `kinds.results.Inputs`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import cast
 
 from django.db.models import QuerySet
@@ -47,7 +48,13 @@ def _terms(study: Study) -> list[TermRow]:
     return cast(list[TermRow], list(study.terms.order_by("pk").values(*TermRow.__annotations__)))
 
 
+def askable(study: Study) -> Callable[[str], bool]:
+    shown = vocabulary_of(study).shown
+    return lambda key: shown.issuperset(keys.ids(key))
+
+
 def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:
     said = (f"report__{name}" for name in ("rule", "frequency", "confidence", "volunteered"))
+    decode = cache(keys.decode)  # A rule's answers then share its sides in memory.
     for person, key, *rest in answers.values_list("participant__number", *said, "seq").iterator():
-        yield Entry(person, keys.decode(key), *rest)
+        yield Entry(person, decode(key), *rest)

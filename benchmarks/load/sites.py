@@ -134,7 +134,7 @@ class Site:
     def wait_for_scores(self) -> None:
         behind = (
             "SELECT 1 FROM studies_ledger WHERE cursor < head OR computed_epoch < epoch "
-            "OR computed_attendance < attendance"
+            "OR computed_attendance < attendance OR computed_undos < undos"
         )
         wait_for(lambda: not self.sql(behind), "the scores to catch up")
 

@@ -18,12 +18,13 @@ from benchmarks.load.crowd import HIDDEN
 from benchmarks.load.processes import peak_megabytes
 from benchmarks.load.speed import Costs
 from crowdsite.engine.seeds import generator
+from crowdsite.studies import kinds
 from crowdsite.studies.accounts import teams
 from crowdsite.studies.design import lifecycle, studyfile
 from crowdsite.studies.log.ledger import rebuild_after
 from crowdsite.studies.models import Link, Study
 from crowdsite.studies.results import recomputing
-from crowdsite.studies.workers import dispatch
+from crowdsite.studies.workers import dispatch, jobs
 from filtering import inputs as filtering_log
 from filtering.asking import reviewing
 from filtering.engine.strategies import filterer
@@ -55,6 +56,9 @@ def fill(kind: str, times: float, slug: str) -> str:
     teams.add_owner(study, user)
     answers = int(world.USUAL[kind].answers * times)
     (_fill_mining if kind == "mining" else _fill_filtering)(study, answers)
+    if texts := kinds.of(study).texts:
+        while not texts.prepare(study):
+            jobs.run(study.jobs.latest("pk").pk)
     recomputing.recompute(study)
     return study.links.get(purpose=Link.Purpose.OPEN).get_absolute_url()
 
@@ -126,7 +130,7 @@ def command(*arguments: str) -> tuple[float, float]:
 def probe(slug: str) -> Costs:
     """A rebuild from the log, and then answers, one at a time, with nothing else running."""
     study = Study.objects.get(slug=slug)
-    with rebuild_after(study):
+    with rebuild_after(study):  # This process has none of the log in memory.
         began = time.perf_counter()
     recomputing.recompute(study)
     rebuild = time.perf_counter() - began

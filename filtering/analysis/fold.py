@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, rounded
+from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, leading, rounded
 from crowdsite.engine.asking import Offer
 from filtering.analysis import keys, text
 from filtering.analysis.merges import Merges
 from filtering.analysis.values import CriterionFigures, Decisions, EndedAudit, Settings, Summary
 from filtering.engine.audit import Sample, Sizes, estimate
 from filtering.engine.bayes.contradictions import agreements
+from filtering.engine.bayes.strategy import Bayes
 from filtering.engine.design import Design
 from filtering.engine.findings import Findings, State
 from filtering.engine.stranding import Ballots
@@ -32,6 +33,8 @@ MARKS = ("overridden", "by_known", "stranded")
 """Whether a researcher decided an item, known answers did, or nobody is left to vote on it."""
 FIXED_VOTES = 5
 """What most researchers collect on every pair, and so what savings are measured against."""
+REVISABLE = ("left_out", "trusted", "attendance", "overrides", "must_read", "audits")
+"""The decisions that an analysis can adopt. Any other changes what the fit is given."""
 
 
 class Entry(NamedTuple):
@@ -73,15 +76,16 @@ class FilteringAnalysis:
         """`terms` has those of each item. They are read only if the settings say so."""
         reading = text.reading_of(settings, decisions, terms)
         self.design = replace(design_of(settings, decisions), reading=reading)
-        self._percent = settings.find_percent
+        self._settings, self._criteria = settings, decisions.criteria
         self.filter = filterer(self.design)
-        self._criteria = decisions.criteria
-        self._overrides = {item - 1: state for item, state, _ in decisions.overrides}
-        self._audits = decisions.audits
         self._merges = Merges(decisions.duplicates, decisions.removed)
-        self._left_out = set(decisions.left_out)
         self._on_known: list[Vote] = []
         self._aside, self._ballots = SetAside(), Ballots(self.design)
+        self._note(decisions)
+
+    def _note(self, decisions: Decisions) -> None:
+        self._decisions, self._left_out = decisions, set(decisions.left_out)
+        self._overrides = {item - 1: state for item, state, _ in decisions.overrides}
         self.attend(decisions.attendance)
 
     @staticmethod
@@ -92,18 +96,62 @@ class FilteringAnalysis:
             yield terms_of(text.shown_text(*parts))
 
     def add(self, entry: Entry) -> None:
-        criterion = self._criteria[entry.criterion - 1]
-        item = self._merges.head(entry.item) - 1
+        vote = self._vote(entry)
         if why := self._why_not(entry):
             self._aside[why].append(entry.number)
-            self.filter.void(item)
+            self.filter.void(vote.pair.item)
         else:
-            value = entry.value if criterion.wanted == "yes" else -entry.value
-            vote = Vote(entry.person, Pair(item, entry.criterion - 1), value)
             self.filter.add(vote)
             self._ballots.add(vote)
             if vote.pair in self.design.known:
                 self._on_known.append(vote)
+
+    def take_back(self, entry: Entry) -> None:
+        assert isinstance(self.filter, Bayes)
+        vote, why = self._vote(entry), self._aside.take_back(entry.number)
+        if why not in (Reason.REPLACED, Reason.LEFT_OUT):
+            self._merges.take_back(entry.person, entry.item, entry.criterion)
+        if why:
+            self.filter.take_back_void(vote.pair.item)
+        else:
+            self.filter.take_back(vote)
+            self._ballots.take_back(vote)
+            if vote.pair in self.design.known:
+                self._on_known.pop()
+
+    def unaffected(self, decisions: Decisions, entries: Sequence[Entry]) -> int:
+        """The paper's strategies draw lots as the votes come, and cannot go back."""
+        revised = self._decisions.model_copy(update={n: getattr(decisions, n) for n in REVISABLE})
+        with_known = {pair.item for pair in self.design.known}
+        if not isinstance(self.filter, Bayes) or revised != decisions:
+            return 0
+        if not with_known.isdisjoint(self._decided_anew(decisions)):
+            return 0
+        people = self._left_out ^ set(decisions.left_out)
+        return leading(entries, lambda entry: entry.person in people) if people else len(entries)
+
+    def adopt(self, decisions: Decisions) -> bool:
+        assert isinstance(self.filter, Bayes)
+        if items := self._decided_anew(decisions):
+            reading = self.design.reading and text.decided(self.design.reading, decisions)
+            self.design = replace(design_of(self._settings, decisions), reading=reading)
+            self.filter.settle(self.design, items)
+        self._note(decisions)
+        return bool(items)
+
+    def _decided_anew(self, decisions: Decisions) -> set[int]:
+        """The items of which these decisions say something else than those in force."""
+        old, new = (
+            {(item, state) for item, state, _ in each.overrides}
+            | {(item, State.PENDING) for item in each.must_read}
+            for each in (self._decisions, decisions)
+        )
+        return {item - 1 for item, _ in old ^ new}
+
+    def _vote(self, entry: Entry) -> Vote:
+        wants_yes = self._criteria[entry.criterion - 1].wanted == "yes"
+        pair = Pair(self._merges.head(entry.item) - 1, entry.criterion - 1)
+        return Vote(entry.person, pair, entry.value if wants_yes else -entry.value)
 
     def _why_not(self, entry: Entry) -> Reason | None:
         if entry.version != self._criteria[entry.criterion - 1].version:
@@ -165,7 +213,9 @@ class FilteringAnalysis:
         )
         if findings.text:
             is_open = np.isin(columns["state"], [CODES[State.PENDING], CODES[State.UNREAD]])
-            summary.text = text.figures_of(findings.text, columns, is_open, self._percent)
+            summary.text = text.figures_of(
+                findings.text, columns, is_open, self._settings.find_percent
+            )
         people = {
             str(voter.person): {"measure": round((voter.sensitivity + voter.specificity) / 2, 3)}
             for voter in findings.voters
@@ -189,12 +239,12 @@ class FilteringAnalysis:
             "chances": np.array([each.chances for each in verdicts], np.float32).reshape(shape),
             "votes": np.array([each.votes for each in verdicts], np.int32).reshape(shape),
             **{name: np.zeros(len(verdicts), bool) for name in MARKS},
-            "has_yes": self._ballots.has_yes.copy(),
-            "has_no": self._ballots.has_no.copy(),
+            "has_yes": np.array(self._ballots.yes, bool),
+            "has_no": np.array(self._ballots.no, bool),
         }
         if findings.text:
             columns |= text.columns_of(findings.text)
-            columns["first_vote"] = self._ballots.first_vote.copy()
+            columns["first_vote"] = np.array(self._ballots.first_vote, np.int32)
         if not self._criteria:
             columns |= {name: columns[name][:, :0] for name in ("chances", "votes")}
             columns["probability"][:], columns["passes"][:] = np.nan, False
@@ -231,7 +281,7 @@ class FilteringAnalysis:
 
     def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
         """The researchers' own audit confirms a screening, and participants have no part in it."""
-        return audit_rows(audit_of(self._audits, self.results().columns))
+        return audit_rows(audit_of(self._decisions.audits, self.results().columns))
 
 
 def apply_overrides(columns: Columns, overrides: Mapping[int, State]) -> None:

@@ -25,7 +25,8 @@ class Merges:
     def __init__(self, duplicates: Iterable[tuple[int, int]], removed: Iterable[int]) -> None:
         self._heads, self._removed = heads_of(dict(duplicates)), set(removed)
         self.withdrawn = self._heads.keys() | self._removed
-        self._voted: dict[int, dict[tuple[int, int], int]] = {h: {} for h in self._heads.values()}
+        self._voted: dict[int, dict[tuple[int, int], list[int]]]
+        self._voted = {head: {} for head in self._heads.values()}
 
     def head(self, item: int) -> int:
         return self._heads.get(item, item)
@@ -34,6 +35,12 @@ class Merges:
         """Call it once for each vote, in order."""
         if (head := self.head(item)) in self._removed:
             return Reason.REMOVED
-        if head in self._voted and self._voted[head].setdefault((person, criterion), item) != item:
-            return Reason.REPEAT
+        if head in self._voted:
+            (items := self._voted[head].setdefault((person, criterion), [])).append(item)
+            return Reason.REPEAT if items[0] != item else None
         return None
+
+    def take_back(self, person: int, item: int, criterion: int) -> None:
+        """Of the last vote that `why_not` was asked about."""
+        if (head := self.head(item)) in self._voted and head not in self._removed:
+            self._voted[head][person, criterion].pop()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,14 +38,15 @@ def reading_of(
     items = (b"" if number in withdrawn else terms for number, terms in enumerate(items, 1))
     if (corpus := Corpus(items)).size != decisions.items:
         raise ValueError(f"{corpus.size} items have a text, where there are {decisions.items}")
-    return Reading(
-        corpus,
-        [Question(terms_of(each.text), each.wanted == "yes") for each in decisions.criteria],
-        settings.find_percent,
-        decisions.batches,
-        frozenset(item - 1 for item in decisions.must_read),
-        frozenset(item - 1 for item, state, _ in decisions.overrides if state is State.KEPT),
-    )
+    questions = [Question(terms_of(each.text), each.wanted == "yes") for each in decisions.criteria]
+    return decided(Reading(corpus, questions, settings.find_percent, decisions.batches), decisions)
+
+
+def decided(reading: Reading, decisions: Decisions) -> Reading:
+    """With what the researchers say of single items."""
+    kept = (item - 1 for item, state, _ in decisions.overrides if state is State.KEPT)
+    must_read = frozenset(item - 1 for item in decisions.must_read)
+    return replace(reading, must_read=must_read, kept=frozenset(kept))
 
 
 def columns_of(text: TextSummary) -> dict[str, NDArray[Any]]:

@@ -79,12 +79,16 @@ class Board(ABC):
             raise ValueError(f"{answer.pair} is not part of this study")
         if not -3 <= answer.value <= 3:
             raise ValueError(f"A vote runs from -3 to 3, and {answer.value} does not")
-        index = design.index(answer.pair)
-        self._votes[index] += 1
-        if answer.value:
-            (self._yes if answer.value > 0 else self._no)[index] += 1
-        self._stale.add(item)
-        self._take(answer, index)
+        self._take(answer, self._count(answer, 1))
+
+    def _count(self, vote: Vote, change: int) -> int:
+        """Gives the index of its pair."""
+        index = self._design.index(vote.pair)
+        self._votes[index] += change
+        if vote.value:
+            (self._yes if vote.value > 0 else self._no)[index] += change
+        self._stale.add(vote.pair.item)
+        return index
 
     def void(self, item: int) -> None:  # noqa: B027
         """Only a strategy that sets items aside needs to know."""

@@ -4,21 +4,19 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from crowdsite.engine.asking import Offer
 from filtering.engine.design import Design
 from filtering.engine.votes import Pair, Vote
 
 
 class Ballots:
-    """Who has voted on which pair, and whether anyone has spoken for or against each item."""
+    """Who has voted on which pair, and how many votes each item has for and against."""
 
     def __init__(self, design: Design) -> None:
         self._design = design
         self._pairs: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
-        self.has_yes, self.has_no = np.zeros(design.items, bool), np.zeros(design.items, bool)
-        self.first_vote = np.zeros(design.items, np.int32)
+        self.yes, self.no = array("i", [0]) * design.items, array("i", [0]) * design.items
+        self.first_vote = array("i", [0]) * design.items
         """By item, how many votes the study had when it got its first."""
         self._votes = 0
 
@@ -27,7 +25,16 @@ class Ballots:
         self._votes += 1
         self.first_vote[vote.pair.item] = self.first_vote[vote.pair.item] or self._votes
         if vote.value:
-            (self.has_yes if vote.value > 0 else self.has_no)[vote.pair.item] = True
+            (self.yes if vote.value > 0 else self.no)[vote.pair.item] += 1
+
+    def take_back(self, vote: Vote) -> None:
+        """Of the last vote."""
+        self._pairs[vote.person].pop()
+        if self.first_vote[vote.pair.item] == self._votes:
+            self.first_vote[vote.pair.item] = 0
+        self._votes -= 1
+        if vote.value:
+            (self.yes if vote.value > 0 else self.no)[vote.pair.item] -= 1
 
     def stranded(
         self,

@@ -4,20 +4,22 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, rounded
+from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, leading, rounded
 from crowdsite.engine.asking import Offer
 from mining.analysis import keys, scales, table
+from mining.analysis.people import Consistency, Witnesses
 from mining.analysis.values import Decisions, Settings, Summary
 from mining.analysis.vocabulary import Vocabulary
 from mining.engine.confirmation import confirm
 from mining.engine.design import Design
 from mining.engine.findings import Findings, State
 from mining.engine.forecast import expected_errors
+from mining.engine.pooled.miner import Pooled
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.strategies import miner
 
@@ -68,59 +70,81 @@ class MiningAnalysis:
         self.vocabulary = Vocabulary(decisions.terms)
         self.design = design_of(settings, decisions, self.vocabulary)
         self.miner = miner(self.design)
-        self._left_out = set(decisions.left_out)
-        self._decisions = decisions
-        self._aside = SetAside()
+        self._settings, self._decisions = settings, decisions
+        self._left_out, self._aside = set(decisions.left_out), SetAside()
         # Each person's answers that count unless they are careless, and what they are about.
         self._numbers: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
         self._said: set[tuple[int, Rule, bool]] = set()
-        # By a set of terms: who answered about a rule that has them all, and who follows one.
-        self._answered: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
-        self._holders: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
-        self._first_steps: dict[tuple[int, tuple[str, ...]], int] = {}
-        self._repeats: Counter[int] = Counter()
-        self._agreements: Counter[int] = Counter()
+        self._answered, self._holders = Witnesses(), Witnesses()
+        self._consistency = Consistency(self.design.frequencies)
 
     def add(self, entry: Entry) -> None:
-        person = entry.person
-        if rule := self.vocabulary.rule(entry.sides):
-            report = RuleAnswer(person, rule, entry.frequency, entry.confidence, entry.volunteered)
-            self._compare(report)
+        person, report = entry.person, self._count(entry, 1)
         if person in self._left_out:
             self._aside[Reason.LEFT_OUT].append(entry.number)
-        elif rule is None:
+        elif report is None:
             is_approved = self.vocabulary.approves(entry.sides)
             why = Reason.NO_OUTCOME if is_approved else Reason.NOT_APPROVED
             self._aside[why].append(entry.number)
         else:
             self.miner.add(report)
-            self._note_terms(report)
             # As a merge can bring about. Every miner goes by a person's first answer.
-            said = (person, rule, entry.volunteered)
+            said = (person, report.rule, entry.volunteered)
             numbers = self._aside[Reason.REPEAT] if said in self._said else self._numbers[person]
             numbers.append(entry.number)
             self._said.add(said)
 
+    def take_back(self, entry: Entry) -> None:
+        assert isinstance(self.miner, Pooled)
+        report, why = self._count(entry, -1), self._aside.take_back(entry.number)
+        if report and why is not Reason.LEFT_OUT:
+            self.miner.take_back(report)
+            if why is None:
+                self._numbers[entry.person].pop()
+                self._said.remove((entry.person, report.rule, entry.volunteered))
+
+    def _count(self, entry: Entry, change: int) -> RuleAnswer | None:
+        """Gives what the entry says, if that is a rule over approved terms."""
+        person, sides, frequency, confidence, volunteered, number = entry
+        if (rule := self.vocabulary.rule(sides)) is None:
+            return None
+        report = RuleAnswer(person, rule, frequency, confidence, volunteered)
+        self._consistency.count(report, number, change)
+        if person not in self._left_out:
+            self._answered.count(report, change)
+            if report.support:
+                self._holders.count(report, change)
+        return report
+
+    def unaffected(self, decisions: Decisions, entries: Sequence[Entry]) -> int:
+        """The paper's strategies keep running sums, and cannot go back."""
+        vocabulary = Vocabulary(decisions.terms)
+        design = design_of(self._settings, decisions, vocabulary)
+        if not isinstance(self.miner, Pooled):
+            return 0
+        if replace(design, trusted=self.design.trusted) != self.design:
+            return 0
+        people = self._left_out ^ set(decisions.left_out)
+        terms = {id_ for id_, *_ in self.vocabulary.meanings() ^ vocabulary.meanings()}
+
+        def is_affected(entry: Entry) -> bool:
+            return entry.person in people or not terms.isdisjoint(chain(*entry.sides))
+
+        return leading(entries, is_affected) if people or terms else len(entries)
+
+    def adopt(self, decisions: Decisions) -> bool:
+        assert isinstance(self.miner, Pooled)
+        before, trusted = self.vocabulary, self.design.trusted
+        if decisions.terms != self._decisions.terms:
+            self.vocabulary = Vocabulary(decisions.terms)
+        self.design = design_of(self._settings, decisions, self.vocabulary)
+        self._decisions, self._left_out = decisions, set(decisions.left_out)
+        if self.design.trusted != trusted:
+            self.miner.trust(self.design.trusted)
+        return self.design.trusted != trusted or self.vocabulary.meanings() != before.meanings()
+
     def attend(self, attendance: Attendance | None) -> None:
         """There is always another rule to ask about, so this changes no result."""
-
-    def _note_terms(self, report: RuleAnswer) -> None:
-        terms = report.rule.terms
-        for size in range(2, len(terms) + 1):
-            for some in combinations(terms, size):
-                self._answered[some].add(report.person)
-                if report.support:
-                    self._holders[some].add(report.person)
-
-    def _compare(self, report: RuleAnswer) -> None:
-        """Someone who is asked about a condition again should be at most one option away."""
-        step = sum(option < report.frequency for option in self.design.frequencies)
-        asked = (report.person, report.rule.condition or report.rule.outcome)
-        if asked in self._first_steps:
-            self._repeats[report.person] += 1
-            self._agreements[report.person] += abs(step - self._first_steps[asked]) <= 1
-        else:
-            self._first_steps[asked] = step
 
     def entry(self, row: Plain) -> Entry:
         condition, outcome = (
@@ -144,8 +168,7 @@ class MiningAnalysis:
         columns = table.columns(findings, self.vocabulary)
         itemsets = [estimate.rule.terms for estimate in findings.estimates]
         for name, people in (("witnesses", self._answered), ("holders", self._holders)):
-            counts = [len(people[each] - careless) if each in people else 0 for each in itemsets]
-            columns[name] = np.array(counts, np.int32)
+            columns[name] = people.numbers(itemsets, careless)
         aside = self._aside.arrays()
         if theirs := [n for person in sorted(careless) for n in self._numbers.get(person, ())]:
             aside[Reason.CARELESS] = np.array(theirs, np.int64)
@@ -163,8 +186,7 @@ class MiningAnalysis:
 
     def _people(self, findings: Findings) -> Plain:
         notes: dict[str, dict[str, object]] = {
-            str(person): {"measure": self._agreements[person] / repeats}
-            for person, repeats in self._repeats.items()
+            str(person): {"measure": share} for person, share in self._consistency.shares()
         }
         for flag in findings.careless:
             notes.setdefault(str(flag.person), {})["doubt"] = flag.reason

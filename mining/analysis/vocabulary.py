@@ -32,6 +32,7 @@ class Vocabulary:
         self.texts = {id_: term["text"] for id_, term in self.terms.items()}
         self.ids = {text: id_ for id_, text in self.texts.items()}
         self.roots = {id_: root_of(id_, self._merged_into) for id_ in self.terms}
+        self.rule = lru_cache(CACHED_RULES)(self._rule)
         self.sides = lru_cache(CACHED_RULES)(self._sides)
         self.approved = {
             id_ for id_, root in self.roots.items() if self.terms[root]["status"] == APPROVED
@@ -76,7 +77,11 @@ class Vocabulary:
         """The merged rule. None unless every term is approved and some outcome is left."""
         return merged if self.approves(sides) and (merged := self.merged(sides))[1] else None
 
-    def rule(self, sides: keys.Sides) -> Rule | None:
+    def meanings(self) -> set[tuple[int, int, str]]:
+        """Each approved term, with the id and the wording that it counts as."""
+        return {(id_, self.roots[id_], self.texts[self.roots[id_]]) for id_ in self.approved}
+
+    def _rule(self, sides: keys.Sides) -> Rule | None:
         merged = self.counts_as(sides)
         return Rule.of(*keys.worded(merged, self.texts)) if merged else None
 

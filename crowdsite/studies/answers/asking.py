@@ -192,8 +192,10 @@ def _is_stopped(study: Study, ledger: Ledger) -> bool:
 
 
 def _scores_are_late(participant: Participant, ledger: Ledger) -> bool:
-    """Their own last answer or a researcher's change is awaited at once, and others' in time."""
-    if participant.last_seq > ledger.cursor or ledger.is_outdated:
+    """Their own last answer, an undo or a decision is awaited at once, and the rest in time."""
+    if participant.last_seq > ledger.cursor or ledger.undos > ledger.computed_undos:
+        return True
+    if ledger.is_outdated:
         return True
     return ledger.behind_since is not None and timezone.now() - ledger.behind_since > LATE
 

@@ -50,7 +50,7 @@ def undo(browser: Browser, token: str, words: Words) -> bool:
         if Answer.objects.filter(lease=lease).update(undone=True):
             participant.paid -= 1
             ledger.spent -= lease.holds_place
-            ledger.epoch += 1
+            ledger.undos += 1
             save_and_wake(study, ledger)
             close_or_reopen(study, ledger)
         participant.leases.filter(turn=None).update(expires=timezone.now())

@@ -19,6 +19,7 @@ from crowdsite.studies.log.ledger import (
     close_or_reopen,
     locked,
     log_change,
+    rewording,
     set_state,
 )
 from crowdsite.studies.models import Ledger, Participant, Study
@@ -26,6 +27,8 @@ from crowdsite.studies.participants import platforms
 
 State = Study.State
 Section = Callable[[Study, Plain | None], SettingsForm | WordingForm]
+TEXTS = frozenset({"title", "instructions", "consent", *EXITS})
+"""The settings that no result rests on."""
 LONGEST_QUOTED = 60
 LOCKED = "This is locked since the launch, as stored answers depend on it."
 
@@ -82,7 +85,8 @@ def save_settings(study: Study, section: Section, values: Plain, by: str) -> Non
         if any(form.fields[n].disabled and form.cleaned_data[n] != values[n] for n in values):
             raise BadInput(LOCKED)
         if form.has_changed():
-            with changing_design(study):
+            is_wording = isinstance(form, WordingForm) or TEXTS.issuperset(form.changed_data)
+            with (rewording if is_wording else changing_design)(study):
                 form.store()
                 for name in form.changed_data:
                     log_change(study, by, _describe(form, name))

@@ -125,7 +125,11 @@ class Inputs(Protocol):
     def analysis(self, settings: Any, decisions: Any) -> Analysis:
         """From the kind's own settings and decisions. It uses no database."""
 
-    def entries(self, answers: QuerySet[Answer]) -> Iterator[Any]: ...
+    def askable(self, study: Study) -> Callable[[str], bool]:
+        """Whether an offer that was made before the latest decisions may still be shown."""
+
+    def entries(self, answers: QuerySet[Answer]) -> Iterator[Any]:
+        """Each has its sequence number as `number`."""
 
 
 class Texts(Protocol):

@@ -42,7 +42,7 @@ def writing() -> Iterator[None]:
 
 @contextmanager
 def rebuild_after(study: Study) -> Iterator[None]:
-    """Make a change after which the results are recomputed from the start."""
+    """Make a change that may alter what past answers mean. The next recompute finds out which."""
     with locked(study) as ledger:
         study.refresh_from_db(fields=["state", "ending"])
         yield
@@ -58,7 +58,19 @@ def changing_design(study: Study) -> Iterator[None]:
     """Change what the study asks, or how. That outdates its rehearsal too."""
     with rebuild_after(study):
         yield
-        Ledger.objects.filter(study=study).update(design_version=F("design_version") + 1)
+        _next_design(study)
+
+
+@contextmanager
+def rewording(study: Study) -> Iterator[None]:
+    """Change only texts that no analysis reads, such as the title. Nothing is recomputed."""
+    with locked(study):
+        yield
+        _next_design(study)
+
+
+def _next_design(study: Study) -> None:
+    Ledger.objects.filter(study=study).update(design_version=F("design_version") + 1)
 
 
 def save_and_wake(study: Study, ledger: Ledger) -> None:

@@ -15,9 +15,12 @@ class Ledger(models.Model):
     # The last sequence number given out, and the last that the results have seen.
     last_seq = models.PositiveBigIntegerField(default=0, db_column="head")
     cursor = models.PositiveBigIntegerField(default=0)
-    # Rises when the past must be read again: after an approval, merge, undo or exclusion.
+    # Rises when the past may mean something else: after an approval, merge or exclusion.
     epoch = models.PositiveBigIntegerField(default=1)
     computed_epoch = models.PositiveBigIntegerField(default=0)
+    # How many answers have been undone.
+    undos = models.PositiveBigIntegerField(default=0, db_default=0)
+    computed_undos = models.PositiveBigIntegerField(default=0, db_default=0)
     # Rises with each change to the settings, or to what the study asks about.
     design_version = models.PositiveBigIntegerField(default=1)
     # Rises when it changes who can still answer what, which needs no reading of the past.
@@ -27,7 +30,7 @@ class Ledger(models.Model):
     engine = models.PositiveSmallIntegerField(default=0)
     complete = models.BooleanField(default=False)
     wants_newcomers = models.BooleanField(default=False)
-    # Rises with each stored recompute, and to void those that are under way.
+    # Rises whenever the stored offers or results may have changed.
     version = models.PositiveBigIntegerField(default=0)
     behind_since = models.DateTimeField(null=True)
     error = models.CharField(max_length=200, blank=True)
@@ -38,10 +41,18 @@ class Ledger(models.Model):
     # Answers that count against the budget.
     spent = models.PositiveBigIntegerField(default=0)
 
+    FOLLOWED = {
+        "last_seq": "cursor",
+        "undos": "computed_undos",
+        "attendance": "computed_attendance",
+        "epoch": "computed_epoch",
+    }
+    """The counters that the results follow, each with the field that says how far they have."""
+
     @property
     def is_behind(self) -> bool:
-        unseen = self.cursor < self.last_seq or self.computed_attendance < self.attendance
-        return unseen or self.is_outdated
+        pairs = self.FOLLOWED.items()
+        return self.is_outdated or any(getattr(self, a) > getattr(self, b) for a, b in pairs)
 
     @property
     def is_outdated(self) -> bool:
@@ -50,11 +61,9 @@ class Ledger(models.Model):
 
     @classmethod
     def behind(cls) -> models.QuerySet["Ledger"]:
+        trailing = [(f"{name}__gt", F(followed)) for name, followed in cls.FOLLOWED.items()]
         return cls.objects.filter(
-            Q(cursor__lt=F("last_seq"))
-            | Q(computed_attendance__lt=F("attendance"))
-            | Q(computed_epoch__lt=F("epoch"))
-            | ~Q(engine=analysis.ENGINE_VERSION)
+            Q(*trailing, _connector=Q.OR) | ~Q(engine=analysis.ENGINE_VERSION)
         )
 
 
@@ -118,3 +127,4 @@ class Answer(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "seq"], name="one_seq")]
+        indexes = [models.Index(fields=["study", "seq"], condition=Q(undone=True), name="undone")]

@@ -1,17 +1,13 @@
 """Bringing a study's offers and results up to date with its log.
 
-The sums are done outside any transaction, and stored only if nobody else has stored any meanwhile.
-So a task may crash, or run twice, without harm.
+The sums are done outside any transaction, and stored unless somebody has stored newer ones
+meanwhile. So a task may crash, or run twice, without harm.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
-from itertools import islice
-from typing import Any
 
 from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import Max
@@ -24,11 +20,10 @@ from crowdsite.server.logs import describe
 from crowdsite.studies import kinds
 from crowdsite.studies.log.ledger import close_or_reopen, locked, log_change, task_of, wake
 from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
-from crowdsite.studies.results import counting, forecasts
+from crowdsite.studies.results import forecasts
+from crowdsite.studies.results.following import Follower, Outcome, entries, recipe
 from crowdsite.studies.workers import dispatch, long_logs
 
-SPARE_OFFERS = 2000
-"""How many offers are stored beyond those that the busiest participant may have had."""
 CACHED_STUDIES = 8
 CACHED_ANSWERS = 750_000
 """In all of a process's cached analyses together. That many take about 300 MB."""
@@ -38,18 +33,7 @@ MILESTONE_GROWTH = 1.02
 SQL_BATCH = 500
 
 
-@dataclass
-class _Cached:
-    analysis: Analysis
-    epoch: int
-    attendance: int
-    cursor: int = 0
-
-    def leads_to(self, ledger: Ledger) -> bool:
-        return self.epoch == ledger.epoch and self.cursor <= ledger.last_seq
-
-
-_folds: dict[str, _Cached] = {}
+_folds: dict[str, Follower] = {}
 _folds_lock = threading.Lock()
 
 
@@ -58,8 +42,9 @@ def run_task(study_id: int) -> None:
     if study is None:
         return
     try:
-        texts = kinds.of(study).texts
-        if texts and study.ledger.is_outdated and not texts.prepare(study):
+        texts, cached = kinds.of(study).texts, _folds.get(study.key)
+        is_same = cached and cached.seen.design_version == study.ledger.design_version
+        if texts and study.ledger.is_outdated and not is_same and not texts.prepare(study):
             return
         # A worker with a long log to read must not hold up one that has it in memory.
         far_behind = _unread(study) >= LONG_LOG
@@ -82,7 +67,7 @@ def run_task(study_id: int) -> None:
 def _unread(study: Study) -> int:
     """How many answers this process would have to read."""
     ledger, cached = Ledger.objects.get(study=study), _folds.get(study.key)
-    return ledger.last_seq - (cached.cursor if cached and cached.leads_to(ledger) else 0)
+    return ledger.last_seq - (cached.seen.last_seq if cached and cached.leads_to(ledger) else 0)
 
 
 @contextmanager
@@ -118,44 +103,22 @@ def recompute(study: Study) -> None:
         cached = _folds.pop(study.key, None)
         while _folds and (
             len(_folds) >= CACHED_STUDIES
-            or seen.last_seq + sum(other.cursor for other in _folds.values()) > CACHED_ANSWERS
+            or seen.last_seq + sum(each.seen.last_seq for each in _folds.values()) > CACHED_ANSWERS
         ):
             del _folds[next(iter(_folds))]  # The one that was used longest ago.
     if cached is None or not cached.leads_to(seen):
-        del cached  # Free its memory first.
-        # Read afresh, after the ledger: settings must be at least as new as the epoch.
-        cached = _Cached(_recipe(Study.objects.get(pk=study.pk))(), seen.epoch, seen.attendance)
-    elif cached.attendance != seen.attendance:
-        on_people = counting.decisions_on_people(Study.objects.get(pk=study.pk))
-        cached.analysis.attend(on_people.attendance)
-        cached.attendance = seen.attendance
-    analysis = fold(cached.analysis, _entries(study, after=cached.cursor, up_to=seen.last_seq))
-    cached.cursor = seen.last_seq
+        cached = Follower()
+    cached.follow(study, seen)
     busiest = study.participants.aggregate(turns=Max("turns"))["turns"] or 0
-    offers = list(islice(analysis.offers(), SPARE_OFFERS + busiest))
-    _store(study, seen, began, offers, analysis.study_weights(), analysis.results())
+    _store(study, seen, began, cached.outcome(busiest))
     with _folds_lock:
         _folds[study.key] = cached
 
 
-def _recipe(study: Study, **other_settings: object) -> Callable[[], Analysis]:
-    """It makes an empty analysis, and needs no database for that."""
-    inputs, texts = kinds.of(study).inputs, kinds.of(study).texts
-    settings = inputs.settings(study).model_copy(update=other_settings)
-    return partial(
-        inputs.analysis, settings, inputs.decisions(study), *([texts.terms(study)] if texts else [])
-    )
-
-
-def _entries(study: Study, *, after: int = 0, up_to: int) -> Iterator[Any]:
-    answers = counting.logged(study).filter(seq__gt=after, seq__lte=up_to)
-    return kinds.of(study).inputs.entries(answers)
-
-
 def analyse_log(study: Study, **other_settings: object) -> Analysis:
     """An analysis of the whole log, with nothing cached or stored."""
-    analysis = _recipe(study, **other_settings)()
-    return fold(analysis, _entries(study, up_to=Ledger.objects.get(study=study).last_seq))
+    analysis = recipe(study, **other_settings)()
+    return fold(analysis, entries(study, up_to=Ledger.objects.get(study=study).last_seq))
 
 
 def rebuilt_results(study: Study, **other_settings: object) -> Results:
@@ -163,7 +126,7 @@ def rebuilt_results(study: Study, **other_settings: object) -> Results:
     last_seq = Ledger.objects.get(study=study).last_seq
     if last_seq < LONG_LOG:
         return analyse_log(study, **other_settings).results()
-    return long_logs.results_of(_recipe(study, **other_settings), _entries(study, up_to=last_seq))
+    return long_logs.results_of(recipe(study, **other_settings), entries(study, up_to=last_seq))
 
 
 def stored_results(study: Study) -> Results | None:
@@ -182,23 +145,19 @@ def current_results(study: Study, *, allow_lag: bool = False) -> Results:
     return (None if is_stale else stored_results(study)) or rebuilt_results(study)
 
 
-def _store(
-    study: Study,
-    seen: Ledger,
-    began: datetime,
-    offers: Sequence[Offer[str]],
-    study_weights: Sequence[float],
-    results: Results,
-) -> None:
-    columns = results.pack()
-    # Offers change only along with the version, so this comparison needs no lock.
-    old = set(study.offers.values_list("question", "rank", "quota", "weight"))
-    gone = list({question for question, *_ in old} - {offer.question for offer in offers})
-    changed = [StoredOffer(study=study, **offer._asdict()) for offer in offers if offer not in old]
-
+def _store(study: Study, seen: Ledger, began: datetime, outcome: Outcome) -> None:
+    """Changes that came meanwhile leave it worth storing, or a long rebuild would never show."""
+    offers, study_weights, results, columns = outcome
+    # Offers change only along with the version, so this comparison seldom needs the lock.
+    gone, changed = _compared(study, offers)
     with locked(study) as ledger:
-        if ledger.version != seen.version:
+        if _is_void(study, seen, ledger):
             return
+        if ledger.epoch != seen.epoch:
+            askable = kinds.of(study).inputs.askable(study)
+            offers = [offer for offer in offers if askable(offer.question)]
+        if ledger.version != seen.version:
+            gone, changed = _compared(study, offers)
         for start in range(0, len(gone), SQL_BATCH):
             study.offers.filter(question__in=gone[start : start + SQL_BATCH]).delete()
         StoredOffer.objects.bulk_create(
@@ -213,8 +172,9 @@ def _store(
         if ledger.cursor and ledger.engine != analyses.ENGINE_VERSION:
             engines = f"engine {analyses.ENGINE_VERSION}, in place of engine {ledger.engine}"
             log_change(study, "", f"The estimates were recomputed by {engines}.")
-        ledger.cursor, ledger.computed_epoch = seen.last_seq, seen.epoch
-        ledger.computed_attendance, ledger.engine = seen.attendance, analyses.ENGINE_VERSION
+        for name, followed in Ledger.FOLLOWED.items():
+            setattr(ledger, followed, getattr(seen, name))
+        ledger.engine = analyses.ENGINE_VERSION
         ledger.complete, ledger.wants_newcomers = results.complete, results.wants_newcomers
         ledger.version += 1
         ledger.study_weights, ledger.error = [float(each) for each in study_weights], ""
@@ -223,6 +183,21 @@ def _store(
         _mark_milestone(study, seen.spent, results)
         close_or_reopen(study, ledger)
         forecasts.renew(study, ledger)
+
+
+def _is_void(study: Study, seen: Ledger, ledger: Ledger) -> bool:
+    """Newer results may be stored, these may hold an erased person, or a draft may be another."""
+    is_older = any(getattr(seen, a) < getattr(ledger, b) for a, b in Ledger.FOLLOWED.items())
+    return (
+        is_older or ledger.erased != seen.erased or (study.is_draft and ledger.epoch != seen.epoch)
+    )
+
+
+def _compared(study: Study, offers: Sequence[Offer[str]]) -> tuple[list[str], list[StoredOffer]]:
+    """The stored questions that are not among these offers, and the offers that are not stored."""
+    old = set(study.offers.values_list("question", "rank", "quota", "weight"))
+    gone = list({question for question, *_ in old} - {offer.question for offer in offers})
+    return gone, [StoredOffer(study=study, **each._asdict()) for each in offers if each not in old]
 
 
 def _mark_milestone(study: Study, answers: int, results: Results) -> None:

@@ -1,6 +1,6 @@
 """`bayes`, guided by the items' words: likely items first, and a stop before all are read."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -45,6 +45,18 @@ class GuidedBayes(Bayes):
 
     def void(self, item: int) -> None:
         self._queue.read(item)
+
+    def take_back(self, vote: Vote) -> None:
+        self._queue.take_back(vote.pair.item)
+        super().take_back(vote)
+
+    def take_back_void(self, item: int) -> None:
+        self._queue.take_back(item)
+
+    def settle(self, design: Design, items: Collection[int]) -> None:
+        super().settle(design, items)
+        self._reading = design.reading or self._reading
+        self._queue.exempt(self._reading.must_read, design.settled | self._known.keys())
 
     def offers(self) -> Iterator[Offer[Pair]]:
         self._refresh()

@@ -1,7 +1,7 @@
 """The strategy `bayes`: ask about an item for as long as a vote is worth more than it costs."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from math import prod
 from operator import attrgetter
@@ -90,6 +90,7 @@ class Bayes(Board):
         self._odds = STOPPING_RULES[design.sureness].odds
         self._columns = (array("q"), array("q"), array("q"))
         self._people: dict[int, int] = {}
+        self._first_votes: list[int] = []
         self._votes_on_known: list[tuple[int, Vote]] = []
         self._most = MAX_VOTES if design.team is None else min(design.team, MAX_VOTES)
         self._limits = [self._most] * len(self._votes)
@@ -99,6 +100,43 @@ class Bayes(Board):
         self._left = self._limits.copy()
         self._fitted_at, self._due_at, self._next_due = -1, 0, self._after(0)
         self._weighed = 0
+        self._overweighed: set[int] = set()
+        """The pairs whose evidence still holds a vote that was taken back."""
+
+    def take_back(self, vote: Vote) -> None:
+        """Of the last vote. It costs a fit only if the fit in force had seen that vote."""
+        self._limit(index := self._count(vote, -1))
+        for column in self._columns:
+            column.pop()
+        position = len(self._columns[0])
+        if vote.pair in self._design.known:
+            self._votes_on_known.pop()
+        if self._first_votes[-1] == position:
+            self._first_votes.pop()
+            self._people.popitem()
+        if position < self._weighed:
+            self._weighed = position
+            self._overweighed.add(index)
+        if position < self._fitted_at:
+            self._fitted_at = -1
+        if position < self._due_at:
+            self._due_at, self._next_due = 0, self._after(0)
+            while self._next_due <= position:
+                self._due_at, self._next_due = self._next_due, self._after(self._next_due)
+
+    def take_back_void(self, item: int) -> None:
+        """As `take_back`, where the log's last vote did not count."""
+
+    def settle(self, design: Design, items: Collection[int]) -> None:
+        """Follow a design that differs only in what researchers say of these items.
+
+        None of them has a known answer. The fit stays as it is.
+        """
+        self._design = design
+        self._stale.update(items)
+        for item in items:
+            self._standings.pop(item, None)
+            self._offers.pop(item, None)
 
     def study_weights(self) -> Sequence[float]:
         """Each criterion's tickets on an item that has no votes yet."""
@@ -123,14 +161,20 @@ class Bayes(Board):
         pairs, people, values = self._columns
         if vote.pair in self._design.known:
             self._votes_on_known.append((len(pairs), vote))
+        if vote.person not in self._people:
+            self._people[vote.person] = len(self._people)
+            self._first_votes.append(len(pairs))
         pairs.append(index)
-        people.append(self._people.setdefault(vote.person, len(self._people)))
+        people.append(self._people[vote.person])
         values.append(vote.value)
-        votes, sided = self._votes[index], self._yes[index] + self._no[index]
-        cannot_tell = votes - sided >= max(MAX_CANNOT_TELL, sided + 1)
-        self._left[index] = 0 if cannot_tell else self._limits[index] - votes
+        self._limit(index)
         if len(pairs) == self._next_due:
             self._due_at, self._next_due = self._next_due, self._after(self._next_due)
+
+    def _limit(self, index: int) -> None:
+        votes, sided = self._votes[index], self._yes[index] + self._no[index]
+        cannot_tell = votes - sided >= MAX_CANNOT_TELL and votes - sided > sided
+        self._left[index] = 0 if cannot_tell else self._limits[index] - votes
 
     def _log(self, start: int, stop: int) -> VoteColumns:
         return VoteColumns(*(np.array(column[start:stop], np.int64) for column in self._columns))
@@ -138,11 +182,23 @@ class Bayes(Board):
     def _refresh(self) -> None:
         if self._fitted_at != self._due_at:
             self._refit()
+        elif self._overweighed:
+            self._weigh_again(np.array(list(self._overweighed)))
+        self._overweighed.clear()
         while self._weighed < len(self._columns[0]):
             log = self._log(self._weighed, self._weighed + CHUNK)
             np.add.at(self._evidence, log.pairs, self._model.weigh(log))
             self._weighed += len(log.pairs)
         super()._refresh()
+
+    def _weigh_again(self, pairs: Ints) -> None:
+        """From the fit onwards, since a subtraction would round otherwise than a rebuild."""
+        model, log = self._model, self._log(self._fitted_at, self._weighed)
+        fitted, later = np.isin(model.pairs, pairs), np.isin(log.pairs, pairs)
+        self._evidence[pairs] = 0
+        self._evidence[model.pairs[fitted]] = model.evidence[fitted]
+        log = VoteColumns(log.pairs[later], log.people[later], log.values[later])
+        np.add.at(self._evidence, log.pairs, model.weigh(log))
 
     def _refit(self) -> None:
         design = self._design

@@ -42,22 +42,39 @@ class ReadingQueue:
         size = reading.corpus.size
         self._sample = RandomSample(seed, size, reading.batches)
         self._target, self._percent = reading.percent, EVERY_ITEM
-        self._first_read = np.full(size, UNREAD)
+        self._first_vote, self._reads = np.full(size, UNREAD), 0
         self._found, self._cleared, self._wanted = np.zeros((3, size), bool)
         # An item's level while it is unread, and from then on.
         self._turns, self._levels = np.zeros((2, size), np.int64)
         self._stop: Stop | None = None
-        self._first_read[list(reading.must_read)] = OUTSIDE
-        self._first_read[list(given)] = OUTSIDE
-        self._given, self._reads = set(given) - reading.must_read, 0
+        self.exempt(reading.must_read, given)
+
+    def exempt(self, must_read: Collection[int], given: Collection[int]) -> None:
+        """Say which items do not wait their turn."""
+        self._must_read, self._given = must_read, given
+        self._first_read, self._stop = self._first_vote.copy(), None
+        for item in (*must_read, *given):
+            self._place(item)
 
     def read(self, item: int) -> None:
         """Take note of the log's next vote, whether it counts or not."""
-        if self._first_read[item] == UNREAD or item in self._given:
-            # A given item stays in its piles. Otherwise a find could be struck from a sample.
-            self._given.discard(item)
-            self._first_read[item], self._stop = self._reads, None
+        if self._first_vote[item] == UNREAD:
+            self._first_vote[item] = self._reads
+            self._place(item)
         self._reads += 1
+
+    def take_back(self, item: int) -> None:
+        """Forget the log's last vote."""
+        self._reads -= 1
+        if self._first_vote[item] == self._reads:
+            self._first_vote[item] = UNREAD
+            self._place(item)
+
+    def _place(self, item: int) -> None:
+        """Once it has a vote, a given item stays in its piles, or a find could be struck out."""
+        first = self._first_vote[item]
+        is_outside = item in self._must_read or (first == UNREAD and item in self._given)
+        self._first_read[item], self._stop = OUTSIDE if is_outside else first, None
 
     def plan(self, chances: Floats, unread: Bools, finds: float, *, may_stop: bool) -> None:
         """Order the unread items after a fit, which expects so many finds among the others."""

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,10 +51,13 @@ class AnswerColumns:
         self.people: dict[int, int] = {}
         self._numbers: dict[str, int] = {}
         self._keys: dict[Itemset, int | None] = {}
+        self.itemset = cache(self._itemset)
         self._max_size = min(design.max_size, SLOTS)
         self._seen: set[tuple[int, int, int, bool]] = set()
         self._whole, self._real = array("q"), array("d")
         self.count = 0
+        self._before = array("q")
+        """For each answer, how many rows, terms and people there were."""
         given = map(self.keys, filter(design.allows, design.rules))
         self.given = np.array([keys for keys in given if keys], np.int64).reshape(-1, 2)
         self._learn(design.terms[: MAX_TERMS // 2])
@@ -81,7 +85,7 @@ class AnswerColumns:
             return None
         return (condition, outcome) if condition else (outcome, 0)
 
-    def itemset(self, key: int) -> Itemset:
+    def _itemset(self, key: int) -> Itemset:
         terms = []
         while key:
             terms.append(self.terms[key & MAX_TERMS])
@@ -90,6 +94,7 @@ class AnswerColumns:
 
     def add(self, answer: RuleAnswer) -> None:
         self.count += 1
+        self._before.extend((len(self._seen), len(self.terms), len(self.people)))
         if (keys := self.keys(answer.rule)) is None:
             return
         person = self.people.setdefault(answer.person, len(self.people))
@@ -99,6 +104,22 @@ class AnswerColumns:
             self._whole.extend(row)
             confidence = answer.confidence if answer.frequency and keys[1] else None
             self._real.extend((answer.frequency, np.nan if confidence is None else confidence))
+
+    def take_back(self) -> None:
+        """Forget the last answer, and the person and terms that it brought."""
+        self.count -= 1
+        rows, terms, people = self._before[-3:]
+        del self._before[-3:]
+        if len(self._seen) > rows:
+            person, condition, outcome, volunteered = self._whole[-4:]
+            self._seen.remove((person, condition, outcome, bool(volunteered)))
+            del self._whole[-4:], self._real[-2:]
+        if len(self.people) > people:
+            self.people.popitem()
+        while len(self.terms) > terms:
+            del self._numbers[self.terms.pop()]
+            self._keys.clear()
+            self.itemset.cache_clear()
 
     @property
     def extent(self) -> Extent:

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -75,22 +74,41 @@ class Pooled:
         self._design = design
         self._log = AnswerColumns(design)
         self._given, _ = RuleCounts.of(self._log.given[:, 0], self._log.given[:, 1])
-        self._planned_at = self._log.extent
+        self._plans_at = [self._log.extent]
         self._plan: _Plan | None = None
-        self._since: Counter[Rule] = Counter()
+        self._asked: list[Rule | None] = []
+        """The rule of each answer, if that was closed."""
         self._closed = self._nevers = 0
-        self._itemset = cache(self._log.itemset)
+
+    @property
+    def _planned_at(self) -> Extent:
+        return self._plans_at[-1]
 
     def add(self, answer: RuleAnswer) -> None:
         self._log.add(answer)
-        if not answer.volunteered:
-            self._since[answer.rule] += 1
-            self._closed += 1
-            self._nevers += not answer.frequency
+        self._asked.append(None if answer.volunteered else answer.rule)
+        self._count(answer, 1)
         planned = self._planned_at.answers
         if self._log.count >= planned + plan_interval(planned):
-            self._planned_at, self._plan = self._log.extent, None
-            self._since.clear()
+            self._plans_at.append(self._log.extent)
+            self._plan = None
+
+    def take_back(self, answer: RuleAnswer) -> None:
+        """Of the last answer. It costs a plan only if the plan in force had seen that answer."""
+        self._log.take_back()
+        self._asked.pop()
+        self._count(answer, -1)
+        if self._log.count < self._planned_at.answers:
+            self._plans_at.pop()
+            self._plan = None
+
+    def trust(self, people: frozenset[int]) -> None:
+        self._design, self._plan = replace(self._design, trusted=people), None
+
+    def _count(self, answer: RuleAnswer, change: int) -> None:
+        if not answer.volunteered:
+            self._closed += change
+            self._nevers += change * (not answer.frequency)
 
     def study_weights(self) -> Sequence[float]:
         early = OPEN_HALF_LIFE / (OPEN_HALF_LIFE + self._log.count)
@@ -103,11 +121,11 @@ class Pooled:
         if self._plan is None:
             self._plan = self._make_plan()
         rules, places, grades, owed = self._plan
-        grades = grades.copy()
-        for rule, answers in self._since.items():
-            if rule in places:
+        grades, since = grades.copy(), Counter(self._asked[self._planned_at.answers :])
+        for rule, answers in since.items():
+            if rule is not None and rule in places:
                 grades[places[rule]] /= 1 + answers / planning.BATCH
-        due = {rule: left for rule, all_ in owed.items() if (left := all_ - self._since[rule]) > 0}
+        due = {rule: left for rule, all_ in owed.items() if (left := all_ - since[rule]) > 0}
         top = float(grades.max(initial=0))
         for rank, (rule, left) in enumerate(due.items()):
             yield Offer(rule, rank, min(left, QUOTA), top)
@@ -141,7 +159,7 @@ class Pooled:
         evidence = table.model.evidence
         outcomes = itemsets.distinct(table.outcome[table.probability >= SURE])
         asked = look_up(evidence.conditions, evidence.frequencies.count, outcomes)
-        wanted = map(self._itemset, outcomes[asked < BASE_RATE_PEOPLE].tolist())
+        wanted = map(self._log.itemset, outcomes[asked < BASE_RATE_PEOPLE].tolist())
         alone = {(term,) for term in self._design.only_outcomes}
         return [Rule((), outcome) for outcome in wanted if outcome in alone]
 
@@ -174,7 +192,7 @@ class Pooled:
 
     def _rules(self, table: RuleTable, rows: Ints) -> list[Rule]:
         sides = (table.condition[rows].tolist(), table.outcome[rows].tolist())
-        return list(map(Rule, *(map(self._itemset, side) for side in sides)))
+        return list(map(Rule, *(map(self._log.itemset, side) for side in sides)))
 
     def findings(self) -> Findings:
         extent = self._log.extent
