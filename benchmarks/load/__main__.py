@@ -106,7 +106,8 @@ class Run:
                 self.note("A crowd arrives", {**named, **measures.arrival(study)})
                 study.expire_leases()
             if "changes" in parts:
-                self.note("Keeping up", {**named, **measures.keeping_up(study)})
+                for row in measures.keeping_up(study):
+                    self.note("Keeping up", {**named, **row})
         if "fairness" in parts:
             for busy in (None, *both):
                 row = measures.beside(studies["small"], busy, self.seconds)

@@ -29,7 +29,7 @@ SAMPLE_SECONDS = 0.1
 DASHBOARD_SECONDS = 3
 UNDOS, SKIPS = 0.1, 0.05
 """The shares of answers that an ordinary crowd undoes, and of questions that it skips."""
-BUSY_PEOPLE, BUSY_PAUSE, BUSY_SECONDS = 50, 1, 30
+BUSY_PEOPLE, BUSY_PAUSE, BUSY_SECONDS = 50, 1, 20
 TEAM_VOTES, TEAM_PAUSE = 100, 0.25
 REVIEW_PAGES = {
     "Findings": "",
@@ -141,30 +141,32 @@ def arrival(study: Study) -> Row:
     }
 
 
-def keeping_up(study: Study) -> Row:
-    """The lag of a plain crowd, and of an ordinary one while a researcher decides things."""
-    found = []
+def keeping_up(study: Study) -> Iterator[Row]:
+    """The lag of a plain crowd, and of ordinary ones while a researcher decides things."""
     with signed_in(study.site) as client:
-        researcher = Researcher(client, study.slug)
-        plain = study.crowd(BUSY_PAUSE), researcher.watch
-        for crowd, visit in (plain, (study.ordinary_crowd(BUSY_PAUSE), researcher.work)):
+        usual, far_back = (Researcher(client, study.slug, from_the_start=b) for b in (False, True))
+        runs = {
+            "none": (study.crowd(BUSY_PAUSE), usual.watch),
+            "recent people, new terms, items": (study.ordinary_crowd(BUSY_PAUSE), usual.work),
+            "the first people, listed terms": (study.ordinary_crowd(BUSY_PAUSE), far_back.work),
+        }
+        for name, (crowd, visit) in runs.items():
             with (
                 crowd.start(BUSY_PEOPLE, within=BUSY_PAUSE),
                 study.lags() as lags,
-                _sampling(visit, DASHBOARD_SECONDS),
+                _sampling(visit, DASHBOARD_SECONDS) as visits,
             ):
                 time.sleep(BUSY_SECONDS)
             study.site.wait_for_scores()
             study.expire_leases()
-            found.append((np.median(lags), max(lags)))
-    return {
-        "Plain: median, longest lag": ", ".join(map(_s, found[0])),
-        "With undos and decisions": ", ".join(map(_s, found[1])),
-        "Ratio of medians": f"{found[1][0] / found[0][0]:.2f}",
-        "Answers, undos, decisions": f"{len(crowd.times)}, {crowd.undone}, {researcher.decisions}",
-        "Told to wait": str(len(crowd.waits)),
-        "Errors": _errors(plain[0], crowd),
-    }
+            yield {
+                "Decisions": name,
+                "Answers, undos, visits": f"{len(crowd.times)}, {crowd.undone}, {len(visits)}",
+                "Median lag": f"{np.median(lags):.2f} s",
+                "Longest lag": _s(max(lags)),
+                "Told to wait": str(len(crowd.waits)),
+                "Errors": _errors(crowd),
+            }
 
 
 def beside(quiet: Study, busy: Study | None, seconds: float) -> Row:

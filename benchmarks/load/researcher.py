@@ -30,10 +30,15 @@ def load(client: Client, path: str) -> float:
 
 
 class Researcher:
-    """Each decision is about the study's earliest people, items or terms, which costs the most."""
+    """They leave people out, and in between approve a new term or decide an item.
 
-    def __init__(self, client: Client, kind: str) -> None:
+    With `from_the_start`, they leave out the first people and reject listed terms, which changes
+    the meaning of the whole log.
+    """
+
+    def __init__(self, client: Client, kind: str, *, from_the_start: bool = False) -> None:
         self._client, self._kind, self._root = client, kind, f"/studies/{kind}/"
+        self._from_the_start = from_the_start
         self.decisions = 0
 
     def watch(self) -> float:
@@ -41,22 +46,26 @@ class Researcher:
 
     def work(self) -> float:
         """Decide one thing, and give the seconds that the findings then take."""
-        if self.decisions % 2 == 0:
-            self._press("participants/", "decision", "leave_out")
-        elif self._kind == "mining":
-            self._press("design/terms/", "action", "reject")
-        else:
-            item = f"items/{1 + self.decisions}/"
-            self._press(item, "decision", "kept", reason="It is known to pass.")
+        if self.decisions % 2 == 0 or not self._decide_on_material():
+            order = "number" if self._from_the_start else "-number"
+            assert self._press(f"participants/?sort={order}", "decision", "leave_out")
         self.decisions += 1
         return self.watch()
 
-    def _press(self, page: str, name: str, value: str, **fields: str) -> None:
-        """The first such button on the page."""
+    def _decide_on_material(self) -> bool:
+        if self._kind != "mining":
+            item = f"items/{1 + self.decisions}/"
+            return self._press(item, "decision", "kept", reason="It is known to pass.")
+        if self._from_the_start:
+            return self._press("design/terms/", "action", "reject")
+        return self._press("new-terms/", "action", "approve")
+
+    def _press(self, page: str, name: str, value: str, **fields: str) -> bool:
+        """The first such button on the page, if there is one."""
         for address, form in FORM.findall(self._client.request(self._root + page).text):
             if f'name="{name}" value="{value}"' in form:
                 hidden = {key: unescape(text) for key, text in HIDDEN.findall(form)}
                 status = self._client.request(address, {**hidden, **fields, name: value}).status
                 assert status == 200, f"{address} gave {status}"
-                return
-        raise AssertionError(f"{page} has no button {value}")
+                return True
+        return False

@@ -17,6 +17,8 @@ class Size(NamedTuple):
 
 USUAL = {"mining": Size(200, 10_000), "filtering": Size(10_000, 50_000)}
 SITTING = 20
+NEW_TERMS = 0.2
+"""The share of open answers, through the pages, that bring a term of their own."""
 CRITERIA = 4
 PASS_RATE = 0.75
 RIGHT_VOTES = 0.85
@@ -82,6 +84,8 @@ def answer(page: str, rng: random.Random) -> dict[str, str]:
         return {"vote": str(vote(0, Pair(int(item), int(criterion)), rng).value)}
     if 'name="condition_1"' in page:
         terms = habit(USUAL["mining"].materials, rng)
+        if rng.random() < NEW_TERMS:
+            terms[1] = rng.randrange(10**6, 10**7)
         fields = {"condition_1": term(terms[0]), "outcome_1": term(terms[1])}
     else:
         terms, fields = [int(each) for each in re.findall(r"do thing (\d+)", page)], {}
