@@ -147,7 +147,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "crowdsite.server.static.CompressingWhiteNoise",
     "csp.middleware.CSPMiddleware",
     "crowdsite.studies.views.full_disk.FullDiskMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -160,8 +160,6 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "crowdsite.urls"
 WSGI_APPLICATION = "crowdsite.wsgi.application"
-# In each web process. Most of them only wait for their turn: see crowdsite/server/turns.py.
-SERVER_THREADS = 500
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -240,6 +238,5 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "axes": {"level": "CRITICAL"},  # It would log names and addresses.
-        "waitress.queue": {"level": "ERROR"},  # A queue is normal when a crowd arrives.
     },
 }

@@ -7,11 +7,9 @@ from django.core.wsgi import get_wsgi_application
 from crowdsite.server import interpreter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
-site = get_wsgi_application()
+application = get_wsgi_application()
 
-from crowdsite.server import turns  # noqa: E402
 from crowdsite.studies.workers import dispatch  # noqa: E402
 
-application = turns.Turns(site)
 interpreter.tune()
 dispatch.start_threads()

@@ -14,7 +14,7 @@ SECRETS = re.compile(
             r"(?:(?<=/join/)|(?<=/take/)|(?<=/invite/)|(?<=/results/)|(?<=/first/))\S+",
             r"[0-9a-f]{32,}",  # Any other token.
             r"(?<=\?)\S+",  # A query holds a platform id, or a search.
-            r"(?<=ip=).*",  # Gunicorn on a bad request: who sent it, and what.
+            r"(?<=request from ).*",  # aiohttp on a bad request: who sent it.
             r"(?<=://)[^/\s]+(?=@)",  # A service's password.
         ]
     )

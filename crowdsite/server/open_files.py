@@ -5,8 +5,6 @@ from contextlib import suppress
 
 SPARE = 128
 """For the database, the children's pipes, and files that are being sent or received."""
-ON_WINDOWS = 500
-"""There, Python's `select` watches at most 512 sockets."""
 
 
 def make_room(connections: int) -> int:
@@ -14,8 +12,8 @@ def make_room(connections: int) -> int:
 
     A server that accepts no more than that leaves the others waiting, rather than failing.
     """
-    if sys.platform == "win32":
-        return min(connections, ON_WINDOWS)
+    if sys.platform == "win32":  # Sockets do not count as files there.
+        return connections
     import resource
 
     # Twice, since a large request or reply waits in a temporary file.

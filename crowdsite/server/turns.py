@@ -1,62 +1,54 @@
-"""Whose request a web process serves next.
-
-The web server gives each request a thread, and most of those only wait here. The few that work
-decide how many database connections the process needs, and how much memory.
-"""
+"""Whose request a web process serves next."""
 
 import threading
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
-from io import BytesIO
-from weakref import WeakValueDictionary
-from wsgiref.types import StartResponse, WSGIEnvironment
+from collections import deque
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any, TypeAlias, TypeVar
 
-from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
-from django.db import connection
-
-PARTICIPANTS = ("/take/", "/join/")
-AT_ONCE = 4
-"""Participants' requests that are served side by side, and as many of the others."""
+T = TypeVar("T")
+Call: TypeAlias = tuple[Callable[[], Any], Future[Any]]
 
 
 class Turns:
-    """A WSGI application in which studies take turns, however many people each has.
+    """A pool of threads at which queues take turns, however long each is.
 
-    Participants' requests for one address go one at a time. Side by side they would only queue for
-    the study's lock, and slow down its holder. They share no queue with the researchers.
+    The calls of one queue run one at a time, in order. The threads do not hold up the exit.
     """
 
-    def __init__(self, site: WSGIHandler) -> None:
-        self._site = site
-        # SQLite has one writer at a time, and one thread serves more answers than several.
-        threads = 1 if connection.vendor == "sqlite" else AT_ONCE
-        self._participants = ThreadPoolExecutor(threads, "participants")
-        self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._queues_lock = threading.Lock()
-        self._others = threading.Semaphore(AT_ONCE)
+    def __init__(self, threads: int, name: str) -> None:
+        self._lock = threading.Lock()
+        self._queues: dict[Hashable, deque[Call]] = {}
+        self._ready: SimpleQueue[Hashable] = SimpleQueue()
+        for _ in range(threads):
+            threading.Thread(target=self._work, daemon=True, name=name).start()
 
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        path, length = environ["PATH_INFO"], environ.get("CONTENT_LENGTH") or "0"
-        if is_small := length.isdecimal() and int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            # A phone that is slow to send its form must not hold up the others.
-            environ["wsgi.input"] = BytesIO(environ["wsgi.input"].read(int(length)))
-        if not (is_small and path.startswith(PARTICIPANTS)):
-            return self._serve_other(environ, start_response)
-        with self._queues_lock:
-            queue = self._queues.setdefault(path, threading.Lock())
-        with queue:
-            return self._participants.submit(self._site, environ, start_response).result()
+    def submit(self, function: Callable[[], T], queue: Hashable = None) -> Future[T]:
+        """By default, in a queue of its own."""
+        future: Future[T] = Future()
+        queue = future if queue is None else queue
+        with self._lock:
+            if queue not in self._queues:
+                self._queues[queue] = deque()
+                self._ready.put(queue)
+            self._queues[queue].append((function, future))
+        return future
 
-    def _serve_other(
-        self, environ: WSGIEnvironment, start_response: StartResponse
-    ) -> Iterator[bytes]:
-        """On the server's own thread, since a download reads the database while it is sent."""
-        is_static = environ["PATH_INFO"].startswith(settings.STATIC_URL)
-        with (
-            nullcontext() if is_static else self._others,
-            closing(connection),
-            closing(self._site(environ, start_response)) as body,
-        ):
-            yield from body
+    def _work(self) -> None:
+        while True:
+            self._take_turn(self._ready.get())
+
+    def _take_turn(self, queue: Hashable) -> None:
+        with self._lock:
+            function, future = self._queues[queue].popleft()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(function())
+            except BaseException as error:
+                future.set_exception(error)
+        with self._lock:
+            if self._queues[queue]:
+                self._ready.put(queue)
+            else:
+                del self._queues[queue]

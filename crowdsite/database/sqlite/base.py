@@ -1,5 +1,7 @@
 """The SQLite backend."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from django.db.backends.sqlite3 import base
@@ -13,3 +15,23 @@ class DatabaseWrapper(NotesRefusals, base.DatabaseWrapper):
         connection = super().get_new_connection(conn_params)
         wal.prepare(connection)
         return connection
+
+    def run_often(self, sql: str, values: Sequence[object]) -> list[Any]:
+        """Run a statement that will come again, and give any rows."""
+        wrapper = self.cursor()
+        wrapper.cursor = self.connection.cursor(_RememberingCursor)
+        wrapper.execute(sql, values)
+        with self.wrap_database_errors:
+            return list(wrapper.cursor.fetchall())
+
+
+class _RememberingCursor(base.SQLiteCursorWrapper):
+    """Django's searches each statement for its placeholders anew."""
+
+    def convert_query(self, query: str, **_: object) -> str:
+        return _with_question_marks(query)
+
+
+@lru_cache(maxsize=256)
+def _with_question_marks(sql: str) -> str:
+    return sql.replace("%s", "?")

@@ -90,10 +90,11 @@ def go_on(participant: Participant, words: Words) -> None:
 
 def lease_for(participant: Participant, ledger: Ledger, words: Words) -> Lease | Halt:
     """Their live lease, or a new one. Call it with the ledger locked and their progress fresh."""
-    unanswered = queries.open_leases(participant)
+    taken = queries.taken(participant, ledger)
+    unanswered = queries.open_leases(participant) if taken.has_open_lease else []
     if unanswered and unanswered[0].expires > timezone.now():
         return unanswered[0]
-    choice = _choose(participant, ledger, words)
+    choice = _choose(participant, ledger, words, taken)
     if isinstance(choice, Halt):
         return choice
     if participant.waiting_since:
@@ -133,9 +134,9 @@ def had(participant: Participant) -> QuerySet[Lease, Any]:
     return participant.leases.filter(outcome__in=queries.HAD).values("merged_question")
 
 
-def _choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Halt:
+def _choose(participant: Participant, ledger: Ledger, words: Words, taken: queries.Taken | None = None) -> Prompt | Halt:
     study, questions = participant.study, kinds.of(participant.study).questions
-    taken = queries.taken(participant, ledger)
+    taken = taken or queries.taken(participant, ledger)
     is_confirming = participant.cohort == Participant.Cohort.CONFIRM
     if is_confirming and kinds.confirmation_of(study).is_over(study):
         return Halt.DONE

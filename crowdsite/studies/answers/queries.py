@@ -22,9 +22,11 @@ def find_lease(participant: Participant, token: str) -> Lease | None:
 
 def refresh_progress(participant: Participant) -> None:
     """Call it once the ledger is locked."""
-    if (stored := sql.first(Participant, "id = %s", participant.pk)) is None:
+    progress = sql.columns(Participant, Participant.PROGRESS)
+    rows = sql.run(f"SELECT {progress.sql} FROM studies_participant WHERE id = %s", participant.pk)
+    if not rows:
         raise Participant.DoesNotExist
-    vars(participant).update({name: getattr(stored, name) for name in Participant.PROGRESS})
+    vars(participant).update(zip(Participant.PROGRESS, progress.read(rows[0]), strict=True))
 
 
 def end_lease(lease: Lease) -> bool:
@@ -71,6 +73,7 @@ class Taken(NamedTuple):
     """Of what this person has had, after any merges."""
     recent: list[str]
     """Of what they answered or skipped lately in this sitting, oldest first."""
+    has_open_lease: bool
 
 
 NOT_THE_ENGINES = "-"
@@ -88,7 +91,7 @@ def taken(participant: Participant, ledger: Ledger) -> Taken:
     The unseen answers have both bounds and no join: otherwise PostgreSQL reads every lease.
     """
     joined = "STRING_AGG" if connection.vendor == "postgresql" else "GROUP_CONCAT"
-    (texts,) = sql.run(
+    ((*texts, has_open_lease),) = sql.run(
         f"""SELECT
         (SELECT {joined}(CASE purpose WHEN 'question' THEN question ELSE %s END || '\n', '')
             FROM studies_lease
@@ -101,15 +104,17 @@ def taken(participant: Participant, ledger: Ledger) -> Taken:
         (SELECT {joined}(turn || ' ' || question || '\n', '') FROM (
             SELECT turn, question FROM studies_lease
             WHERE participant_id = %s AND outcome IN (%s, %s) AND turn > %s AND purpose = 'question'
-            ORDER BY turn DESC LIMIT %s) AS latest)""",
+            ORDER BY turn DESC LIMIT %s) AS latest),
+        EXISTS (SELECT 1 FROM studies_lease WHERE participant_id = %s AND turn IS NULL)""",
         *(NOT_THE_ENGINES, ledger.pk, timezone.now()),
         *(ledger.pk, ledger.cursor, ledger.last_seq),
         *(participant.pk, *HAD),
         *(participant.pk, *HAD, participant.sitting_began, RECENT),
+        participant.pk,
     )
     held, unseen, had, latest = ((text or "").splitlines() for text in texts)
     recent = sorted((int(turn), key) for turn, key in (line.split(" ", 1) for line in latest))
-    return Taken(held, unseen, had, [key for _, key in recent])
+    return Taken(held, unseen, had, [key for _, key in recent], bool(has_open_lease))
 
 
 def insert_lease(lease: Lease) -> None:

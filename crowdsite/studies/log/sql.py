@@ -1,11 +1,11 @@
 """Plain SQL, for the statements that every answer runs.
 
 Django takes several times as long to compile a queryset as the database takes to run it. Even
-`raw` works out every column's converters on each call, which `instances` does once.
+`raw` works out every column's converters on each call, which `Columns` does once.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -20,36 +20,54 @@ def run(sql: str, *values: object) -> list[tuple[Any, ...]]:
     connection: Any = connections["default"]
     adapt: dict[type, Callable[[Any], Any]]
     adapt = {dict: json.dumps, datetime: connection.ops.adapt_datetimefield_value}
-    given: list[Any] = [adapt[type(each)](each) if type(each) in adapt else each for each in values]
-    is_postgresql = connection.vendor == "postgresql"
-    with connection.preparing_cursor() if is_postgresql else connection.cursor() as cursor:
-        cursor.execute(sql, given)
-        return list(cursor.fetchall()) if cursor.description else []
+    given = [adapt[type(each)](each) if type(each) in adapt else each for each in values]
+    rows: list[tuple[Any, ...]] = connection.run_often(sql, given)
+    return rows
+
+
+class Columns:
+    """Some fields of a model, by default all: how to select them, and how to read the result."""
+
+    def __init__(self, model: type[models.Model], names: Sequence[str] = ()) -> None:
+        fields: list[Any] = [*map(model._meta.get_field, names)] or [*model._meta.fields]
+        self.table, self.count = model._meta.db_table, len(fields)
+        self.sql = ", ".join(f'{self.table}."{field.column}"' for field in fields)
+        self._readers: list[tuple[int, Callable[[Any], Any]]] = []
+        for place, field in enumerate(fields):
+            if isinstance(field, models.JSONField):
+                self._readers.append((place, json.loads))
+            elif isinstance(field, models.DateTimeField):  # SQLite keeps no time zone.
+                self._readers.append((place, lambda time: time.replace(tzinfo=UTC)))
+            elif isinstance(field, models.DecimalField):
+                self._readers.append((place, field.to_python))
+
+    def read(self, row: Sequence[Any]) -> list[Any]:
+        values = list(row)
+        for place, read in self._readers:
+            values[place] = None if values[place] is None else read(values[place])
+        return values
+
+
+columns = cache(Columns)
 
 
 def instances(model: type[M], condition: str, *values: object) -> list[M]:
-    select, readers = _columns(model)
-    found = [list(row) for row in run(f"{select} WHERE {condition}", *values)]
-    for row in found:
-        for place, read in readers:
-            row[place] = None if row[place] is None else read(row[place])
-    return [model.from_db("default", [], row) for row in found]
+    own = columns(model)
+    rows = run(f"SELECT {own.sql} FROM {own.table} WHERE {condition}", *values)
+    return [model.from_db("default", [], own.read(row)) for row in rows]
 
 
 def first(model: type[M], condition: str, *values: object) -> M | None:
     return next(iter(instances(model, condition, *values)), None)
 
 
-@cache
-def _columns(model: type[models.Model]) -> tuple[str, list[tuple[int, Callable[[Any], Any]]]]:
-    """The start of a statement that reads whole rows, and what turns some columns into values."""
-    fields, readers = model._meta.fields, list[tuple[int, Callable[[Any], Any]]]()
-    for place, field in enumerate(fields):
-        if isinstance(field, models.JSONField):
-            readers.append((place, json.loads))
-        elif isinstance(field, models.DateTimeField):  # SQLite keeps no time zone.
-            readers.append((place, lambda time: time.replace(tzinfo=UTC)))
-        elif isinstance(field, models.DecimalField):
-            readers.append((place, field.to_python))
-    names = ", ".join(f'"{field.column}"' for field in fields)
-    return f"SELECT {names} FROM {model._meta.db_table}", readers
+def joined(wanted: Sequence[type[models.Model]], source: str, *values: object) -> list[Any]:
+    """From the first row of a join, an instance of each model that it has. Empty without a row."""
+    parts = [columns(model) for model in wanted]
+    rows = run(f"SELECT {', '.join(part.sql for part in parts)} FROM {source}", *values)
+    found, rest = [], rows[0] if rows else ()
+    for model, part in zip(wanted, parts, strict=True):
+        own, rest = rest[: part.count], rest[part.count :]
+        if own.count(None) < len(own):
+            found.append(model.from_db("default", [], part.read(own)))
+    return found

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from typing import cast
 
@@ -195,15 +196,24 @@ def find_entrance(token: str) -> Link | None:
 
 def find_browser(token: str) -> Browser | None:
     """With its participant, their study, and the settings that are named after its kind."""
-    browser = sql.first(Browser, "token_hash = %s", digest(token))
-    participant = browser and sql.first(Participant, "id = %s", browser.participant_id)
-    study = participant and sql.first(Study, "id = %s", participant.study_id)
-    if not (browser and participant and study):
+    if not (found := sql.joined(*_browser_join(), digest(token))):
         return None
-    setup = cast(type[Model], Study._meta.get_field(study.kind).related_model)
-    setattr(study, study.kind, sql.first(setup, "study_id = %s", study.pk))
+    browser, participant, study, setup = found
+    setattr(study, study.kind, setup)
     browser.participant, participant.study = participant, study
-    return browser
+    return cast(Browser, browser)
+
+
+@cache
+def _browser_join() -> tuple[list[type[Model]], str]:
+    models: list[type[Model]] = [Browser, Participant, Study]
+    source = """studies_browser JOIN studies_participant ON studies_participant.id = participant_id
+        JOIN studies_study ON studies_study.id = studies_participant.study_id"""
+    for kind in kinds.with_participants():
+        models.append(cast(type[Model], Study._meta.get_field(kind).related_model))
+        table = models[-1]._meta.db_table
+        source += f" LEFT JOIN {table} ON {table}.study_id = studies_study.id"
+    return models, f"{source} WHERE token_hash = %s"
 
 
 def find_by_code(study: Study, typed: str) -> Browser | Receipt | None:

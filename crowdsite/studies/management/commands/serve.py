@@ -3,7 +3,7 @@
 import ipaddress
 import signal
 import socket
-import time
+import threading
 from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
@@ -12,17 +12,9 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 from django.core.servers.basehttp import get_internal_wsgi_application
-from waitress import wasyncore
-from waitress.server import create_server
 
-from crowdsite.files.text import MAX_MEGABYTES
-from crowdsite.server import open_files
+from crowdsite.server import listening
 from crowdsite.simulator import whole_number
-
-CONNECTIONS = 1000
-REST_SECONDS = 0.00004
-"""For each open connection, between rounds. Waitress looks at them all in every round, and its own
-loop makes a round for each event. With 500 open, an answer then takes a quarter more CPU time."""
 
 
 class Command(BaseCommand):
@@ -48,32 +40,17 @@ class Command(BaseCommand):
         self.stdout.write("Press Ctrl+C to stop.")
         self.stdout.flush()
 
-        channels: dict[int, Any] = {}
-        create_server(
-            get_internal_wsgi_application(),
-            map=channels,
-            sockets=[listener],
-            threads=settings.SERVER_THREADS,
-            connection_limit=open_files.make_room(CONNECTIONS),
-            recv_bytes=2**18,
-            max_request_body_size=(MAX_MEGABYTES + 1) * 2**20,
-            clear_untrusted_proxy_headers=not settings.PUBLIC_URL,
-            ident="Crowdsite",
-        )
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Close the children's pools too.
+        stop = threading.Event()
+        signal.signal(signal.SIGTERM, lambda *_: stop.set())  # Close the children's pools too.
         with suppress(KeyboardInterrupt):
-            while True:
-                before = len(channels)
-                wasyncore.loop(timeout=1, use_poll=True, map=channels, count=1)
-                if len(channels) <= before:  # A round accepts only one of those who arrive.
-                    time.sleep(REST_SECONDS * len(channels))
+            listening.run(get_internal_wsgi_application(), [listener], lambda: not stop.is_set())
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Done first, so that a busy port is reported before anything is changed."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=CONNECTIONS)
+        return socket.create_server((host, port), family=family, backlog=listening.CONNECTIONS)
     except (OSError, TypeError) as error:
         raise CommandError(
             f"Cannot listen on {host}, port {port}: {error}. Try another --host or --port."
