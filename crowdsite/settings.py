@@ -12,6 +12,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 from crowdsite.files.durable import make_folder, sync_file, sync_folder
+from crowdsite.files.text import MAX_MEGABYTES
 
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
@@ -160,6 +161,7 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "crowdsite.urls"
 WSGI_APPLICATION = "crowdsite.wsgi.application"
+LARGEST_REQUEST = (MAX_MEGABYTES + 1) * 2**20
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

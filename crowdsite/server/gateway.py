@@ -20,7 +20,6 @@ from aiohttp import HttpVersion11, web
 from django.conf import settings
 from django.db import connection
 
-from crowdsite.files.text import MAX_MEGABYTES
 from crowdsite.server.turns import Turns
 
 PARTICIPANTS = ("/take/", "/join/")
@@ -28,7 +27,6 @@ AT_ONCE = 4
 """Participants' requests that are served side by side, and as many of the others."""
 BLOCK = 2**18
 """A longer request or reply waits in a temporary file, and moves in pieces of this size."""
-LARGEST_REQUEST = (MAX_MEGABYTES + 1) * 2**20
 STALLED_SECONDS = 120
 """A client that sends or takes no piece for this long is cut off."""
 
@@ -75,12 +73,12 @@ class Gateway:
 
 async def _receive(request: web.BaseRequest, body: IO[bytes]) -> int:
     """Fill the file, and give its length."""
-    announced = request.content_length or 0
+    announced, largest = request.content_length or 0, settings.LARGEST_REQUEST
     expects = request.headers.get("Expect", "").lower() == "100-continue"
-    if expects and request.version == HttpVersion11 and announced <= LARGEST_REQUEST:
+    if expects and request.version == HttpVersion11 and announced <= largest:
         await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         request.writer.output_size = 0  # The reply itself has not begun.
-    while (size := max(announced, body.tell())) <= LARGEST_REQUEST:
+    while (size := max(announced, body.tell())) <= largest:
         if request.content.at_eof():
             body.seek(0)
             return size
@@ -89,7 +87,7 @@ async def _receive(request: web.BaseRequest, body: IO[bytes]) -> int:
                 body.write(await request.content.readany())
         except (ConnectionError, TimeoutError) as error:
             raise web.HTTPRequestTimeout from error
-    raise web.HTTPRequestEntityTooLarge(LARGEST_REQUEST, size)
+    raise web.HTTPRequestEntityTooLarge(largest, size)
 
 
 def _environ(request: web.BaseRequest, body: IO[bytes], length: int) -> WSGIEnvironment:

@@ -23,7 +23,9 @@ LONGEST_HEADER = 2**16
 """A shared computer has a cookie for each study."""
 
 
-def run(site: WSGIApplication, listeners: Sequence[socket.socket], goes_on: Callable[[], bool]) -> None:
+def run(
+    site: WSGIApplication, listeners: Sequence[socket.socket], goes_on: Callable[[], bool]
+) -> None:
     """Serve until Ctrl+C, or until `goes_on` says no. It is asked several times a second."""
     asyncio.run(_serve(site, listeners, goes_on))
 

@@ -24,6 +24,8 @@ from crowdsite.server import broker
 
 WITH_PORT = re.compile(r"^(?:([\d.]+)|\[(.+)\]):\d+$")
 """As some proxies write an address."""
+STEPS = 50
+"""Redis hears of a count in this many steps, so hardly ever of a person who answers normally."""
 
 _sharing = ThreadPoolExecutor(1, "rates")
 
@@ -39,14 +41,18 @@ class Limit:
         key = salted_hmac(self.name, f"{who} {window}").hexdigest()
         # The library's own memory store has no bound, and scans all its keys every 10 ms.
         caches["rates"].add(key, 0, 2 * self.seconds)
-        allowed = caches["rates"].incr(key) <= self.times
-        if allowed and broker.is_up():
+        count = caches["rates"].incr(key)
+        if count <= self.times and count % self._step == 0 and broker.is_up():
             _sharing.submit(broker.attempt, lambda: self._share(key))
-        return allowed
+        return count <= self.times
+
+    @property
+    def _step(self) -> int:
+        return max(1, self.times // STEPS)
 
     def _share(self, key: str) -> None:
         all_but_last = RateLimitItemPerSecond(self.times - 1, self.seconds)
-        if not _everywhere().hit(all_but_last, key):
+        if not _everywhere().hit(all_but_last, key, cost=self._step):
             caches["rates"].set(key, self.times, 2 * self.seconds)
 
 

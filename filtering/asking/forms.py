@@ -1,9 +1,10 @@
 """The form of a vote, and the reply that grades and stores it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.text import Truncator
 
@@ -96,6 +97,7 @@ class VoteForm(QuestionForm):
         item, lease = self.item, self.lease
         is_long = len(item.text) > LONG_TEXT or bool(item.image)
         context = {**super().get_context(), "item": item, "is_long": is_long}
+        context["scale"] = _scale(tuple(self.labels.items()))
         if item.image and lease.pk:
             where = [lease.participant.scope, item.image]
             context["image"] = reverse("filtering:participant-image", args=where)
@@ -115,3 +117,9 @@ class VoteForm(QuestionForm):
         subject = self._reply.subject if self.is_valid() else subject_of(self.lease)
         name = Truncator(subject.name).chars(NAME_LENGTH)
         return f"{name} – {self._reply.option}" if self.is_valid() else name
+
+
+@lru_cache(maxsize=64)
+def _scale(options: tuple[tuple[int, str], ...]) -> str:
+    """A study's questions all have the same, and a template's loop is slow."""
+    return render_to_string("filtering/scale.html", {"options": options})

@@ -27,7 +27,7 @@ from PIL import Image
 from crowdsite.analysis import ENGINE_VERSION
 from crowdsite.bundle import Bundle
 from crowdsite.replay import TOLERANCE, differences
-from crowdsite.studies.answers import asking
+from crowdsite.studies.answers import asking, offers
 from crowdsite.studies.models import Lease, Study
 from crowdsite.studies.results import recomputing
 from filtering.models import Known, Setup, Vote
@@ -111,7 +111,7 @@ class OldSite(SiteTest):
         super().setUp()
         # Each test meets the same studies, which must not be remembered from the last.
         self.enterContext(mock.patch.object(recomputing, "_folds", {}))
-        asking._page_of_offers.cache_clear()
+        offers._page_of_offers.cache_clear()
         self.addCleanup(shutil.rmtree, settings.MEDIA_ROOT, ignore_errors=True)
 
     def upgrade(self):

@@ -45,7 +45,7 @@ class Services(LiveTest):
             connection.sendall(f"GET {self.links['habits']} {PLATFORM_ID}\r\n\r\n".encode())
             self.assertIn(b"400", connection.recv(100))
         log = self.site.processes["web"].log.read_text()
-        self.assertIn("Invalid request", log)
+        self.assertIn("Error handling request", log)
         self.assertNotIn(HOST, log)
         self.assert_discreet()
 

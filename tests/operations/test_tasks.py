@@ -15,7 +15,7 @@ from django.test import SimpleTestCase
 from numpy.testing import assert_equal
 
 from crowdsite.server.children import Child
-from crowdsite.studies.answers import asking
+from crowdsite.studies.answers import offers
 from crowdsite.studies.models import Ledger
 from crowdsite.studies.results import recomputing
 from crowdsite.studies.workers import dispatch, long_logs
@@ -184,7 +184,7 @@ class Processes(SiteTest):
 
     def test_offers_are_read_page_by_page_to_their_end(self):
         study = filtering_study(items=6, criteria=1)
-        with mock.patch.object(asking, "OFFERS_A_PAGE", 2):
+        with mock.patch.object(offers, "OFFERS_A_PAGE", 2):
             visitor, seen = Visitor(study), []
             while visitor.page.question:
                 seen.append(visitor.pair)

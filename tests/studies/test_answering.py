@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from crowdsite.server import rates
+from crowdsite.studies.answers import asking, offers
 from crowdsite.studies.design import lifecycle
 from crowdsite.studies.models import Study
 from filtering.models import Vote
@@ -206,16 +207,48 @@ class Answers(SiteTest):
                 visitor.client.post(visitor.address, data, headers={"HX-Request": "true"})
             counts.append(len(queries))
         self.assertEqual(counts[0], counts[1])
-        self.assertLessEqual(counts[0], 20)
+        self.assertLessEqual(counts[0], 16)
 
     def test_the_first_page_is_light(self):
         visitor = Visitor(mining_study())
         files = re.findall(r'(?:src|href)="(/static/[^"]+)"', visitor.page.source)
-        contents = [b"".join(visitor.client.get(file).streaming_content) for file in files]
         self.assertEqual(len(files), 4)
-        self.assertLess(
-            sum(len(gzip.compress(each)) for each in [visitor.response.content, *contents]), 100_000
-        )
+        size = len(visitor.response.content)
+        for file in files:
+            packed = visitor.client.get(file, headers={"Accept-Encoding": "gzip, br"})
+            content = packed.getvalue()
+            self.assertEqual(gzip.decompress(content), visitor.client.get(file).getvalue())
+            again = visitor.client.get(file, headers={"If-None-Match": packed["ETag"]})
+            self.assertEqual(again.status_code, 304)
+            size += len(content)
+        self.assertLess(size, 30 * 1024)
+
+
+class ACrowd(SiteTest):
+    """Its leases are counted only now and then. Here three people are a crowd."""
+
+    def setUp(self):
+        super().setUp()
+        self.enterContext(mock.patch.multiple(offers, OFFERS_A_PAGE=2, RECOUNT=timedelta(hours=1)))
+
+    def questions(self, people, crowd, **document):
+        study = filtering_study(items=12, seed=1, filtering={"known_percent": 0}, **document)
+        with mock.patch.object(offers, "CROWD", crowd):
+            visitors = [Visitor(study) for _ in range(people)]
+            self.assertEqual(study.key in offers._tallies, crowd <= people)
+            return study, visitors
+
+    def test_people_get_the_questions_that_a_count_for_each_would_give(self):
+        studies = [self.questions(14, crowd, title=f"Of {crowd}")[0] for crowd in (3, 100)]
+        kept, fresh = (list(s.leases.order_by("pk").values_list("question")) for s in studies)
+        self.assertEqual((len(kept), kept), (14, fresh))
+
+    def test_the_budget_holds_and_a_freed_place_is_used_before_anyone_waits(self):
+        study, visitors = self.questions(6, 3, budget=5)
+        self.assertEqual(study.leases.count(), 5)
+        with mock.patch.object(offers, "CROWD", 3):
+            visitors[0].skip()
+        self.assertEqual((study.leases.count(), asking.live_leases(study).count()), (6, 5))
 
 
 class WithTheScript(SiteTest):

@@ -42,7 +42,7 @@ class DatabaseWrapper(NotesRefusals, base.DatabaseWrapper):
         with self.connection.cursor() as cursor:
             cursor.execute(CONFIGURE, [list(wanted), list(wanted.values())])
 
-    def run_often(self, sql: str, values: Sequence[object]) -> list[Any]:
+    def run_often(self, sql: str, values: Sequence[Any]) -> list[Any]:
         """Run a statement that will come again, and give any rows.
 
         It keeps a cursor of its own, which remembers how to convert its columns, and which sends

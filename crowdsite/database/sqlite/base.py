@@ -16,7 +16,7 @@ class DatabaseWrapper(NotesRefusals, base.DatabaseWrapper):
         wal.prepare(connection)
         return connection
 
-    def run_often(self, sql: str, values: Sequence[object]) -> list[Any]:
+    def run_often(self, sql: str, values: Sequence[Any]) -> list[Any]:
         """Run a statement that will come again, and give any rows."""
         wrapper = self.cursor()
         wrapper.cursor = self.connection.cursor(_RememberingCursor)

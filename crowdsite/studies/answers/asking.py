@@ -1,24 +1,21 @@
 """Giving a participant their next question."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from copy import copy
 from datetime import timedelta
 from enum import Enum, auto
-from functools import lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowdsite.analysis import Plain
-from crowdsite.engine.asking import Offer, Pause, Turn
+from crowdsite.engine.asking import Pause, Turn
 from crowdsite.studies import kinds
-from crowdsite.studies.answers import queries, sittings
+from crowdsite.studies.answers import offers, queries, sittings
 from crowdsite.studies.answers.questions import attention_check
 from crowdsite.studies.kinds.asking import Prompt
 from crowdsite.studies.language.wording import Words
-from crowdsite.studies.log import sql
 from crowdsite.studies.log.ledger import locked
 from crowdsite.studies.models import Lease, Ledger, Participant, Study
 
@@ -28,8 +25,6 @@ LONGEST_WAIT = LEASE
 """By then, every lease that stood in a waiting person's way has ended or expired."""
 LATE = timedelta(seconds=5)
 """Scores that trail by less are the normal state of a busy study."""
-OFFERS_A_PAGE = 200
-CACHED_PAGES = 64
 
 
 class Halt(Enum):
@@ -71,10 +66,10 @@ def may_go_on(participant: Participant, words: Words) -> bool:
     """Whether there is more for someone on the last page."""
     ledger = Ledger.objects.get(study=participant.study)
     if sittings.may_begin_another(participant):
-        return _choose(sittings.afresh(copy(participant)), ledger, words) is not Halt.DONE
+        return _would_choose(sittings.afresh(copy(participant)), ledger, words) is not Halt.DONE
     if participant.exit == Participant.Exit.FAILED or participant.has_answered_all:
         return False
-    return isinstance(_choose(participant, ledger, words), Prompt)
+    return isinstance(_would_choose(participant, ledger, words), Prompt)
 
 
 def go_on(participant: Participant, words: Words) -> None:
@@ -90,11 +85,21 @@ def go_on(participant: Participant, words: Words) -> None:
 
 def lease_for(participant: Participant, ledger: Ledger, words: Words) -> Lease | Halt:
     """Their live lease, or a new one. Call it with the ledger locked and their progress fresh."""
-    taken = queries.taken(participant, ledger)
+    now = timezone.now()
+    kept = offers.kept_tally(participant.study, ledger, now)
+    if kept:
+        taken = queries.taken(participant, ledger, expiring_after=kept.updated + LEASE)
+        kept.add(taken, now)
+    else:
+        taken = queries.taken(participant, ledger)
     unanswered = queries.open_leases(participant) if taken.has_open_lease else []
-    if unanswered and unanswered[0].expires > timezone.now():
+    if unanswered and unanswered[0].expires > now:
         return unanswered[0]
-    choice = _choose(participant, ledger, words, taken)
+    choice = _choose(participant, ledger, words, taken, kept) if kept else None
+    if not isinstance(choice, Prompt):  # Only a fresh count turns anyone away.
+        taken = queries.taken(participant, ledger) if kept else taken
+        offers.keep(tally := offers.new_tally(participant.study, ledger, taken, now))
+        choice = _choose(participant, ledger, words, taken, tally)
     if isinstance(choice, Halt):
         return choice
     if participant.waiting_since:
@@ -134,15 +139,24 @@ def had(participant: Participant) -> QuerySet[Lease, Any]:
     return participant.leases.filter(outcome__in=queries.HAD).values("merged_question")
 
 
-def _choose(participant: Participant, ledger: Ledger, words: Words, taken: queries.Taken | None = None) -> Prompt | Halt:
+def _would_choose(participant: Participant, ledger: Ledger, words: Words) -> Prompt | Halt:
+    taken = queries.taken(participant, ledger)
+    tally = offers.new_tally(participant.study, ledger, taken, timezone.now())
+    return _choose(participant, ledger, words, taken, tally)
+
+
+def _choose(
+    participant: Participant,
+    ledger: Ledger,
+    words: Words,
+    taken: queries.Taken,
+    tally: offers.Tally,
+) -> Prompt | Halt:
     study, questions = participant.study, kinds.of(participant.study).questions
-    taken = taken or queries.taken(participant, ledger)
     is_confirming = participant.cohort == Participant.Cohort.CONFIRM
     if is_confirming and kinds.confirmation_of(study).is_over(study):
         return Halt.DONE
-    if participant.cohort == Participant.Cohort.MAIN and (
-        halt := _halt(study, ledger, len(taken.held))
-    ):
+    if participant.cohort == Participant.Cohort.MAIN and (halt := _halt(study, ledger, tally.held)):
         return halt
     if prompt := attention_check(participant, words) or questions.fixed_question(
         participant, words
@@ -152,17 +166,18 @@ def _choose(participant: Participant, ledger: Ledger, words: Words, taken: queri
     keys: dict[Hashable, str] = {}
     choice: Hashable = Pause.DONE
     if not is_confirming:
-        in_flight = filter(queries.NOT_THE_ENGINES.__ne__, taken.held + taken.unseen)
-        choice = questions.chooser(study)(
-            Turn(
-                offers=_offers_for(study, ledger, set(taken.had), keys),
-                in_flight=Counter(map(questions.decode, in_flight)),
-                study_weights=ledger.study_weights,
-                recent=list(map(questions.decode, taken.recent)),
-                seed=(study.seed, participant.number, participant.turns),
-                may_skip=participant.may_skip,
-            )
+        chooser = questions.chooser(study)
+        turn = Turn(
+            offers=tally.offers(taken.had, keys),
+            in_flight=tally.questions,
+            study_weights=ledger.study_weights,
+            recent=list(map(questions.decode, taken.recent)),
+            seed=(study.seed, participant.number, participant.turns),
+            may_skip=participant.may_skip,
         )
+        choice = chooser(turn)
+        if len(keys) > 2 * offers.OFFERS_A_PAGE:  # Spare the next person that long a way.
+            tally.pass_exhausted(chooser, turn)
         if not isinstance(choice, Pause):
             return questions.prompt(study, keys.get(choice, ""), words)
         if _scores_are_late(participant, ledger):
@@ -199,33 +214,3 @@ def _scores_are_late(participant: Participant, ledger: Ledger) -> bool:
     if ledger.is_outdated:
         return True
     return ledger.behind_since is not None and timezone.now() - ledger.behind_since > LATE
-
-
-def _offers_for(
-    study: Study, ledger: Ledger, theirs: set[str], keys: dict[Hashable, str]
-) -> Iterator[Offer[Hashable]]:
-    state = (study.key, ledger.version, ledger.cursor, ledger.computed_epoch)
-    after = -(2**63)
-    while True:
-        page = _page_of_offers(study.kind, study.pk, after, state)
-        for key, offer in page:
-            if key not in theirs:
-                keys[offer.question] = key
-                yield offer
-        if len(page) < OFFERS_A_PAGE:
-            return
-        after = page[-1][1].rank
-
-
-@lru_cache(maxsize=CACHED_PAGES)
-def _page_of_offers(
-    kind: str, study_id: int, after: int, state: Hashable
-) -> list[tuple[str, Offer[Hashable]]]:
-    """Offers change only along with the ledger's state, so a process reads each page once."""
-    decode = kinds.KINDS[kind].questions.decode
-    offers = sql.run(
-        "SELECT question, rank, quota, weight FROM studies_storedoffer "
-        "WHERE study_id = %s AND rank > %s ORDER BY rank LIMIT %s",
-        *(study_id, after, OFFERS_A_PAGE),
-    )
-    return [(key, Offer(decode(key), *rest)) for key, *rest in offers]

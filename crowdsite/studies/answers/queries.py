@@ -1,5 +1,6 @@
 """The statements that every answer runs, in its order. `log/sql.py` says why they are plain SQL."""
 
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -85,10 +86,13 @@ def open_leases(participant: Participant) -> list[Lease]:
     return _leases(participant, "turn IS NULL ORDER BY expires DESC")
 
 
-def taken(participant: Participant, ledger: Ledger) -> Taken:
+def taken(
+    participant: Participant, ledger: Ledger, expiring_after: datetime | None = None
+) -> Taken:
     """Each list comes as one text, which is far quicker to fetch than hundreds of rows.
 
     The unseen answers have both bounds and no join: otherwise PostgreSQL reads every lease.
+    With `expiring_after`, only the leases that are so new are given, and no unseen answers.
     """
     joined = "STRING_AGG" if connection.vendor == "postgresql" else "GROUP_CONCAT"
     ((*texts, has_open_lease),) = sql.run(
@@ -106,8 +110,8 @@ def taken(participant: Participant, ledger: Ledger) -> Taken:
             WHERE participant_id = %s AND outcome IN (%s, %s) AND turn > %s AND purpose = 'question'
             ORDER BY turn DESC LIMIT %s) AS latest),
         EXISTS (SELECT 1 FROM studies_lease WHERE participant_id = %s AND turn IS NULL)""",
-        *(NOT_THE_ENGINES, ledger.pk, timezone.now()),
-        *(ledger.pk, ledger.cursor, ledger.last_seq),
+        *(NOT_THE_ENGINES, ledger.pk, expiring_after or timezone.now()),
+        *(ledger.pk, ledger.last_seq if expiring_after else ledger.cursor, ledger.last_seq),
         *(participant.pk, *HAD),
         *(participant.pk, *HAD, participant.sitting_began, RECENT),
         participant.pk,

@@ -179,7 +179,8 @@ def consent_text(study: Study) -> str:
 
 def current_consent(study: Study) -> Consent:
     """The version that holds today's text. Call it with the ledger locked."""
-    last, text = study.consents.order_by("version").last(), consent_text(study)
+    last = sql.first(Consent, "study_id = %s ORDER BY version DESC LIMIT 1", study.pk)
+    text = consent_text(study)
     if last and last.text == text:
         return last
     if last and study.is_draft:
@@ -190,8 +191,11 @@ def current_consent(study: Study) -> Consent:
 
 
 def find_entrance(token: str) -> Link | None:
-    links = Link.objects.filter(purpose__in=Link.ENTRANCES, revoked=False, token=token)
-    return links.select_related("study").first()
+    source = "studies_link JOIN studies_study ON studies_study.id = study_id WHERE token = %s"
+    if not (found := sql.joined([Link, Study], source, token)):
+        return None
+    link, link.study = found
+    return link if link.purpose in Link.ENTRANCES and not link.revoked else None
 
 
 def find_browser(token: str) -> Browser | None:

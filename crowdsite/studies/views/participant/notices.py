@@ -85,9 +85,8 @@ def participants_page(view: View) -> View:
     @wraps(view)
     def wrapper(request: HttpRequest, **arguments: Any) -> HttpResponse:
         try:
-            if request.headers.get("Sec-Fetch-Dest") in FRAMES:
-                return _framed(request)
-            return view(request, **arguments)
+            is_framed = request.headers.get("Sec-Fetch-Dest") in FRAMES
+            return _framed(request) if is_framed else view(request, **arguments)
         except (DatabaseError, InterfaceError):
             logger.exception("The database failed a participant's request.")
             return not_saved(request, 503)

@@ -172,7 +172,8 @@ def _question(participant: Participant, form: QuestionForm) -> Step:
     return "question", {
         "form": form,
         "lease": form.lease,
-        "participant": participant,
+        # As text, since a template is slow to localise a number.
+        **{name: str(getattr(participant, name)) for name in ("answered", "target", "turns")},
         "may_skip": participant.may_skip,
         "progress": form.words.fill("progress", number=number, count=participant.target),
     }
