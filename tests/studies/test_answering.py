@@ -239,9 +239,10 @@ class ACrowd(SiteTest):
             return study, visitors
 
     def test_people_get_the_questions_that_a_count_for_each_would_give(self):
-        studies = [self.questions(14, crowd, title=f"Of {crowd}")[0] for crowd in (3, 100)]
+        studies = [self.questions(12, crowd, title=f"Of {crowd}")[0] for crowd in (3, 100)]
         kept, fresh = (list(s.leases.order_by("pk").values_list("question")) for s in studies)
-        self.assertEqual((len(kept), kept), (14, fresh))
+        self.assertEqual((len(kept), kept), (12, fresh))
+        self.assertNotEqual(offers._tallies[studies[0].key].start, offers.TOP)
 
     def test_the_budget_holds_and_a_freed_place_is_used_before_anyone_waits(self):
         study, visitors = self.questions(6, 3, budget=5)
