@@ -3,8 +3,8 @@
 from crowdsite.celery import JOB_SECONDS, app
 from crowdsite.studies import kinds
 from crowdsite.studies.answers import sittings
-from crowdsite.studies.results import recomputing
-from crowdsite.studies.workers import dispatch, jobs
+from crowdsite.studies.results import exporting, recomputing  # noqa: F401 (it registers its job)
+from crowdsite.studies.workers import dispatch, export_files, jobs
 
 # The task that follows each answer, under the name that `task_of` gives.
 for kind in kinds.KINDS:
@@ -16,6 +16,7 @@ def sweep() -> None:
     sittings.note_absences()
     recomputing.wake_laggards()
     jobs.revive()
+    export_files.tidy()
 
 
 @app.task(name=dispatch.JOB, time_limit=JOB_SECONDS)

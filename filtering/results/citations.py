@@ -40,9 +40,9 @@ def export(study: Study, items: Iterable[Item], columns: Columns, form: str) -> 
     return ris_of(records) if form == "ris" else csv_of(records, list(columns))
 
 
-def usual_columns(study: Study) -> dict[str, Callable[[Item], Cell]]:
+def usual_columns(study: Study, results: Results) -> dict[str, Callable[[Item], Cell]]:
     """Where each record came from, and what was decided."""
-    results, papers = current_results(study), Papers(study)
+    papers = Papers(study)
     searches = {search.pk: search for search in searches_of(study)}
     is_review = study.kind == REVIEW
     verdict = _teams_verdict(results) if is_review else _crowds_verdict(study, results)
@@ -94,7 +94,7 @@ def _teams_verdict(results: Results) -> Callable[[Item], tuple[str, str]]:
 
 def with_decision(study: Study, records: QuerySet[Item], wanted: str, form: str) -> Iterator[bytes]:
     """Those of the records that have this decision. An empty one takes them all."""
-    columns = usual_columns(study)
+    columns = usual_columns(study, current_results(study))
     every = records.defer("columns").iterator()
     yield from export(
         study, (i for i in every if wanted in ("", columns["decision"](i))), columns, form

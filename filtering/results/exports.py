@@ -1,24 +1,27 @@
 """A filtering study's columns and files in exports. See `kinds.results.Exports`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from django.db.models import QuerySet
 
-from crowdsite.analysis import Cell, Results
+from crowdsite.analysis import Cell, Plain, Results
 from crowdsite.files.writers import csv_chunks
 from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.models import Answer, Role, Study
 from crowdsite.studies.results import counting
-from crowdsite.studies.results.exports import with_own
+from crowdsite.studies.results.exports import answer_rows, with_own
 from crowdsite.studies.results.recomputing import current_results
 from filtering.analysis import fold
 from filtering.analysis.merges import Merges
 from filtering.engine.findings import State
 from filtering.inputs import audits, decisions
-from filtering.models import Item, criteria_of, items_of, records_of
+from filtering.models import Criterion, criteria_of, items_of, records_of
 from filtering.results import citations
+from filtering.results.item_lists import searched
 
 ITEM = {"item": "The item's number in this study.", "id": "Your own id for it."}
+OWN_CELLS = ("columns", "text", "link", "fields")
 VERDICT = {
     "decision": (
         "kept, rejected, pending, review where the crowd could not settle it, or “set aside, "
@@ -56,10 +59,28 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
         "vote": "From 3 (yes, totally sure) through 0 (cannot tell) to -3 (no, totally sure).",
         "option": "The option chosen.",
     }
-    item = (f"item__{name}" for name in ("number", "own_id", "title"))
-    criterion = (f"criterion__{name}" for name in ("text", "number", "version", "retired"))
-    names = (f"vote__{name}" for name in (*item, *criterion, "value", "option"))
-    return Table(columns, answers.values_list(*names).iterator())
+
+    def rows() -> Iterator[tuple[Cell, ...]]:
+        # Looked up here, since a join would fetch each text again for every vote.
+        items = _by_id(study.all_items.all(), "number", "own_id", "title")
+        criteria = _by_id(
+            Criterion.objects.filter(study=study), "text", "number", "version", "retired"
+        )
+        names = (f"vote__{name}" for name in ("item", "criterion", "value", "option"))
+        for item, criterion, value, option in answers.values_list(*names).iterator():
+            yield (*items[item], *criteria[criterion], value, option)
+
+    return Table(columns, rows())
+
+
+def _by_id(rows: QuerySet[Any], *names: str) -> dict[int | None, Sequence[Cell]]:
+    """An attention check has no item and no criterion."""
+    found = {row[0]: row[1:] for row in rows.values_list("pk", *names).iterator()}
+    return {None: [None] * len(names), **found}
+
+
+def size(study: Study) -> int:
+    return study.filtering.items
 
 
 def results(study: Study, results: Results) -> Table:
@@ -74,28 +95,31 @@ def results(study: Study, results: Results) -> Table:
 
     def rows() -> Iterator[list[Cell]]:
         items = items_of(study).filter(number__lte=len(results.columns["state"]))
-        for item in items.defer("ris").iterator():
-            cells, yours = fold.row(results.columns, item.number - 1), _own_cells(item)
+        named = items.values_list("number", "own_id", "title", "override_reason", *OWN_CELLS)
+        for number, own_id, title, reason, *contents in named.iterator():
+            cells, yours = fold.row(results.columns, number - 1), _own_cells(*contents)
             yield [
-                *(item.number, item.own_id, item.title),
+                number,
+                own_id,
+                title,
                 *(cells[name] for name in computed),
-                item.override_reason,
-                *(yours.get(name) for name in own),
+                reason,
+                *map(yours.get, own),
             ]
 
     return Table(with_own(ours, own, "Your own column, as you imported it."), rows())
 
 
-def _own_cells(item: Item) -> dict[str, str]:
+def _own_cells(columns: Plain, text: str, link: str, fields: list[list[str]]) -> dict[str, str]:
     """An item that came from no table still has its text, link and fields."""
-    return dict(item.columns or {"text": item.text, "link": item.link, **dict(item.fields)})
+    return dict(columns or {"text": text, "link": link, **dict(fields)})
 
 
 def _own_columns(study: Study) -> list[str]:
     names = dict.fromkeys(study.filtering.columns)
     from_no_table = items_of(study).filter(columns={})
-    for item in from_no_table.only("study", "text", "link", "fields", "columns").iterator():
-        names |= {name: None for name, value in _own_cells(item).items() if value}
+    for contents in from_no_table.values_list(*OWN_CELLS[1:]).iterator():
+        names |= {name: None for name, value in _own_cells({}, *contents).items() if value}
     for name, field in (("id", "own_id"), ("title", "title")):
         # Where your column of that name says just what ours does, one is enough.
         pairs = items_of(study).values_list(field, "columns").iterator()
@@ -117,8 +141,21 @@ def confirmation(study: Study) -> Table | None:
     return Table(columns, rows())
 
 
-def records(decision: str, form: str) -> Callable[[Study], Iterator[bytes]]:
-    return lambda study: citations.with_decision(study, records_of(study), decision, form)
+def records(
+    decision: str, form: str, *, search: str = "", words: str = "", label: str = "", about: str = ""
+) -> Download:
+    """`search` is a search's id, or "update-" and an update's number. An empty value takes all."""
+
+    def chunks(study: Study) -> Iterator[bytes]:
+        found = searched(records_of(study), words)
+        is_update, _, number = search.rpartition("-")
+        if is_update and number == "0":
+            found = found.exclude(search__update__gt=0)
+        elif number:
+            found = found.filter(**{"search__update" if is_update else "search": number})
+        return citations.with_decision(study, found, decision, form)
+
+    return Download(f"{decision or 'records'}.{form}", label, about, chunks, size, Role.VIEWER)
 
 
 def crowd_kit(study: Study) -> Iterator[bytes]:
@@ -138,9 +175,7 @@ def crowd_kit(study: Study) -> Iterator[bytes]:
 
 DOWNLOADS: Sequence[Download] = [
     *(
-        Download(
-            f"{decision or 'records'}.{form}", label, about, records(decision, form), Role.VIEWER
-        )
+        records(decision, form, label=label, about=about)
         for decision, label, about in (
             (State.KEPT, "Kept items", "With full citations, for Zotero, EndNote and the like."),
             (
@@ -157,5 +192,7 @@ DOWNLOADS: Sequence[Download] = [
         "task (item:criterion), worker and label (1 for yes, 0 for no). "
         "Only votes that count, and without “cannot tell”.",
         crowd_kit,
+        answer_rows,
     ),
 ]
+SELECTIONS: Mapping[str, Callable[..., Download]] = {"records": records}

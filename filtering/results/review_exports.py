@@ -1,6 +1,6 @@
 """A review's columns and files in exports. See `kinds.results.Exports`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from django.db.models import QuerySet
 
@@ -11,8 +11,9 @@ from crowdsite.studies.results.recomputing import current_results
 from filtering.analysis import review
 from filtering.engine.team.screening import Standing
 from filtering.models import items_of
-from filtering.results import citations
+from filtering.results import citations, exports
 from filtering.results.exports import ITEM, records
+from filtering.results.finding_records import Records
 
 RECORD = {**ITEM, "title": "Its title."}
 DECISIONS = "; ".join(each for each in Standing if each is not Standing.WITHDRAWN)
@@ -65,8 +66,24 @@ def confirmation(study: Study) -> Table | None:
     return None
 
 
+size = exports.size
+
+
+def papers(form: str, reader: int | None, standing: str, own_vote: str, search: str) -> Download:
+    """What `Records.matching` finds for this reader."""
+
+    def chunks(study: Study) -> Iterator[bytes]:
+        results = current_results(study)
+        numbers = set(Records(study, results, reader).matching(standing, own_vote, search))
+        items = (each for each in items_of(study).iterator() if each.number in numbers)
+        return citations.export(study, items, citations.usual_columns(study, results), form)
+
+    return Download(f"records.{form}", "", "", chunks, size, Role.VIEWER)
+
+
+SELECTIONS: Mapping[str, Callable[..., Download]] = {"records": records, "papers": papers}
 DOWNLOADS: Sequence[Download] = [
-    Download(f"{decision or 'records'}.{form}", label, about, records(decision, form), Role.VIEWER)
+    records(decision, form, label=label, about=about)
     for decision, label, about in (
         (Standing.INCLUDED, "Included reports", "With full citations, votes, notes and tags."),
         ("", "All records", "Duplicates too, with sources and decisions. Records has other sets."),

@@ -1,6 +1,5 @@
 """A review's list of records, and its PRISMA figure."""
 
-from collections.abc import Iterator
 from hashlib import sha256
 
 from django import forms
@@ -11,8 +10,10 @@ from django.views.decorators.http import require_safe
 from crowdsite.studies.kinds.results import Chart
 from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Study
+from crowdsite.studies.results.exporting import Order
 from crowdsite.studies.results.recomputing import current_results
 from crowdsite.studies.views.researcher.actions import number_in
+from crowdsite.studies.views.researcher.files import deliver
 from crowdsite.studies.views.researcher.findings import figure_response
 from crowdsite.studies.views.researcher.listing import page_of, search_of
 from crowdsite.studies.views.researcher.permissions import study_view
@@ -25,7 +26,7 @@ from filtering.results.finding_records import ANY_VOTE, Records
 from filtering.results.prisma import Prisma
 from filtering.results.review_pages import latest_update
 from filtering.views.screening import reader_of
-from filtering.views.searches import DECISIONS, records_response
+from filtering.views.searches import DECISIONS
 
 ALL_SEARCHES = "all"
 
@@ -55,13 +56,10 @@ def papers(request: HttpRequest, study: Study) -> HttpResponseBase:
     wanted = form.cleaned_data["decision"], form.cleaned_data["mine"], search
     hidden = len(Records(study, current_results(study, allow_lag=True), reader).hidden)
     if not hidden and (suffix := request.GET.get("format")) in citations.FORMATS:
-
-        def chunks(study: Study) -> Iterator[bytes]:
-            numbers = set(Records(study, current_results(study), reader).matching(*wanted))
-            items = (each for each in items_of(study).iterator() if each.number in numbers)
-            return citations.export(study, items, citations.usual_columns(study), suffix)
-
-        return records_response(study, "records", suffix, chunks)
+        picked = dict(zip(("standing", "own_vote", "search"), wanted, strict=True))
+        return deliver(
+            request, study, Order("papers", {**picked, "reader": reader, "form": suffix})
+        )
     with snapshot():
         results = current_results(study, allow_lag=True)
         records = Records(study, results, reader)

@@ -1,21 +1,18 @@
 """The pages on searches: their counts, their details, and their records as files."""
 
-from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from django import forms
-from django.db.models import QuerySet
 from django.forms import model_to_dict
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from crowdsite.studies.design.importing import Staged
-from crowdsite.studies.kinds.results import Download
 from crowdsite.studies.models import Role, Study
-from crowdsite.studies.results import bundling
+from crowdsite.studies.results.exporting import Order
 from crowdsite.studies.views.researcher.actions import posted, reporting
+from crowdsite.studies.views.researcher.files import deliver
 from crowdsite.studies.views.researcher.guards import Gone, if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
@@ -24,11 +21,9 @@ from filtering.design import duplicates, searches
 from filtering.design.searches import SearchForm
 from filtering.engine.findings import State
 from filtering.engine.team.screening import Standing
-from filtering.models import REVIEW, Item, records_of, searches_of
+from filtering.models import REVIEW, records_of, searches_of
 from filtering.results import citations, sources
-from filtering.results.item_lists import searched
 
-MEDIA_TYPES = {"ris": "application/x-research-info-systems", "csv": "text/csv"}
 DECISIONS = {
     "filtering": [name for state, name in NAMES.items() if state != State.WITHDRAWN],
     REVIEW: [each.value for each in Standing if each != Standing.WITHDRAWN],
@@ -54,17 +49,6 @@ class RecordsForm(forms.Form):
             *((f"update-{n}", searches.update_name(n)) for n in updates if len(updates) > 1),
             *((search.pk, search.name) for search in found),
         ]
-
-    def records(self, study: Study) -> QuerySet[Item]:
-        records = searched(records_of(study), self.cleaned_data["words"])
-        kind, _, number = self.cleaned_data["search"].rpartition("-")
-        if kind and number == "0":
-            return records.exclude(search__update__gt=0)
-        return (
-            records.filter(**{"search__update" if kind else "search": number})
-            if number
-            else records
-        )
 
 
 @study_view(kind="filtering")
@@ -110,24 +94,8 @@ def edit_search(request: HttpRequest, study: Study, number: int) -> HttpResponse
 
 @study_view(kind="filtering")
 @require_safe
-def records_file(request: HttpRequest, study: Study) -> StreamingHttpResponse:
+def records_file(request: HttpRequest, study: Study) -> HttpResponseBase:
     form, suffix = RecordsForm(study, request.GET), request.GET.get("format", "")
-    if not form.is_valid() or suffix not in MEDIA_TYPES:
+    if not form.is_valid() or suffix not in citations.FORMATS:
         raise Http404
-    decision = form.cleaned_data["decision"]
-
-    def chunks(study: Study) -> Iterator[bytes]:
-        return citations.with_decision(study, form.records(study), decision, suffix)
-
-    return records_response(study, decision or "records", suffix, chunks)
-
-
-def records_response(
-    study: Study, label: str, suffix: str, chunks: Callable[[Study], Iterator[bytes]]
-) -> StreamingHttpResponse:
-    name = f"{study.slug}-{label}.{suffix}"
-    return StreamingHttpResponse(
-        bundling.stream(study, Download(name, "", "", chunks)),
-        content_type=MEDIA_TYPES[suffix],
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )
+    return deliver(request, study, Order("records", {**form.cleaned_data, "form": suffix}))

@@ -1,6 +1,7 @@
 """A mining study's columns in exports. See `kinds.results.Exports`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 
 from django.db.models import QuerySet
 
@@ -15,6 +16,8 @@ from mining.inputs import vocabulary_of
 from mining.results.confirming import is_over, verdicts
 
 DOWNLOADS: Sequence[Download] = ()
+SELECTIONS: Mapping[str, Callable[..., Download]] = {}
+ANSWERS_A_RULE = 4
 TERMS = {
     column: f"A term of the {side}."
     for side, columns in zip(("condition", "outcome"), TERM_COLUMNS, strict=True)
@@ -58,6 +61,10 @@ CONFIRMATION = {
 }
 
 
+def size(study: Study) -> int:
+    return study.ledger.last_seq // ANSWERS_A_RULE
+
+
 def answers(study: Study, answers: QuerySet[Answer]) -> Table:
     vocabulary = vocabulary_of(study)
     said = ("frequency", "frequency_option", "confidence", "confidence_option")
@@ -72,6 +79,11 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
         "approved": "Whether all of its terms are approved. If not, it does not count.",
     }
 
+    @cache
+    def rule(key: str) -> tuple[list[Cell], bool]:
+        sides = keys.decode(key)
+        return _term_cells(sides, vocabulary.texts), vocabulary.approves(sides)
+
     def rows() -> Iterator[list[Cell]]:
         is_blind = not is_over(study)
         names = (f"report__{name}" for name in ("rule", "volunteered", *said))
@@ -81,8 +93,8 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
             if key is None:
                 yield [None] * len(columns)
                 continue
-            terms = _term_cells(sides := keys.decode(key), vocabulary.texts)
-            yield ["open" if volunteered else "closed", *terms, *cells, vocabulary.approves(sides)]
+            terms, approved = rule(key)
+            yield ["open" if volunteered else "closed", *terms, *cells, approved]
 
     return Table(columns, rows())
 

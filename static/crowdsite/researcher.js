@@ -68,3 +68,6 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     detail.shouldSwap = false;
   }
 });
+
+// A file that someone has waited for downloads by itself.
+document.addEventListener("htmx:load", ({ target }) => target.querySelector("[data-follow]")?.click());

@@ -17,6 +17,10 @@ from filtering.engine.simulation import rehearsal
 from mining.analysis import keys, table
 from mining.models import Term
 from mining.results import confirming
+from unittest import mock
+from crowdsite.studies.results import exporting
+from crowdsite.studies.workers import export_files, jobs
+from tests.site import at_once
 from tests.browser import READING_MS, BrowserTest, press
 from tests.filtering.reviewing import Reviewer, paper, shouted
 from tests.filtering.test_review import review_study, team_of
@@ -31,7 +35,7 @@ NO_PAGES = {
     *("move", "clone", "try", "revoke", "share", "decide", "undo", "erase-record"),
     *("mining:moderate", "mining:steer", "filtering:override"),
     *("filtering:record", "filtering:records-file", "filtering:edit-search"),
-    *("filtering:send", "filtering:read-all"),
+    *("filtering:send", "filtering:read-all", "export-file"),
 }
 
 
@@ -130,6 +134,26 @@ class Accessibility(BrowserTest):
         page.get_by_role("button", name="Save").click()
         self.expect(page.locator("[data-stale]")).to_be_visible()
         self.check(page)
+
+    def test_a_long_export_shows_its_progress_and_then_downloads_by_itself(self):
+        researcher = Researcher(filtering_study())
+        page = self.signed_in(researcher.user, width=NARROWEST)
+        self.addCleanup(export_files.remove_all)
+        with (
+            mock.patch.object(exporting, "ROWS_AT_ONCE", 0),
+            mock.patch("crowdsite.studies.workers.dispatch._send"),
+        ):
+            self.assertEqual(page.goto(researcher.url("download", "bundle.zip")).status, 202)
+        self.check(page)
+        with page.expect_download(timeout=8000) as download:
+            at_once(jobs.revive)
+            at_once(lambda: print(list(jobs.Job.objects.values()))) #SHOT
+        self.assertEqual(download.value.suggested_filename, "a-study-bundle.zip")
+        self.expect(page.get_by_role("link", name="Download it")).to_be_visible()
+        self.check(page)
+        page.screenshot(path="/tmp/f/s1.png"); page.set_viewport_size({"width":1200,"height":600}); page.screenshot(path="/tmp/f/s2.png") #SHOT
+        self.check(page, researcher.url("exports"))
+        page.screenshot(path="/tmp/f/s3.png") #SHOT
 
     def walk(self, study, samples, **options):
         """Check each page of a study that has answers, and return the owner's browser."""

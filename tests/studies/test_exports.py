@@ -9,7 +9,6 @@ from python_calamine import CalamineWorkbook
 
 from crowdsite.files.writers import ESCAPE_NOTE
 from crowdsite.studies.design import studyfile
-from crowdsite.studies.results import bundling
 from tests.site import (
     Researcher,
     SiteTest,
@@ -80,7 +79,7 @@ class Exports(SiteTest):
             yield from write_study_file(study)
 
         with mock.patch.object(studyfile, "chunks", while_someone_answers):
-            content = b"".join(bundling.stream(self.study, bundling.BUNDLE))
+            content = self.researcher.download("bundle.zip")
         with zipfile.ZipFile(io.BytesIO(content)) as bundle:
             answers, people, results = (
                 rows_of(bundle.read(f"{name}.csv"))

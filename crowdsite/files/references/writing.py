@@ -7,7 +7,7 @@ from crowdsite.analysis import Cell
 from crowdsite.files.references import ris
 from crowdsite.files.references.citation import TYPES, Reference
 from crowdsite.files.sheets import RisRecord
-from crowdsite.files.writers import csv_chunks
+from crowdsite.files.writers import batches, csv_chunks
 
 COLUMNS = ("id", "title", "abstract", *Reference._fields, "link", "keywords")
 
@@ -38,7 +38,7 @@ def csv_of(records: Iterable[Record], extra: Sequence[str] = ()) -> Iterator[byt
 
 
 def ris_of(records: Iterable[Record]) -> Iterator[bytes]:
-    return ris_chunks(map(_tags, records))
+    return map(b"".join, batches(ris_chunks(map(_tags, records))))
 
 
 def _tags(record: Record) -> RisRecord:

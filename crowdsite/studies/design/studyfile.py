@@ -12,10 +12,12 @@ from django import forms
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.text import slugify
+from pydantic_core import to_json
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import check_size, decode
+from crowdsite.files.writers import batches
 from crowdsite.studies import kinds
 from crowdsite.studies.design.forms import (
     EXITS,
@@ -114,10 +116,18 @@ def settings_of(study: Study) -> dict[str, object]:
 
 def chunks(study: Study) -> Iterator[bytes]:
     yield tomli_w.dumps(settings_of(study)).encode()
-    for name, entry in kinds.of(study).contents.write(study):
+    for batch in batches(kinds.of(study).contents.write(study)):
+        yield "".join(_entry(name, entry) for name, entry in batch).encode()
+
+
+def _entry(name: str, entry: Plain) -> str:
+    """JSON's strings are TOML's too, but for DEL, and are written far more quickly."""
+    texts = {key: value for key, value in entry.items() if isinstance(value, str)}
+    lines = "".join(f"{key} = {to_json(text).decode()}\n" for key, text in texts.items())
+    if others := {key: value for key, value in entry.items() if key not in texts}:
         # Written as a table of that name, so that its own tables are nested under the entry.
-        table = tomli_w.dumps({name: entry}).removeprefix(f"[{name}]")
-        yield f"\n[[{name}]]{table}".encode()
+        lines += tomli_w.dumps({name: others}).removeprefix(f"[{name}]\n")
+    return f"\n[[{name}]]\n" + lines.replace("\x7f", "\\u007f")
 
 
 def _part(document: Plain, form: type[forms.Form | forms.ModelForm]) -> Plain:  # type: ignore[type-arg]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tempfile
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,8 @@ from django.forms import Field
 from numpy.typing import NDArray
 
 from crowdsite.analysis import Analysis, BaseDecisions, BaseSettings, Cell, Plain, Results
-from crowdsite.files.writers import CHUNK, csv_chunks, write_xlsx
+from crowdsite.files.excel import xlsx_chunks
+from crowdsite.files.writers import csv_chunks
 from crowdsite.own_data import Model
 from crowdsite.simulator import Progress
 from crowdsite.studies.language.wording import Words
@@ -39,11 +39,7 @@ class Table:
         return csv_chunks(list(self.columns), self.rows)
 
     def xlsx(self, name: str) -> Iterator[bytes]:
-        with tempfile.TemporaryFile() as file:
-            write_xlsx(file, {name: (list(self.columns), self.rows)})
-            file.seek(0)
-            while chunk := file.read(CHUNK):
-                yield chunk
+        return xlsx_chunks(name, list(self.columns), self.rows)
 
 
 @dataclass(frozen=True)
@@ -53,6 +49,9 @@ class Download:
     label: str
     help: str
     chunks: Callable[[Study], Iterator[bytes]]
+    """One for each batch of rows. See `crowdsite.files.writers`."""
+    rows: Callable[[Study], int]
+    """About how many it reads, told at a glance. It decides whether the file takes a job."""
     role: Role = Role.EDITOR
 
 
@@ -154,6 +153,11 @@ class Tab(NamedTuple):
 class Exports(Protocol):
     DOWNLOADS: Sequence[Download]
     """Further files."""
+    SELECTIONS: Mapping[str, Callable[..., Download]]
+    """Files of what a page has picked. Each takes plain values, which a job can store."""
+
+    def size(self, study: Study) -> int:
+        """About how many rows its results have, without reading them."""
 
     def answers(self, study: Study, answers: QuerySet[Answer]) -> Table:
         """The kind's columns of answers.csv, with one row for each of these answers."""

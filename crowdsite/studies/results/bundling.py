@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from crowdsite import analysis
 from crowdsite.analysis import Cell
 from crowdsite.bundle import FORMAT, MANIFEST, Manifest
-from crowdsite.files.writers import ESCAPE_NOTE, zip_chunks
+from crowdsite.files.writers import ESCAPE_NOTE, batches, zip_chunks
 from crowdsite.studies import kinds
 from crowdsite.studies.design import studyfile
 from crowdsite.studies.kinds.results import Download, Table
-from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import exports, report
+from crowdsite.studies.results.exports import answer_rows, people_rows, result_rows
 from crowdsite.studies.results.recomputing import current_results
 
 
@@ -40,11 +40,12 @@ def bundle(study: Study) -> Iterator[bytes]:
 
 def _noting_types(sheet: Table, types: dict[str, str]) -> Table:
     def rows() -> Iterator[Sequence[Cell]]:
-        for row in sheet.rows:
-            for column, cell in zip(sheet.columns, row, strict=True):
-                if isinstance(cell, int | float) and types[column] != "float":
-                    types[column] = "float" if isinstance(cell, float) else type(cell).__name__
-            yield row
+        for batch in batches(sheet.rows):
+            for column, cells in zip(sheet.columns, zip(*batch, strict=True), strict=True):
+                for kind in set(map(type, cells)):
+                    if issubclass(kind, int | float) and types[column] != "float":
+                        types[column] = "float" if issubclass(kind, float) else kind.__name__
+            yield from batch
 
     return Table(sheet.columns, rows())
 
@@ -68,6 +69,7 @@ BUNDLE = Download(
     "Results, answers, who gave them by number, the study file, the exact wording and a codebook. "
     "Anyone with Crowdsite can recompute the results from it.",
     bundle,
+    lambda study: answer_rows(study) + 2 * result_rows(study) + people_rows(study),
 )
 
 
@@ -79,13 +81,24 @@ def downloads(study: Study) -> list[Download]:
             "Findings, figures, and a methods paragraph with citations. "
             "One file, which opens in any browser and prints.",
             report.chunks,
+            result_rows,
             Role.VIEWER,
         ),
-        *_both_formats("Results", "One row for each finding.", exports.results, Role.VIEWER),
-        *_both_formats("Answers", "One row for each answer.", exports.answers, Role.EDITOR),
+        *_both_formats(
+            "Results", "One row for each finding.", exports.results, result_rows, Role.VIEWER
+        ),
+        *_both_formats(
+            "Answers", "One row for each answer.", exports.answers, answer_rows, Role.EDITOR
+        ),
         *kinds.of(study).exports.DOWNLOADS,
         BUNDLE,
-        Download("study.toml", "Study file", "The design, to run it again.", studyfile.chunks),
+        Download(
+            "study.toml",
+            "Study file",
+            "The design, to run it again.",
+            studyfile.chunks,
+            result_rows,
+        ),
     ]
     if not kinds.of(study).has_participants:
         return found
@@ -96,13 +109,21 @@ def downloads(study: Study) -> list[Download]:
             "Who each participant number is, with their exit and paid answers. No other file says. "
             "Keep it apart from the data.",
             exports.identities,
+            people_rows,
             Role.OWNER,
         ),
     ]
     if exports.confirmation(study):
         about = "The figures of the independent check."
         found.append(
-            Download("confirmation.csv", "Confirmation", about, _confirmation_chunks, Role.VIEWER)
+            Download(
+                "confirmation.csv",
+                "Confirmation",
+                about,
+                _confirmation_chunks,
+                people_rows,
+                Role.VIEWER,
+            )
         )
     paid = (study.participants.filter(number__gt=0), study.receipts.all())
     if study.cost_per_answer and any(
@@ -115,6 +136,7 @@ def downloads(study: Study) -> list[Download]:
                 "Each person’s answers times your cost per answer, to paste into Prolific’s "
                 "bulk bonus form. People whom you left out, or who withdrew, are included.",
                 exports.prolific_bonuses,
+                people_rows,
                 Role.OWNER,
             )
         )
@@ -122,21 +144,21 @@ def downloads(study: Study) -> list[Download]:
 
 
 def _both_formats(
-    label: str, about: str, table: Callable[[Study], Table], role: Role
+    label: str,
+    about: str,
+    table: Callable[[Study], Table],
+    rows: Callable[[Study], int],
+    role: Role,
 ) -> Iterator[Download]:
-    yield Download(f"{label.lower()}.csv", label, about, lambda s: table(s).csv(), role)
-    yield Download(f"{label.lower()}.xlsx", label, about, lambda s: table(s).xlsx(label), role)
+    yield Download(f"{label.lower()}.csv", label, about, lambda s: table(s).csv(), rows, role)
+    yield Download(
+        f"{label.lower()}.xlsx", label, about, lambda s: table(s).xlsx(label), rows, role
+    )
 
 
 def _confirmation_chunks(study: Study) -> Iterator[bytes]:
     sheet = exports.confirmation(study)
     return sheet.csv() if sheet else iter(())
-
-
-def stream(study: Study, download: Download) -> Iterator[bytes]:
-    """All of one file is from one moment, however many answers arrive while it is written."""
-    with snapshot():
-        yield from download.chunks(Study.objects.get(pk=study.pk))
 
 
 def _codebook(study: Study, sheets: Mapping[str, Table]) -> str:

@@ -1,10 +1,15 @@
-"""A study's data as tables. Each row is made as it is written, so none is held in memory."""
+"""A study's data as tables. Rows are made as they are written, so few are held in memory."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import lru_cache
 
-from crowdsite.analysis import Plain, Reason, Results
-from crowdsite.files.writers import csv_chunks
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from crowdsite.analysis import Reason, Results
+from crowdsite.files.writers import batches, csv_chunks
 from crowdsite.studies import kinds
 from crowdsite.studies.kinds.results import Table
 from crowdsite.studies.language.wording import words_of
@@ -14,6 +19,20 @@ from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import current_results
 
 SIMULATED = "Whether a simulated respondent gave it, and not a person."
+WORDINGS = 10_000
+"""So many are kept at hand, since many answers share one."""
+
+
+def answer_rows(study: Study) -> int:
+    return study.ledger.last_seq
+
+
+def result_rows(study: Study) -> int:
+    return kinds.of(study).exports.size(study)
+
+
+def people_rows(study: Study) -> int:
+    return study.ledger.enrolled
 
 
 def with_own(columns: Mapping[str, str], own: Iterable[str], meaning: str) -> dict[str, str]:
@@ -49,8 +68,10 @@ def answers(study: Study, found: Results | None = None) -> Table:
     own = kinds.of(study).exports.answers(study, stored)
     shared = stored.values_list(
         *("seq", "participant__number", "purpose", "undone", "correct", "seconds"),
-        *("at", "lease__wording"),
+        # As the database's text, since making objects of them would take most of the time.
+        *(Cast(name, TextField()) for name in ("at", "lease__wording")),
     )
+    shown, simulated = lru_cache(WORDINGS)(_shown), study.simulated
     columns = {
         "answer": "Its place in the log. Erased answers leave gaps.",
         "participant": "The participant's number.",
@@ -65,11 +86,14 @@ def answers(study: Study, found: Results | None = None) -> Table:
         "not_counted": f"Empty if it counts in the results. Or else why not: {', '.join(Reason)}.",
     }
     rows = (
-        [
-            *(*row[:2], *cells, *row[2:6], _time(row[6]), _shown(row[7]), study.simulated),
-            str(counts.why_not(row[0], row[2], row[3])),
-        ]
-        for row, cells in zip(shared.iterator(), own.rows, strict=True)
+        (
+            *(seq, person, *cells, purpose, undone, correct, seconds),
+            *(f"{at[:10]}T{at[11:19]}+00:00", shown(wording), simulated),
+            str(counts.why_not(seq, purpose, undone)),
+        )
+        for (seq, person, purpose, undone, correct, seconds, at, wording), cells in zip(
+            shared.iterator(), own.rows, strict=True
+        )
     )
     return Table(columns, rows)
 
@@ -96,7 +120,7 @@ def participants(study: Study, found: Results) -> Table:
     rows = (
         [
             *(person.number, person.cohort, person.route),
-            *(person.consent.version, _time(person.consented), person.exit),
+            *(person.consent__version, _time(person.consented), person.exit),
             *(person.paid, round(person.seconds, 1), person.checks, person.checks_passed),
             person.left_out,
             bool(notes.get(str(person.number), {}).get("doubt")) and not person.trusted,
@@ -104,8 +128,12 @@ def participants(study: Study, found: Results) -> Table:
             *((person.background or {}).get(question) for question in questions),
         ]
         for person in people.with_tallies(study)
-        .select_related("consent")
         .order_by("number")
+        .values_list(
+            *("number", "cohort", "route", "consent__version", "consented", "exit", "paid"),
+            *("seconds", "checks", "checks_passed", "left_out", "trusted", "skipped", "background"),
+            named=True,
+        )
         .iterator()
     )
     return Table(with_own(columns, questions, "A background question."), rows)
@@ -134,15 +162,15 @@ def identities(study: Study) -> Iterator[bytes]:
 
 def prolific_bonuses(study: Study) -> Iterator[bytes]:
     """Prolific's bulk format. People who are left out, or who withdrew, are paid like anyone."""
-    for payee in pay.payees(study):
-        amount = pay.amount(study, payee.paid_answers)
-        if payee.route == Study.Platform.PROLIFIC and amount:
-            yield f"{payee.platform_id},{amount}\n".encode()
+    theirs = (each for each in pay.payees(study) if each.route == Study.Platform.PROLIFIC)
+    for batch in batches(theirs):
+        amounts = ((each.platform_id, pay.amount(study, each.paid_answers)) for each in batch)
+        yield "".join(f"{who},{amount}\n" for who, amount in amounts if amount).encode()
 
 
 def _time(moment: datetime) -> str:
     return moment.isoformat(timespec="seconds")
 
 
-def _shown(wording: Plain) -> str:
-    return "\n".join("".join(parts) for parts in wording["lines"])
+def _shown(wording: str) -> str:
+    return "\n".join("".join(parts) for parts in json.loads(wording)["lines"])

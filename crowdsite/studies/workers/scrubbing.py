@@ -15,7 +15,7 @@ from crowdsite.files.durable import sync_folder
 from crowdsite.server import disk
 from crowdsite.simulator import Progress
 from crowdsite.studies.models import Job, Study
-from crowdsite.studies.workers import jobs
+from crowdsite.studies.workers import export_files, jobs
 
 SCRUB = "scrub"
 USUAL_AT_MOST = timedelta(minutes=1)
@@ -36,6 +36,7 @@ def state() -> str:
 
 def order(folder: str = "") -> Job:
     """A row, so that the sweep finishes the work if this process does not."""
+    export_files.withdraw_all()
     return Job.objects.create(name=SCRUB, arguments={"folder": folder})
 
 
@@ -46,6 +47,7 @@ def scrub(job: Job, progress: Progress) -> Plain:
         raise jobs.NotYet
     orders = dict(_unfinished().values_list("pk", "arguments"))
     try:
+        export_files.remove_all()
         for folder in filter(None, (each["folder"] for each in orders.values())):
             with suppress(FileNotFoundError):
                 shutil.rmtree(Study(key=folder).uploads)

@@ -15,8 +15,9 @@ from crowdsite.files.text import read_bytes
 from crowdsite.studies.design import lifecycle, studyfile
 from crowdsite.studies.log.ledger import rebuild_after
 from crowdsite.studies.management.base import SiteCommand
+from crowdsite.studies.management.progress import progress_bar
 from crowdsite.studies.models import Link, Study
-from crowdsite.studies.results import bundling
+from crowdsite.studies.results import bundling, exporting
 from crowdsite.studies.results.recomputing import recompute
 
 
@@ -68,8 +69,8 @@ class Command(SiteCommand):
 
     def do_export(self, slug: str, out: Path, **_: Any) -> None:
         study = find(slug)
-        with written_whole(out) as file:
-            file.writelines(bundling.stream(study, bundling.BUNDLE))
+        with written_whole(out) as file, progress_bar("Exporting") as progress:
+            exporting.write(study, bundling.BUNDLE, file, progress)
         self.stdout.write(f"Wrote {out}")
 
 

@@ -1,20 +1,24 @@
 """Results going out: as exports, or by a shared link."""
 
-import mimetypes
+from http import HTTPStatus
 from itertools import groupby
+from typing import IO
 
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from crowdsite.studies import kinds
 from crowdsite.studies.accounts.access import require
 from crowdsite.studies.models import Link, Role, Study
-from crowdsite.studies.results import bundling, report
+from crowdsite.studies.results import bundling, exporting, report
+from crowdsite.studies.results.exporting import Order
 from crowdsite.studies.views.rendering import absolute
-from crowdsite.studies.views.researcher.permissions import name_of, study_view
+from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
+
+MEDIA_TYPES = {"ris": "application/x-research-info-systems", "csv": "text/csv"}
+"""Others are guessed from the name."""
 
 
 @study_view()
@@ -25,21 +29,58 @@ def exports(request: HttpRequest, study: Study) -> HttpResponse:
         for _, group in groupby(allowed, key=lambda each: each.label)
     ]
     context = {"study": study, "groups": groups, "shared": kinds.of(study).pages.SHARED}
+    ordered = exporting.ordered_by(study, user_of(request))
+    context["ordered"] = [(job, exporting.moment_of(job)) for job in ordered]
     if study.is_owned and (link := study.links.filter(purpose=Link.Purpose.RESULTS).first()):
         context.update(link=link, address=absolute(request, link.get_absolute_url()))
     return render(request, "studies/exports.html", context)
 
 
 @study_view()
-def download(request: HttpRequest, study: Study, name: str) -> StreamingHttpResponse:
-    file = next((each for each in bundling.downloads(study) if each.name == name), None)
-    if file is None:
+@require_safe
+def download(request: HttpRequest, study: Study, name: str) -> HttpResponseBase:
+    return deliver(request, study, Order(name))
+
+
+def deliver(request: HttpRequest, study: Study, order: Order) -> HttpResponseBase:
+    """The file, or the way to the page on which it is being made."""
+    if (file := order.download(study)) is None:
         raise Http404
     require(study, file.role)
-    return StreamingHttpResponse(
-        bundling.stream(study, file),
-        content_type=mimetypes.guess_type(name)[0] or "application/octet-stream",
-        headers={"Content-Disposition": content_disposition_header(True, f"{study.slug}-{name}")},
+    if exporting.is_small(study, file):
+        return _attachment(study, file.name, exporting.at_once(study, file))
+    job = exporting.start(study, user_of(request), order, file)
+    return redirect("export-progress", study.slug, job.pk)
+
+
+@study_view()
+@require_safe
+def export_progress(request: HttpRequest, study: Study, job_id: int) -> HttpResponse:
+    job = exporting.ordered_by(study, user_of(request)).filter(pk=job_id).first()
+    context = {"study": study, "job": job, "moment": job and exporting.moment_of(job)}
+    # So that a script does not take this page for the file.
+    status = HTTPStatus.ACCEPTED if job and not job.is_over else HTTPStatus.OK
+    return render(request, "studies/export_progress.html", context, status=status)
+
+
+@study_view()
+@require_safe
+def export_file(request: HttpRequest, study: Study, job_id: int) -> HttpResponseBase:
+    job = exporting.ordered_by(study, user_of(request)).filter(pk=job_id).first()
+    if job and (file := exporting.opened(job)):
+        return _attachment(study, job.arguments["file"], file)
+    if job and not job.is_over:
+        return redirect("export-progress", study.slug, job_id)
+    context = {"study": study, "job": job}
+    return render(request, "studies/export_progress.html", context, status=HTTPStatus.NOT_FOUND)
+
+
+def _attachment(study: Study, name: str, file: IO[bytes]) -> FileResponse:
+    return FileResponse(
+        file,
+        as_attachment=True,
+        filename=f"{study.slug}-{name}",
+        content_type=MEDIA_TYPES.get(name.rpartition(".")[2]),
     )
 
 
