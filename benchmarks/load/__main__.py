@@ -7,15 +7,15 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
-from benchmarks.load import measures, otree, speed, world
+from benchmarks.load import features, measures, otree, speed, world
 from benchmarks.load.measures import Row, Study
 from benchmarks.load.processes import Services, services
 from benchmarks.load.sites import Site
 
-PARTS = ("speed", "redis", "scale", "crowd", "changes", "fairness", "exports", "review")
+PARTS = ("speed", "redis", "scale", "crowd", "changes", "fairness", "exports", "features")
 MODES = ("embedded", "server")
 SMALL = 0.1
 """The quiet study's size, as a share of the usual."""
@@ -51,14 +51,8 @@ class Run:
     def site(self, running: Services | None, times: int) -> Iterator[dict[str, Study]]:
         backup, links = self.backup(times)
         with Site(running) as site:
-            self.command(site, times, "restore", backup)
+            site.run("restore", backup)
             yield {slug: Study(site, slug, link) for slug, link in links.items()}
-
-    def command(self, site: Site, times: int, name: str, file: Path) -> None:
-        seconds, megabytes = site.call(f"{STUDIES}.command", name, str(file))
-        figures = {"Time": f"{seconds:.0f} s", "Memory": f"{megabytes:.0f} MB"}
-        size = {"File": f"{file.stat().st_size / 2**20:.0f} MB"}
-        self.note("Backups", {**label(site, times), "Command": name, **figures, **size})
 
     def speed(self, sites: list[Services | None], parts: list[str]) -> None:
         """On sites of their own, since the studies grow."""
@@ -86,12 +80,18 @@ class Run:
                 for row in speed.by_size(studies):
                     self.note("Scale", {"Site": studies[sizes[0]].site.mode, **row})
 
-    def review(self, running: Services | None, times: int) -> None:
-        with Site(running) as site:
-            site.run("upgrade")
-            site.call(f"{STUDIES}.fill_review", times, "review")
-            site.start().wait_for_scores()
-            self.note("A review", {**label(site, times), **measures.screening(site, "review")})
+    def features(self, sites: list[Services | None], sizes: list[int]) -> None:
+        costs: defaultdict[features.Feature, dict[tuple[str, int], features.Cost]]
+        costs = defaultdict(dict)
+        for times, running in product(sizes, sites):
+            with self.site(running, times) as studies:
+                site = studies["small"].site
+                site.call(f"{STUDIES}.fill_review", times, "review")
+                alone = features.without_site(site, times) if running is sites[0] else ()
+                for feature, cost in chain(features.on_site(site), alone):
+                    costs[feature][site.mode, times] = cost
+                    print(site.mode, times, *feature, *cost, file=sys.stderr, flush=True)
+        self.tables["Every feature"] = list(features.table(costs))
 
     def measure(self, studies: dict[str, Study], times: int, parts: list[str]) -> None:
         site, both = studies["small"].site, [studies[kind] for kind in world.USUAL]
@@ -101,7 +101,6 @@ class Run:
         for study in both:
             named = {**label(site, times), "Study": study.slug}
             if "crowd" in parts:
-                self.note("Dashboards", {**named, **measures.pages(study)})
                 study.expire_leases()
                 self.note("A crowd arrives", {**named, **measures.arrival(study)})
                 study.expire_leases()
@@ -119,7 +118,6 @@ class Run:
                     "Exports",
                     {**label(site, times), "Study": study.slug, **measures.exports(study)},
                 )
-            self.command(site, times, "backup", site.folder / "backup.zip")
         peaks = {name: f"{each.peak_megabytes():.0f} MB" for name, each in site.processes.items()}
         self.note("Memory", {**label(site, times), **peaks})
 
@@ -153,10 +151,9 @@ def main() -> None:
         if "scale" in options.parts:
             for each in sites:
                 run.scale(each, options.sizes)
-        if "review" in options.parts:
-            for times, each in product(options.sizes, sites):
-                run.review(each, times)
-        if set(options.parts) - {"speed", "redis", "scale", "review"}:
+        if "features" in options.parts:
+            run.features(sites, options.sizes)
+        if set(options.parts) - {"speed", "redis", "scale", "features"}:
             for times, each in product(options.sizes, sites):
                 with run.site(each, times) as studies:
                     run.measure(studies, times, options.parts)

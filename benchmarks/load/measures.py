@@ -1,7 +1,6 @@
 """The measurements. Each gives one row of a table."""
 
 import random
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +15,7 @@ import numpy as np
 from benchmarks.load import world
 from benchmarks.load.crowd import Crowd
 from benchmarks.load.processes import Process, wait_for
-from benchmarks.load.researcher import Researcher, load, signed_in
+from benchmarks.load.researcher import Researcher, fetch, signed_in
 from benchmarks.load.sites import Site
 
 Row: TypeAlias = dict[str, str]
@@ -31,17 +30,6 @@ UNDOS, SKIPS = 0.1, 0.05
 """The shares of answers that an ordinary crowd undoes, and of questions that it skips."""
 BUSY_PEOPLE, BUSY_PAUSE, BUSY_SECONDS = 50, 1, 20
 TEAM_VOTES, TEAM_PAUSE = 100, 0.25
-REVIEW_PAGES = {
-    "Findings": "",
-    "Conflicts": "conflicts/",
-    "Records": "papers/",
-    "Search": "papers/?q=w12+w345",
-    "PRISMA": "prisma/",
-}
-DASHBOARDS = {
-    "mining": ["", "pictures/", "participants/", "design/terms/", "new-terms/"],
-    "filtering": ["", "pictures/", "participants/", "design/items/", "review/"],
-}
 OLDEST_UNSEEN = """
     SELECT CASE WHEN computed_epoch < epoch THEN behind_since ELSE at END
     FROM studies_study s JOIN studies_ledger l ON l.study_id = s.id
@@ -183,23 +171,7 @@ def beside(quiet: Study, busy: Study | None, seconds: float) -> Row:
     }
 
 
-def pages(study: Study) -> Row:
-    """The median of three loads of each page, with nobody answering."""
-    with signed_in(study.site) as client:
-        took = {
-            page or "findings": np.median(
-                [load(client, f"/studies/{study.slug}/{page}") for _ in range(3)]
-            )
-            for page in DASHBOARDS[study.slug]
-        }
-    slowest = max(took, key=took.__getitem__)
-    return {
-        "Findings": _ms(took["findings"]),
-        "Slowest page": f"{_ms(took[slowest])} ({slowest.strip('/').rpartition('/')[2]})",
-    }
-
-
-def screening(site: Site, slug: str) -> Row:
+def votes(site: Site, slug: str) -> list[float]:
     """A team takes turns. Each time is from sending a vote to having the next record."""
     root, rng, times = f"/studies/{slug}/", random.Random(1), []
     with ExitStack() as stack:
@@ -213,31 +185,23 @@ def screening(site: Site, slug: str) -> Row:
             shown[who] = team[who].request(f"{root}vote/", form)
             times.append(time.monotonic() - began)
             assert "id" in shown[who].hidden(), "No record came."
-        pages = {name: _ms(load(team[0], root + path)) for name, path in REVIEW_PAGES.items()}
-    return {"Next record": _ms(np.median(times)), "p95": _ms(np.quantile(times, 0.95)), **pages}
+    return times
 
 
 def exports(study: Study) -> Row:
-    """Download every file that the export page offers, while ten people answer once a second."""
-    took = {}
-    with (
-        signed_in(study.site) as client,
-        study.crowd(pause=1).start(10, within=1) as crowd,
-        # Often, since the process that works out an export's results lives only for seconds.
-        _sampling(study.site.processes["web"].peak_megabytes, 2 * SAMPLE_SECONDS) as memory,
-    ):
-        client.connection.timeout = None
-        page = client.request(f"/studies/{study.slug}/export/").text
-        for path in dict.fromkeys(re.findall(r'href="([^"]*/export/[^"]+)"', page)):
-            client.connection.close()
-            took[path.rpartition("/")[2]] = load(client, path)
-    slowest = max(took, key=took.__getitem__)
-    study.site.wait_for_scores()
+    """The longest files, and a backup, while ten people answer once a second."""
+    site, root = study.site, f"/studies/{study.slug}/export/"
+    with signed_in(site) as client, study.crowd(pause=1).start(10, within=1) as crowd:
+        took = {name: _s(fetch(client, root + name)) for name in ("bundle.zip", "answers.xlsx")}
+        backup = site.call("benchmarks.load.studies.command", "backup", str(site.folder / "b.zip"))
+        time.sleep(1)  # SQLite catches up with its log only now.
+    site.wait_for_scores()
+    waits = [each for _, each in crowd.times]
     return {
-        "Bundle": _s(took["bundle.zip"]),
-        "Slowest export": f"{_s(took[slowest])} ({slowest})",
-        "Web and its children": f"{max(memory):.0f} MB",
-        "p95 of answers meanwhile": _ms(np.percentile([each for _, each in crowd.times], 95)),
+        **took,
+        "backup": _s(backup[0]),
+        "Answers: p95": _ms(np.percentile(waits, 95)),
+        "Longest": _ms(max(waits)),
         "Errors": _errors(crowd),
     }
 

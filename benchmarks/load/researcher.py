@@ -5,12 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from html import unescape
+from http import HTTPStatus
 
 from benchmarks.load import world
 from benchmarks.load.crowd import HIDDEN, Client
 from benchmarks.load.sites import Site
 
 FORM = re.compile(r'<form method="post" action="([^"]*)"(.*?)</form>', re.DOTALL)
+POLL_SECONDS = 0.1
 
 
 @contextmanager
@@ -27,6 +29,25 @@ def load(client: Client, path: str) -> float:
     status = client.request(path).status
     assert (status, client.path) == (200, path), f"{path} gave {status} at {client.path}"
     return time.monotonic() - began
+
+
+def fetch(client: Client, path: str) -> float:
+    """The seconds until a file has arrived, at once or by way of its job's page."""
+    began = time.monotonic()
+    reply = client.request(path)
+    if client.path != path:
+        while reply.status == HTTPStatus.ACCEPTED:
+            time.sleep(POLL_SECONDS)
+            reply = client.request(client.path)
+        reply = client.request(f"{client.path}file")
+    assert "attachment" in reply.headers.get("Content-Disposition", ""), f"{path} gave no file."
+    return time.monotonic() - began
+
+
+def downloads(client: Client, slug: str) -> dict[str, str]:
+    """The addresses on a study's export page, by the file's name."""
+    page = client.request(f"/studies/{slug}/export/").text
+    return {name: path for path, name in re.findall(r'href="([^"]*/export/([^"/]+))"', page)}
 
 
 class Researcher:

@@ -1,10 +1,10 @@
 """Studies of a given size, with simulated answers. `Site.call` runs these beside a site."""
 
-import io
 import os
 import random
 import statistics
 import time
+from pathlib import Path
 from unittest import mock
 
 from django.contrib.auth.models import User
@@ -30,7 +30,7 @@ from filtering.asking import reviewing
 from filtering.engine.strategies import filterer
 from filtering.engine.team.tally import Choice, Stage
 from filtering.engine.votes import Pair
-from filtering.models import items_of
+from filtering.models import ItemTerms, items_of
 from filtering.simulation import demo as filtering_demo
 from mining import inputs as mining_log
 from mining.engine.rules import Rule, RuleAnswer
@@ -122,7 +122,8 @@ def _fill_mining(study: Study, answers: int) -> None:
 def command(*arguments: str) -> tuple[float, float]:
     """Its seconds, and the megabytes of this process."""
     began = time.perf_counter()
-    call_command(*arguments, stdout=io.StringIO())
+    with Path(os.devnull).open("w") as nowhere:
+        call_command(*arguments, stdout=nowhere, stderr=nowhere)
     return time.perf_counter() - began, peak_megabytes(os.getpid())
 
 
@@ -153,3 +154,18 @@ def probe(slug: str) -> Costs:
     return Costs(
         statistics.mode(counts), statistics.median(times), statistics.median(recomputes), rebuild
     )
+
+
+@mock.patch.object(dispatch, "send", _no_task)
+def read_texts(slug: str) -> tuple[float, float]:
+    """As `command`: from items whose words have not been read to the text model's first order."""
+    study = Study.objects.get(slug=slug)
+    texts = kinds.of(study).texts
+    assert texts
+    with rebuild_after(study):
+        ItemTerms.objects.filter(item__study=study).delete()
+    began = time.perf_counter()
+    while not texts.prepare(study):
+        jobs.run(study.jobs.latest("pk").pk)
+    recomputing.recompute(study)
+    return time.perf_counter() - began, peak_megabytes(os.getpid())

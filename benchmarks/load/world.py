@@ -72,8 +72,12 @@ def report(terms: Sequence[int], rng: random.Random) -> tuple[int, int]:
     return often, rng.randint(3, 4) if is_habit else rng.choice([0, 0, 0, 1])
 
 
+def is_true(pair: Pair) -> bool:
+    return uniform(0, "truth", *pair) < PASS_RATE
+
+
 def vote(person: int, pair: Pair, rng: random.Random) -> Vote:
-    says_yes = (uniform(0, "truth", *pair) < PASS_RATE) == (rng.random() < RIGHT_VOTES)
+    says_yes = is_true(pair) == (rng.random() < RIGHT_VOTES)
     return Vote(person, pair, rng.randint(1, 3) * (1 if says_yes else -1))
 
 
