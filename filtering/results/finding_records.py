@@ -1,11 +1,15 @@
 """Finding a review's records, and marking the team's words in them."""
 
+import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
@@ -18,6 +22,8 @@ from filtering.models import Judgement, Setup, items_of
 from filtering.results import ballots
 
 ANY_VOTE = "any"
+TEXT_FIELDS = ("title", "text", "own_id", "link")
+JSON_FIELDS = ("reference", "fields", "columns", "ris")
 WORD = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]"
 """A letter of a script that has spaces between its words."""
 
@@ -63,27 +69,33 @@ class Records:
     def _having(self, search: str, remarks: Sequence[ballots.Remark]) -> Iterator[int]:
         """Every word, or phrase in quotation marks, is in some field, note or tag."""
         wanted = [a or b for a, b in re.findall(r'"([^"]+)"|([^\s"]+)', folded(search))]
-        said = ballots.by_record(remarks)
-        fields = (
-            "number",
-            "title",
-            "text",
-            "own_id",
-            "link",
-            "reference",
-            "fields",
-            "columns",
-            "ris",
-        )
-        for number, *values in items_of(self._study).values_list(*fields).iterator():
-            values += [
-                (each.note, each.tags, each.reason, each.study_name)
-                for each in said.get(number, ())
-            ]
-            # An imported row repeats the title and the abstract.
-            text = folded(" ".join(dict.fromkeys(_texts(values))))
-            if all(each in text for each in wanted):
+        said, words = ballots.by_record(remarks), " ".join(wanted).split()
+        stored = (Cast(name, TextField()) for name in JSON_FIELDS)
+        rows = items_of(self._study).values_list("number", *TEXT_FIELDS, *stored)
+        for number, *cells in rows.iterator():
+            texts, encoded = cells[: len(TEXT_FIELDS)], cells[len(TEXT_FIELDS) :]
+            for each in said.get(number, ()):
+                texts += [each.note, *each.tags, each.reason, each.study_name]
+            shown = _loosely_folded(" ".join(texts))
+            if words == wanted and all(word in shown for word in words):
                 yield number
+                continue
+            # Most records lack one of the words, which shows without taking their JSON apart.
+            others = f"[{','.join(filter(None, encoded))}]"
+            rest = _loosely_folded(_unescaped(others) if "\\" in others else others)
+            if all(word in shown or word in rest for word in words):
+                text = folded(" ".join(_texts([texts, json.loads(others)])))
+                if all(each in text for each in wanted):
+                    yield number
+
+
+def _unescaped(encoded: str) -> str:
+    return " ".join(_texts(json.loads(encoded)))
+
+
+def _loosely_folded(text: str) -> str:
+    """As `folded`, but for the spaces, which take most of its time."""
+    return unicodedata.normalize("NFC", text).replace("\u200b", "").casefold()
 
 
 def _texts(value: Any) -> Iterator[str]:
