@@ -10,22 +10,26 @@ from crowdsite.studies.accounts import access
 from crowdsite.studies.design import importing
 from crowdsite.studies.models import Link, Study
 from crowdsite.studies.operations import demos
-from crowdsite.studies.results import forecasts
+from crowdsite.studies.results import exporting, forecasts
 from crowdsite.studies.results.recomputing import stored_results
-from crowdsite.studies.workers import jobs
+from crowdsite.studies.workers import export_files, jobs
 from filtering.engine.simulation import rehearsal
 from mining.analysis import keys, table
 from mining.models import Term
 from mining.results import confirming
-from unittest import mock
-from crowdsite.studies.results import exporting
-from crowdsite.studies.workers import export_files, jobs
-from tests.site import at_once
 from tests.browser import READING_MS, BrowserTest, press
 from tests.filtering.reviewing import Reviewer, paper, shouted
 from tests.filtering.test_review import review_study, team_of
 from tests.needs import need_package
-from tests.site import Researcher, Visitor, filtering_study, link_of, make_study, mining_study
+from tests.site import (
+    Researcher,
+    Visitor,
+    at_once,
+    filtering_study,
+    link_of,
+    make_study,
+    mining_study,
+)
 from tests.studies.test_access import FOR_REVIEWS, OUTSIDE_STUDIES, routes
 
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
@@ -145,15 +149,12 @@ class Accessibility(BrowserTest):
         ):
             self.assertEqual(page.goto(researcher.url("download", "bundle.zip")).status, 202)
         self.check(page)
-        with page.expect_download(timeout=8000) as download:
+        with page.expect_download() as download:
             at_once(jobs.revive)
-            at_once(lambda: print(list(jobs.Job.objects.values()))) #SHOT
         self.assertEqual(download.value.suggested_filename, "a-study-bundle.zip")
         self.expect(page.get_by_role("link", name="Download it")).to_be_visible()
         self.check(page)
-        page.screenshot(path="/tmp/f/s1.png"); page.set_viewport_size({"width":1200,"height":600}); page.screenshot(path="/tmp/f/s2.png") #SHOT
         self.check(page, researcher.url("exports"))
-        page.screenshot(path="/tmp/f/s3.png") #SHOT
 
     def walk(self, study, samples, **options):
         """Check each page of a study that has answers, and return the owner's browser."""

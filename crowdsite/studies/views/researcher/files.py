@@ -57,7 +57,8 @@ def deliver(request: HttpRequest, study: Study, order: Order) -> HttpResponseBas
 @require_safe
 def export_progress(request: HttpRequest, study: Study, job_id: int) -> HttpResponse:
     job = exporting.ordered_by(study, user_of(request)).filter(pk=job_id).first()
-    context = {"study": study, "job": job, "moment": job and exporting.moment_of(job)}
+    moment, has_waited = job and exporting.moment_of(job), "HX-Request" in request.headers
+    context = {"study": study, "job": job, "moment": moment, "has_waited": has_waited}
     # So that a script does not take this page for the file.
     status = HTTPStatus.ACCEPTED if job and not job.is_over else HTTPStatus.OK
     return render(request, "studies/export_progress.html", context, status=status)
