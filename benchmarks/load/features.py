@@ -6,7 +6,7 @@ import random
 import re
 import statistics
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
@@ -19,7 +19,7 @@ from benchmarks.load import measures, world
 from benchmarks.load.crowd import Client
 from benchmarks.load.measures import Row
 from benchmarks.load.processes import peak_megabytes
-from benchmarks.load.researcher import downloads, fetch, load, signed_in
+from benchmarks.load.researcher import downloads, fetch, signed_in
 from benchmarks.load.sites import Site
 from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
@@ -34,8 +34,8 @@ SEARCHES = {
     "filtering": ["?q=item+12", "design/items/?q=item+12"],
     "review": ["papers/?q=w12+w345", "design/items/?q=item+12"],
 }
-NO_PAGES = re.compile(r"export/.|try/|records/|format=|download|\.(pdf|png)")
-"""Files are timed apart, figures as SVG, and a test run is a participant's page."""
+NO_PAGES = re.compile(r"export/.|try/|records/|format=|download|&|\.(pdf|png)")
+"""Files are timed apart, figures as SVG, a test run is a participant's, and one filter is enough."""
 QUICK = 0.25
 """Seconds. Pages that never take this long share a row."""
 SIMULATED = world.Size(1000, 500)
@@ -82,26 +82,28 @@ def on_site(site: Site) -> Costs:
 
 
 def pages(site: Site, kind: str) -> Costs:
-    """One of each sort of page and figure that links lead to. A page counts its second load."""
+    """The first load of one of each sort of page and figure that links lead to."""
     root = f"/studies/{kind}/"
     waiting, seen = ["", *SEARCHES[kind]], set()
+
+    def visit(client: Client, page: str) -> float:
+        began = time.monotonic()
+        reply = client.request(root + page)
+        seconds = time.monotonic() - began
+        assert reply.status == 200, f"{root}{page} gave {reply.status}"
+        for link in map(unescape, re.findall(r'(?:href|src)="([^"#]+)', reply.text)):
+            if link.startswith(("?", root)):
+                here = page.partition("?")[0] if link.startswith("?") else ""
+                waiting.append(here + link.removeprefix(root))
+        return seconds
+
     with _owner(site, kind) as client:
         for page in waiting:
-            sort = re.sub(r"=[^&]*", "=", re.sub(r"\d+(-\w+)*", "N", page))
-            if sort in seen or NO_PAGES.search(page):
-                continue
-            seen.add(sort)
-            if ".svg" not in page:  # A figure's second load would come from the cache.
-                text = client.request(root + page).text
-                for link in map(unescape, re.findall(r'(?:href|src)="([^"#]+)', text)):
-                    if link.startswith(("?", root)):
-                        here = page.partition("?")[0] if link.startswith("?") else ""
-                        waiting.append(here + link.removeprefix(root))
-                page = client.path.removeprefix(root)
-            yield (
-                Feature(kind, f"`/{sort}`", "page"),
-                _watched(site, partial(load, client, root + page)),
-            )
+            sort = re.sub(r"\?(v=.*)?$|=.*", "", re.sub(r"\d+(-\w+)*", "N", page))
+            if sort not in seen and not NO_PAGES.search(page):
+                seen.add(sort)
+                cost = _watched(site, partial(visit, client, page))
+                yield Feature(kind, f"`/{sort}`", "page"), cost
 
 
 def files(site: Site, kind: str) -> Costs:
@@ -173,16 +175,24 @@ def _command(site: Site, *arguments: object) -> Cost:
 
 
 def _watched(site: Site, measure: Callable[[], float]) -> Cost:
-    """The memory is the peak of the site's process that grew most meanwhile, or else the web's."""
-    pids = [pid for process in site.processes.values() for pid in process.ids()]
-    for pid in pids:
+    """The memory is the peak of that one of the site's processes which did most of the work."""
+    before = _work_done(site)
+    for pid in before:
         with suppress(OSError):
             Path(f"/proc/{pid}/clear_refs").write_text("5")  # Its peak starts again from here.
-    before = {pid: peak_megabytes(pid) for pid in pids}
     seconds = measure()
-    pids = [pid for process in site.processes.values() for pid in process.ids()]
-    peaks = {pid: peak_megabytes(pid) for pid in pids}
-    return Cost(seconds, peaks[max(peaks, key=lambda pid: peaks[pid] - before.get(pid, 0))])
+    worked = {pid: done - before.get(pid, 0) for pid, done in _work_done(site).items()}
+    return Cost(seconds, peak_megabytes(max(worked, key=worked.__getitem__)))
+
+
+def _work_done(site: Site) -> Counter[int]:
+    """Each process's nanoseconds on a core."""
+    found = Counter[int]()
+    for pid in (pid for process in site.processes.values() for pid in process.ids()):
+        with suppress(OSError):
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                found[pid] += int((thread / "schedstat").read_text().split()[0])
+    return found
 
 
 def _votes(items: int, people: int) -> Iterator[dict[str, Any]]:
