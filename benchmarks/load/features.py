@@ -35,7 +35,7 @@ SEARCHES = {
     "review": ["papers/?q=w12+w345", "design/items/?q=item+12"],
 }
 NO_PAGES = re.compile(r"export/.|try/|records/|format=|download|&|\.(pdf|png)")
-"""Files are timed apart, figures as SVG, a test run is a participant's, and one filter is enough."""
+"""Files are timed apart, figures as SVG, a test run is a participant's, and one filter will do."""
 QUICK = 0.25
 """Seconds. Pages that never take this long share a row."""
 SIMULATED = world.Size(1000, 500)

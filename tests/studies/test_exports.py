@@ -2,10 +2,17 @@
 
 import io
 import json
+import os
+import tempfile
+import tomllib
 import zipfile
+from contextlib import redirect_stderr
+from pathlib import Path
 from unittest import mock
 
+from django.core.management import call_command
 from python_calamine import CalamineWorkbook
+from rich.console import Console
 
 from crowdsite.files.writers import ESCAPE_NOTE
 from crowdsite.studies.design import studyfile
@@ -43,6 +50,24 @@ class Exports(SiteTest):
             for row in rows
         }
         self.assertEqual(cells, {("007", title, -3) for title in AWKWARD})
+
+    def test_the_study_file_keeps_any_character(self):
+        text = "".join(map(chr, range(1, 300))) + '\\u007f """\n[[items]]\u2028😀'
+        self.study.all_items.update(text=text, fields=[["a b", text]])
+        items = tomllib.loads(self.researcher.download("study.toml").decode())["items"]
+        self.assertEqual([each["title"] for each in items], AWKWARD)
+        self.assertEqual((items[-1]["text"], items[-1]["fields"]), (text, {"a b": text}))
+
+    def test_commands_show_progress_on_a_terminal_and_nowhere_else(self):
+        out = Path(self.enterContext(tempfile.TemporaryDirectory())) / "bundle.zip"
+        for is_terminal in (True, False):
+            with (
+                mock.patch.object(Console, "is_terminal", is_terminal),
+                mock.patch.dict(os.environ, TERM="xterm"),
+                redirect_stderr(io.StringIO()) as shown,
+            ):
+                call_command("study", "export", self.study.slug, out, stdout=io.StringIO())
+            self.assertRegex(shown.getvalue(), r"Exporting.*100%" if is_terminal else r"\A\Z")
 
     def test_the_bundle_explains_every_column_and_names_its_versions(self):
         for study in (self.study, mining_study()):
