@@ -8,6 +8,7 @@ decide how many database connections the process needs, and how much memory.
 import asyncio
 import sys
 from collections.abc import Iterable
+from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from functools import partial
 from tempfile import SpooledTemporaryFile
@@ -20,11 +21,12 @@ from aiohttp import HttpVersion11, web
 from django.conf import settings
 from django.db import connection
 
+from crowdsite.server.rounds import Rounds
 from crowdsite.server.turns import Turns
 
 PARTICIPANTS = ("/take/", "/join/")
 AT_ONCE = 4
-"""Participants' requests that are served side by side, and as many of the others."""
+"""Researchers' requests that are served side by side, and on PostgreSQL as many participants'."""
 BLOCK = 2**18
 """A longer request or reply waits in a temporary file, and moves in pieces of this size."""
 STALLED_SECONDS = 120
@@ -44,8 +46,11 @@ class Gateway:
 
     def __init__(self, site: WSGIApplication) -> None:
         self._site = site
-        # SQLite has one writer at a time, and one thread serves more answers than several.
-        self._participants = Turns(1 if connection.vendor == "sqlite" else AT_ONCE, "participants")
+        self._participants: Rounds[Reply] | Turns
+        if connection.vendor == "sqlite":
+            self._participants = Rounds(has_failed=lambda reply: reply.status >= 500)
+        else:
+            self._participants = Turns(AT_ONCE, "participants")
         self._static = Turns(1, "static")
         self._others = Turns(AT_ONCE, "researchers")
 
@@ -54,6 +59,7 @@ class Gateway:
             length = await _receive(request, body)
             environ = _environ(request, body, length)
             path, call = environ["PATH_INFO"], partial(_call, self._site, environ)
+            served: Future[Reply] | asyncio.Future[Reply]
             if path.startswith(PARTICIPANTS) and length <= BLOCK:
                 # Studies take turns. Side by side, one study's requests would only queue for its
                 # lock, and slow down the holder.
@@ -80,7 +86,6 @@ async def _receive(request: web.BaseRequest, body: IO[bytes]) -> int:
         request.writer.output_size = 0  # The reply itself has not begun.
     while (size := max(announced, body.tell())) <= largest:
         if request.content.at_eof():
-            body.seek(0)
             return size
         try:
             async with asyncio.timeout(STALLED_SECONDS):
@@ -121,8 +126,10 @@ def _environ(request: web.BaseRequest, body: IO[bytes], length: int) -> WSGIEnvi
 
 
 def _call(site: WSGIApplication, environ: WSGIEnvironment) -> Reply:
+    """It may be called again for the same request."""
+    environ["wsgi.input"].seek(0)
     started: list[Any] = []
-    pieces: Any = site(environ, lambda *given: started.extend(given))  # type: ignore[arg-type]
+    pieces: Any = site(environ.copy(), lambda *given: started.extend(given))  # type: ignore[arg-type]
     file = pieces.filelike if isinstance(pieces, FileWrapper) else _spooled(pieces)
     with ExitStack() as stack:
         stack.callback(file.close)

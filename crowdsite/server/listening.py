@@ -57,12 +57,15 @@ async def _accept(listener: socket.socket, server: web.Server, room: int) -> Non
     """asyncio's own server would accept until no file was left for the database."""
     loop = asyncio.get_running_loop()
     listener.setblocking(False)
+    joining: set[asyncio.Task[object]] = set()
     while True:
-        while len(server.connections) >= room:
+        while len(server.connections) + len(joining) >= room:
             await asyncio.sleep(LOOK_SECONDS)
         try:
             accepted, _ = await loop.sock_accept(listener)
-            await loop.connect_accepted_socket(server, accepted)
+            # Not awaited, or a busy site would take in only one newcomer between rounds.
+            joining.add(task := loop.create_task(loop.connect_accepted_socket(server, accepted)))
+            task.add_done_callback(joining.discard)
         except ConnectionError:
             pass  # The client has left already.
         except OSError as error:

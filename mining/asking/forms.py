@@ -38,16 +38,18 @@ class ClosedReply(Reply):
         self._insert(answer, self.lease.question, volunteered=False)
 
     def _insert(self, answer: Answer, key: str, *, volunteered: bool) -> None:
-        sql.run(
-            """INSERT INTO mining_report (answer_id, rule, volunteered, frequency_option, frequency,
-            confidence_option, confidence) VALUES (%s, %s, %s, %s, %s, %s, %s)""",
-            *(answer.pk, key, volunteered, *self.frequency, *(self.confidence or ("", None))),
-        )
         terms = set(keys.ids(key))
-        sql.run(
-            "INSERT INTO mining_report_terms (report_id, term_id) VALUES "
-            + ", ".join(["(%s, %s)"] * len(terms)),
-            *(each for term in terms for each in (answer.pk, term)),
+        sql.together(
+            (
+                """INSERT INTO mining_report (answer_id, rule, volunteered, frequency_option,
+                frequency, confidence_option, confidence) VALUES (%s, %s, %s, %s, %s, %s, %s)""",
+                (answer.pk, key, volunteered, *self.frequency, *(self.confidence or ("", None))),
+            ),
+            (
+                "INSERT INTO mining_report_terms (report_id, term_id) VALUES "
+                + ", ".join(["(%s, %s)"] * len(terms)),
+                [each for term in terms for each in (answer.pk, term)],
+            ),
         )
 
 

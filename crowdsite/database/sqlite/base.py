@@ -16,6 +16,11 @@ class DatabaseWrapper(NotesRefusals, base.DatabaseWrapper):
         wal.prepare(connection)
         return connection
 
+    def close_if_unusable_or_obsolete(self) -> None:
+        """Django asks around each request, and several may share a transaction."""
+        if not self.in_atomic_block:
+            super().close_if_unusable_or_obsolete()
+
     def run_often(self, sql: str, values: Sequence[Any]) -> list[Any]:
         """Run a statement that will come again, and give any rows."""
         wrapper = self.cursor()

@@ -9,6 +9,7 @@ from crowdsite.engine.sitting import FAILURES_TO_STOP
 from crowdsite.studies.answers import asking, queries, sittings
 from crowdsite.studies.kinds.asking import Reply
 from crowdsite.studies.language.wording import Words
+from crowdsite.studies.log import sql
 from crowdsite.studies.log.ledger import close_or_reopen, locked, wake
 from crowdsite.studies.models import Answer, Browser, Lease, Ledger, Participant
 from crowdsite.studies.participants import attendance, people
@@ -27,37 +28,39 @@ def record_answer(browser: Browser, reply: Reply, words: Words, *, ask_next: boo
     """
     participant, lease = browser.participant, reply.lease
     with locked(participant.study) as ledger:
-        queries.refresh_progress(participant)
+        if not queries.refresh_progress(participant, lease):
+            raise Ended
         if feedback := reply.feedback(words):
             lease.wording = {**lease.wording, "feedback": feedback}
         lease.sent = {} if participant.is_test else dict(reply.sent)
-        _end_lease(browser, lease, Lease.Outcome.ANSWERED)
+        ending = _ending(browser, lease, Lease.Outcome.ANSWERED)
+        participant.answered += lease.purpose != Lease.Purpose.PRACTICE
 
         correct = reply.is_correct()
-        if not participant.is_test:
-            reply.store(append(ledger, lease, correct))
+        if participant.is_test:
+            queries.save_progress(participant, ending)
+        else:
+            reply.store(append(ledger, lease, correct, ending))
 
-        participant.answered += lease.purpose != Lease.Purpose.PRACTICE
         if lease.purpose == Lease.Purpose.ATTENTION:
             _mark_check(participant, passed=bool(correct))
+            queries.save_progress(participant)
         sittings.note_return(participant)
         has_failed = participant.exit == Participant.Exit.FAILED
         if participant.is_out or participant.has_answered_all or has_failed:
             sittings.end(participant)
             return None
-        queries.save_progress(participant)
         return _next_at_hand(participant, ledger, words) if ask_next else None
 
 
-def _end_lease(browser: Browser, lease: Lease, outcome: Lease.Outcome) -> None:
-    participant = browser.participant
-    lease.outcome, lease.turn, lease.browser_id = outcome, participant.turns + 1, browser.pk
-    if not queries.end_lease(lease):
-        raise Ended
-    participant.turns += 1
+def _ending(browser: Browser, lease: Lease, outcome: Lease.Outcome) -> sql.Statement:
+    browser.participant.turns += 1
+    lease.outcome, lease.turn, lease.browser_id = outcome, browser.participant.turns, browser.pk
+    return queries.ending(lease)
 
 
-def append(ledger: Ledger, lease: Lease, correct: bool | None) -> Answer:
+def append(ledger: Ledger, lease: Lease, correct: bool | None, *also: sql.Statement) -> Answer:
+    """It saves the participant's progress too."""
     study, participant, now = lease.study, lease.participant, timezone.now()
     ledger.last_seq += 1
     ledger.spent += lease.holds_place
@@ -74,7 +77,7 @@ def append(ledger: Ledger, lease: Lease, correct: bool | None) -> Answer:
         seconds=round((now - lease.issued).total_seconds(), 1),
         correct=correct,
     )
-    queries.append_answer(ledger, answer)
+    queries.append_answer(ledger, answer, participant, *also)
     wake(study)
     if study.budget is not None and ledger.spent >= study.budget:
         close_or_reopen(study, ledger)
@@ -107,10 +110,11 @@ def skip(browser: Browser, lease: Lease) -> None:
     """It does nothing to a check, or once the sitting's skips are used. It may raise `Ended`."""
     participant = browser.participant
     with locked(participant.study):
-        queries.refresh_progress(participant)
+        is_open = queries.refresh_progress(participant, lease)
         if lease.purpose != Lease.Purpose.ATTENTION and participant.may_skip:
+            if not is_open:
+                raise Ended
             lease.sent = {}
-            _end_lease(browser, lease, Lease.Outcome.SKIPPED)
             participant.skips += 1
-            queries.save_progress(participant)
+            queries.save_progress(participant, _ending(browser, lease, Lease.Outcome.SKIPPED))
             attendance.note_change(participant)

@@ -21,46 +21,67 @@ def find_lease(participant: Participant, token: str) -> Lease | None:
     return next(iter(_leases(participant, "token = %s", token)), None) if is_token else None
 
 
-def refresh_progress(participant: Participant) -> None:
-    """Call it once the ledger is locked."""
+def refresh_progress(participant: Participant, lease: Lease | None = None) -> bool:
+    """Call it once the ledger is locked. Says whether the lease is still open."""
     progress = sql.columns(Participant, Participant.PROGRESS)
-    rows = sql.run(f"SELECT {progress.sql} FROM studies_participant WHERE id = %s", participant.pk)
+    rows = sql.run(
+        f"""SELECT {progress.sql}, (SELECT outcome FROM studies_lease WHERE id = %s)
+        FROM studies_participant WHERE id = %s""",
+        *(lease.pk if lease else 0, participant.pk),
+    )
     if not rows:
         raise Participant.DoesNotExist
-    vars(participant).update(zip(Participant.PROGRESS, progress.read(rows[0]), strict=True))
+    *values, outcome = progress.read(rows[0])
+    vars(participant).update(zip(Participant.PROGRESS, values, strict=True))
+    return bool(outcome == "")
 
 
-def end_lease(lease: Lease) -> bool:
-    """Says whether it was still open."""
-    return bool(
-        sql.run(
-            """UPDATE studies_lease
-            SET outcome = %s, turn = %s, browser_id = %s, wording = %s, sent = %s
-            WHERE id = %s AND outcome = '' RETURNING id""",
-            *(lease.outcome, lease.turn, lease.browser_id, lease.wording, lease.sent, lease.pk),
-        )
+def end_lease(lease: Lease) -> None:
+    sql.together(ending(lease))
+
+
+def ending(lease: Lease) -> sql.Statement:
+    return (
+        """UPDATE studies_lease SET outcome = %s, turn = %s, browser_id = %s, wording = %s,
+        sent = %s WHERE outcome = '' AND id = %s""",
+        (lease.outcome, lease.turn, lease.browser_id, lease.wording, lease.sent, lease.pk),
     )
 
 
-def append_answer(ledger: Ledger, answer: Answer) -> None:
-    sql.run(
-        "UPDATE studies_ledger SET head = %s, spent = %s, behind_since = %s WHERE study_id = %s",
-        *(ledger.last_seq, ledger.spent, ledger.behind_since, ledger.pk),
-    )
-    ((answer.pk,),) = sql.run(
-        """INSERT INTO studies_answer
-        (study_id, seq, lease_id, participant_id, purpose, at, seconds, correct, undone)
-        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE) RETURNING id""",
-        *(answer.study_id, answer.seq, answer.lease_id, answer.participant_id),
-        *(answer.purpose, answer.at, answer.seconds, answer.correct),
+def append_answer(
+    ledger: Ledger, answer: Answer, participant: Participant, *also: sql.Statement
+) -> None:
+    """With the ledger's counts, and the participant's progress."""
+    ((answer.pk,),) = sql.together(
+        *also,
+        _progress(participant),
+        (
+            "UPDATE studies_ledger SET head = %s, spent = %s, behind_since = %s "
+            "WHERE study_id = %s",
+            (ledger.last_seq, ledger.spent, ledger.behind_since, ledger.pk),
+        ),
+        (
+            """INSERT INTO studies_answer
+            (study_id, seq, lease_id, participant_id, purpose, at, seconds, correct, undone)
+            VALUES (%s, %s, %s, %s, %s, %s, %s, %s, FALSE) RETURNING id""",
+            (
+                *(answer.study_id, answer.seq, answer.lease_id, answer.participant_id),
+                *(answer.purpose, answer.at, answer.seconds, answer.correct),
+            ),
+        ),
     )
 
 
-def save_progress(participant: Participant) -> None:
-    values = (getattr(participant, name) for name in Participant.PROGRESS)
-    sql.run(
-        f"UPDATE studies_participant SET {_SET_PROGRESS} WHERE id = %s", *values, participant.pk
-    )
+def save_progress(participant: Participant, *also: sql.Statement) -> None:
+    sql.together(*also, _progress(participant))
+
+
+def _progress(participant: Participant) -> sql.Statement:
+    values = [getattr(participant, name) for name in Participant.PROGRESS]
+    return f"UPDATE studies_participant SET {_SET_PROGRESS} WHERE id = %s", [
+        *values,
+        participant.pk,
+    ]
 
 
 class Taken(NamedTuple):

@@ -1,19 +1,16 @@
 """Changing a study safely while people answer it."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.conf import settings
-from django.db import OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from crowdsite.server.writers import writing as writing
 from crowdsite.studies.log import sql
 from crowdsite.studies.models import Change, Ledger, Study
 from crowdsite.studies.workers import dispatch
-
-_sqlite_writer = threading.RLock()
 
 
 @contextmanager
@@ -24,20 +21,6 @@ def locked(study: Study) -> Iterator[Ledger]:
         if (ledger := sql.first(Ledger, f"study_id = %s {lock}", study.pk)) is None:
             raise Ledger.DoesNotExist
         yield ledger
-
-
-@contextmanager
-def writing() -> Iterator[None]:
-    """A transaction. SQLite's writers sleep and try again, so those of one process queue here."""
-    queues = connection.vendor == "sqlite" and not connection.in_atomic_block
-    if queues and not _sqlite_writer.acquire(timeout=settings.LOCK_SECONDS):
-        raise OperationalError("The database is locked.")
-    try:
-        with transaction.atomic():
-            yield
-    finally:
-        if queues:
-            _sqlite_writer.release()
 
 
 @contextmanager

@@ -8,11 +8,13 @@ import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from django.db import connections, models
 
 M = TypeVar("M", bound=models.Model)
+Statement: TypeAlias = tuple[str, Sequence[object]]
+"""With its values."""
 
 
 def run(sql: str, *values: object) -> list[tuple[Any, ...]]:
@@ -23,6 +25,20 @@ def run(sql: str, *values: object) -> list[tuple[Any, ...]]:
     given = [adapt[type(each)](each) if type(each) in adapt else each for each in values]
     rows: list[tuple[Any, ...]] = connection.run_often(sql, given)
     return rows
+
+
+def together(*writes: Statement) -> list[tuple[Any, ...]]:
+    """Run writes, and give the last one's rows. No two of them may touch the same row.
+
+    PostgreSQL gets them as one statement, which saves trips while a study is locked.
+    """
+    *others, (last, last_values) = writes
+    if others and connections["default"].vendor == "postgresql":
+        parts = ", ".join(f"write{n} AS ({sql})" for n, (sql, _) in enumerate(others))
+        return run(f"WITH {parts} {last}", *(each for _, values in writes for each in values))
+    for sql, values in others:
+        run(sql, *values)
+    return run(last, *last_values)
 
 
 class Columns:

@@ -15,7 +15,7 @@ from crowdsite.studies.models import Ledger, Study
 from crowdsite.studies.results import counting
 
 SPARE_OFFERS = 2000
-"""How many offers are stored beyond those that the busiest participant may have had."""
+"""How many offers are stored beyond those that a person may have had, or that others hold."""
 
 _number = attrgetter("number")
 
@@ -82,10 +82,10 @@ class Follower:
             self._outcome = None
         self._entries, self.seen = log, ledger
 
-    def outcome(self, busiest: int) -> Outcome:
+    def outcome(self, unavailable: int) -> Outcome:
         """It is worked out again only if something that bears on it has changed."""
         if self._outcome is None:
-            offers = list(islice(self.analysis.offers(), SPARE_OFFERS + busiest))
+            offers = list(islice(self.analysis.offers(), SPARE_OFFERS + unavailable))
             weights, results = self.analysis.study_weights(), self.analysis.results()
             self._outcome = Outcome(offers, weights, results, results.pack())
         return self._outcome

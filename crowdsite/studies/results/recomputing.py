@@ -24,6 +24,8 @@ from crowdsite.studies.results import forecasts
 from crowdsite.studies.results.following import Follower, Outcome, entries, recipe
 from crowdsite.studies.workers import dispatch, long_logs
 
+OFFERS_A_LEASE = 2
+"""A question in somebody's hands can block others about the same item."""
 CACHED_STUDIES = 8
 CACHED_ANSWERS = 750_000
 """In all of a process's cached analyses together. That many take about 300 MB."""
@@ -110,7 +112,8 @@ def recompute(study: Study) -> None:
         cached = Follower()
     cached.follow(study, seen)
     busiest = study.participants.aggregate(turns=Max("turns"))["turns"] or 0
-    _store(study, seen, began, cached.outcome(busiest))
+    crowd = study.leases.filter(outcome="", expires__gt=began).count()
+    _store(study, seen, began, cached.outcome(busiest + OFFERS_A_LEASE * crowd))
     with _folds_lock:
         _folds[study.key] = cached
 
