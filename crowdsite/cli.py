@@ -1,5 +1,6 @@
 """The `crowdsite` command, which `manage.py` also runs."""
 
+import gc
 import os
 import sys
 import tempfile
@@ -15,6 +16,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 
 def main() -> None:
     interpreter.limit_threads()
+    gc.set_threshold(interpreter.NEW_OBJECTS)  # The imports make many objects, and no garbage.
     if sys.argv[1:2] == ["replay"]:  # With no settings, so that it needs no data folder.
         load_command_class("crowdsite.studies", "replay").run_from_argv(sys.argv)
         return

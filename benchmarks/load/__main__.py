@@ -14,8 +14,9 @@ from benchmarks.load import features, measures, otree, speed, world
 from benchmarks.load.measures import Row, Study
 from benchmarks.load.processes import Services, services
 from benchmarks.load.sites import Site
+from crowdsite.simulator import whole_number
 
-PARTS = ("speed", "redis", "scale", "crowd", "changes", "fairness", "exports", "features")
+PARTS = ("start", "speed", "redis", "scale", "crowd", "changes", "fairness", "exports", "features")
 MODES = ("embedded", "server")
 SMALL = 0.1
 """The quiet study's size, as a share of the usual."""
@@ -23,8 +24,8 @@ STUDIES = "benchmarks.load.studies"
 
 
 class Run:
-    def __init__(self, folder: Path, seconds: float) -> None:
-        self.folder, self.seconds = folder, seconds
+    def __init__(self, folder: Path, seconds: float, crowds: list[int]) -> None:
+        self.folder, self.seconds, self.crowds = folder, seconds, crowds
         self.tables: defaultdict[str, list[Row]] = defaultdict(list)
 
     def note(self, table: str, row: Row) -> None:
@@ -101,8 +102,9 @@ class Run:
         for study in both:
             named = {**label(site, times), "Study": study.slug}
             if "crowd" in parts:
-                study.expire_leases()
-                self.note("A crowd arrives", {**named, **measures.arrival(study)})
+                for people in self.crowds:
+                    study.expire_leases()
+                    self.note("A crowd arrives", {**named, **measures.arrival(study, people)})
                 study.expire_leases()
             if "changes" in parts:
                 for row in measures.keeping_up(study):
@@ -138,14 +140,19 @@ def main() -> None:
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     parser.add_argument("--sizes", nargs="+", type=int, choices=(1, 10), default=(1, 10))
     parser.add_argument("--seconds", type=int, choices=range(5, 121), default=10, metavar="5..120")
+    parser.add_argument(
+        "--people", nargs="+", type=whole_number(1, 5000), default=[2000], help="in a crowd"
+    )
     parser.add_argument("--keep", type=Path, help="a folder in which to keep oTree and the studies")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         folder.mkdir(parents=True, exist_ok=True)
-        run = Run(folder.resolve(), options.seconds)
+        run = Run(folder.resolve(), options.seconds, options.people)
         running = stack.enter_context(services()) if "server" in options.modes else None
         sites = [running if mode == "server" else None for mode in options.modes]
+        if "start" in options.parts:
+            run.note("Starting", speed.starting())
         if {"speed", "redis"} & set(options.parts):
             run.speed(sites, options.parts)
         if "scale" in options.parts:
@@ -153,7 +160,7 @@ def main() -> None:
                 run.scale(each, options.sizes)
         if "features" in options.parts:
             run.features(sites, options.sizes)
-        if set(options.parts) - {"speed", "redis", "scale", "features"}:
+        if set(options.parts) - {"start", "speed", "redis", "scale", "features"}:
             for times, each in product(options.sizes, sites):
                 with run.site(each, times) as studies:
                     run.measure(studies, times, options.parts)

@@ -21,9 +21,9 @@ from benchmarks.load.sites import Site
 Row: TypeAlias = dict[str, str]
 
 CLIENTS = 50
-WARM_UP = 5
-PEOPLE, ARRIVAL_SECONDS, PAUSE = 500, 60, 10
-FULL_SECONDS = 40
+WARM_UP = 2
+ARRIVAL_SECONDS, PAUSE = 60, 10
+FULL_SECONDS = 20
 SAMPLE_SECONDS = 0.1
 DASHBOARD_SECONDS = 3
 UNDOS, SKIPS = 0.1, 0.05
@@ -102,13 +102,13 @@ def flat_out(study: Study, seconds: float) -> Rate:
     return found._replace(lag=max(lags), errors=len(crowd.errors))
 
 
-def arrival(study: Study) -> Row:
+def arrival(study: Study, people: int) -> Row:
     """An ordinary crowd, with a researcher at work throughout."""
     with (
         signed_in(study.site) as client,
         study.lags() as lags,
         _sampling(Researcher(client, study.slug).work, DASHBOARD_SECONDS) as loads,
-        study.ordinary_crowd(PAUSE).start(PEOPLE, within=ARRIVAL_SECONDS) as crowd,
+        study.ordinary_crowd(PAUSE).start(people, within=ARRIVAL_SECONDS) as crowd,
     ):
         time.sleep(ARRIVAL_SECONDS)
         all_there = time.monotonic()
@@ -116,6 +116,7 @@ def arrival(study: Study) -> Row:
     study.site.wait_for_scores()
     took = [seconds for _, seconds in crowd.times]
     return {
+        "People": f"{people:,}",
         "Answers": f"{len(took):,}",
         "Errors": _errors(crowd),
         "Told to wait": str(len(crowd.waits)),

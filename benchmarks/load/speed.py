@@ -1,8 +1,10 @@
 """Comparisons of speed. Contestants take turns in rounds, since a machine's speed drifts."""
 
+import re
 import signal
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -11,13 +13,16 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from benchmarks.load import measures, otree
+from benchmarks.load import measures, otree, world
+from benchmarks.load.crowd import HIDDEN, Client
 from benchmarks.load.measures import CLIENTS, Rate, Row, Study
 from benchmarks.load.processes import Services
+from benchmarks.load.sites import Site
 
 T = TypeVar("T")
 
 ROUNDS = 3
+STATIC = re.compile(r'(?:src|href)="(/static/[^"]+)"')
 Name: TypeAlias = tuple[str, str]
 """A site and a study."""
 PAGES, LIVE_PAGE = ("oTree, pages", "one field"), ("oTree, live page", "one field")
@@ -89,6 +94,38 @@ def by_size(sizes: Mapping[int, Study]) -> Iterator[Row]:
         }
 
 
+def starting() -> Row:
+    """The time from running `serve` to its first reply, and what a participant loads first."""
+    first, later = [], []
+    for _ in range(ROUNDS):
+        with Site() as site:
+            first.append(_start(site))
+            site.stop()
+            link = site.add_study(world.design("filtering", 0.01))
+            later.append(_start(site))
+            with Client(site.port) as client:
+                page = client.request(link).text
+                welcome, question = page, client.request(link, dict(HIDDEN.findall(page))).text
+                files = sum(_sent_bytes(client, path) for path in set(STATIC.findall(page)))
+    return {
+        "First start, s": _spread(first, ".2f"),
+        "Later start, s": _spread(later, ".2f"),
+        "Welcome page": f"{(files + len(welcome.encode())) / 1000:.1f} KB",
+        "First question, with nothing cached": f"{(files + len(question.encode())) / 1000:.1f} KB",
+    }
+
+
+def _start(site: Site) -> float:
+    began = time.monotonic()
+    site.start()
+    return time.monotonic() - began
+
+
+def _sent_bytes(client: Client, path: str) -> int:
+    client.connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
+    return len(client.connection.getresponse().read())
+
+
 def _otree(programs: Path, seconds: float, *, live: bool) -> Rate:
     with (
         tempfile.TemporaryDirectory() as project,
@@ -112,7 +149,7 @@ def _row(name: Name, rates: Sequence[Rate]) -> Row:
         "Site": name[0],
         "Study": name[1],
         "Answers/s": _spread([each.per_second for each in rates], ".0f"),
-        "CPU an answer": f"{1000 * np.median([each.cpu for each in rates]):.0f} ms",
+        "CPU an answer": f"{1000 * np.median([each.cpu for each in rates]):.1f} ms",
         "Longest lag": f"{max(each.lag for each in rates):.1f} s",
         "Errors": str(sum(each.errors for each in rates)),
     }

@@ -33,7 +33,7 @@ class SharedCommits(TransactionTestCase):
         """Each result, with what was stored when it was given."""
 
         async def main():
-            served = rounds.Rounds(has_failed="failed".__eq__)
+            served = rounds.Rounds(has_failed=lambda result: result == "failed")
 
             async def one(call, queue):
                 (result,) = await asyncio.gather(served.submit(call, queue), return_exceptions=True)

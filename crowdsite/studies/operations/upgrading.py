@@ -3,9 +3,11 @@
 import logging
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
@@ -40,6 +42,8 @@ def upgrade() -> None:
         backups.write(copies[-1])
     try:
         if pending:
+            if not connection.introspection.table_names():
+                create_tables(connection)
             call_command("migrate", verbosity=0, interactive=False)
         if copies or damaged:
             _check(copies)
@@ -63,6 +67,17 @@ def upgrade() -> None:
         )
     for copy in copies + damaged:
         copy.unlink()
+
+
+def create_tables(database: BaseDatabaseWrapper) -> None:
+    """In an empty database, straight from the models: all migrations in turn take seconds."""
+    executor = MigrationExecutor(database)
+    with database.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        editor.create_model(executor.recorder.Migration)
+        for app, name in executor.loader.graph.nodes:
+            executor.recorder.record_applied(app, name)
 
 
 def _check(copies: list[Path]) -> None:
