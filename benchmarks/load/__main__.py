@@ -14,6 +14,7 @@ from benchmarks.load import features, measures, otree, speed, world
 from benchmarks.load.measures import Row, Study
 from benchmarks.load.processes import Services, services
 from benchmarks.load.sites import Site
+from crowdsite.server import open_files
 from crowdsite.simulator import whole_number
 
 PARTS = ("start", "speed", "redis", "scale", "crowd", "changes", "fairness", "exports", "features")
@@ -145,6 +146,7 @@ def main() -> None:
     )
     parser.add_argument("--keep", type=Path, help="a folder in which to keep oTree and the studies")
     options = parser.parse_args()
+    open_files.make_room(max(options.people))
     with ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         folder.mkdir(parents=True, exist_ok=True)

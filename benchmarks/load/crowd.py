@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from html import unescape
 from http.client import HTTPConnection, HTTPException, HTTPMessage
+from ipaddress import ip_address
 from typing import NamedTuple, Self
 from urllib.parse import urlencode, urlsplit
 
@@ -123,7 +124,7 @@ class Crowd:
         """They arrive at random within so many seconds. Whoever finishes is replaced."""
         for number in range(people):
             rng = random.Random(number)
-            thread = threading.Thread(target=self._come, args=(rng, rng.random() * within))
+            thread = threading.Thread(target=self._come, args=(rng, rng.random() * within, number))
             thread.start()
             self._threads.append(thread)
         return self
@@ -133,10 +134,13 @@ class Crowd:
         for thread in self._threads:
             thread.join()
 
-    def _come(self, rng: random.Random, delay: float) -> None:
+    def _come(self, rng: random.Random, delay: float, number: int) -> None:
+        # As in a real crowd, people have addresses of their own. All of these are loopback.
+        source = str(ip_address(HOST) + number), 0
         self._stop.wait(delay)
         while not self._stop.is_set():
-            with Client(self.port) as client:
+            connection = HTTPConnection(HOST, self.port, TIMEOUT, source)
+            with Client(self.port, connection) as client:
                 try:
                     self._sit(client, rng)
                 except InterruptedError:
