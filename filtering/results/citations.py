@@ -10,7 +10,7 @@ from crowdsite.analysis import Cell, Results
 from crowdsite.files.references.citation import Reference
 from crowdsite.files.references.writing import Record, csv_of, ris_of
 from crowdsite.studies.models import Study
-from crowdsite.studies.results.recomputing import current_results
+from crowdsite.studies.results.exports import results_for
 from filtering.analysis.fold import NAMES, STATES
 from filtering.design.papers import Papers
 from filtering.engine.team.screening import STANDINGS
@@ -94,7 +94,7 @@ def _teams_verdict(results: Results) -> Callable[[Item], tuple[str, str]]:
 
 def with_decision(study: Study, records: QuerySet[Item], wanted: str, form: str) -> Iterator[bytes]:
     """Those of the records that have this decision. An empty one takes them all."""
-    columns = usual_columns(study, current_results(study))
+    columns = usual_columns(study, results_for(study))
     every = records.defer("columns").iterator()
     yield from export(
         study, (i for i in every if wanted in ("", columns["decision"](i))), columns, form

@@ -10,8 +10,7 @@ from crowdsite.files.writers import csv_chunks
 from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.models import Answer, Role, Study
 from crowdsite.studies.results import counting
-from crowdsite.studies.results.exports import answer_rows, with_own
-from crowdsite.studies.results.recomputing import current_results
+from crowdsite.studies.results.exports import answer_rows, exported, results_for, with_own
 from filtering.analysis import fold
 from filtering.analysis.merges import Merges
 from filtering.engine.findings import State
@@ -135,7 +134,7 @@ def confirmation(study: Study) -> Table | None:
     columns = AUDIT | AUDIT_OF_UNREAD if any(each.unread for each in ended) else AUDIT
 
     def rows() -> Iterator[list[Cell]]:
-        audit = fold.audit_of(ended, current_results(study).columns)
+        audit = fold.audit_of(ended, results_for(study).columns)
         yield from ([row.get(name) for name in columns] for row in fold.audit_rows(audit))
 
     return Table(columns, rows())
@@ -159,11 +158,11 @@ def records(
 
 
 def crowd_kit(study: Study) -> Iterator[bytes]:
-    counts = counting.Counting(current_results(study))
+    counts = counting.Counting(results_for(study))
     own = decisions(study)
     head = Merges(own.duplicates, own.removed).head
     names = ("vote__item__number", "vote__criterion__number", "participant__number", "vote__value")
-    votes = counting.logged(study).values_list("seq", *names)
+    votes = exported(study, counting.logged(study)).values_list("seq", *names)
     worker = "simulated-{}" if study.simulated else "{}"
     rows = (
         (f"{head(item)}:{criterion}", worker.format(person), int(value > 0))

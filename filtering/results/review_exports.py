@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from crowdsite.analysis import Cell, Results
 from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.models import Answer, Role, Study
-from crowdsite.studies.results.recomputing import current_results
+from crowdsite.studies.results.exports import results_for
 from filtering.analysis import review
 from filtering.engine.team.screening import Standing
 from filtering.models import items_of
@@ -44,7 +44,7 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
     )
 
     def rows() -> Iterator[list[Cell]]:
-        blind = set(current_results(study).columns["blind"].tolist())
+        blind = set(results_for(study).columns["blind"].tolist())
         for seq, *cells, tags, name in answers.values_list("seq", *names).iterator():
             row = [*cells, ", ".join(tags), name]
             yield row[: len(fields)] + [None] * len(SAID) if seq in blind else row
@@ -73,7 +73,7 @@ def papers(form: str, reader: int | None, standing: str, own_vote: str, search: 
     """What `Records.matching` finds for this reader."""
 
     def chunks(study: Study) -> Iterator[bytes]:
-        results = current_results(study)
+        results = results_for(study)
         numbers = set(Records(study, results, reader).matching(standing, own_vote, search))
         items = (each for each in items_of(study).iterator() if each.number in numbers)
         return citations.export(study, items, citations.usual_columns(study, results), form)

@@ -1,8 +1,11 @@
 """An export that is too long for a request is a job, whose file waits for the one who asked."""
 
 import errno
+import tempfile
+import time
 from datetime import timedelta
 from functools import partialmethod
+from pathlib import Path
 from unittest import mock
 
 from django.db.models import F, QuerySet
@@ -10,14 +13,25 @@ from django.utils import timezone
 from django.utils.dateformat import format as formatted
 
 from benchmarks.load.processes import wait_for
+from crowdsite.bundle import Bundle
 from crowdsite.files import writers
+from crowdsite.replay import differences
 from crowdsite.server import disk
 from crowdsite.studies import tasks
 from crowdsite.studies.models import Job, Role
 from crowdsite.studies.participants import erasure
-from crowdsite.studies.results import exporting, exports
+from crowdsite.studies.results import exporting, exports, recomputing
 from crowdsite.studies.workers import export_files, jobs
-from tests.site import Researcher, SiteTest, Visitor, at_once, filtering_study, rows_of
+from tests.files.workbooks import unzipped
+from tests.site import (
+    Researcher,
+    SiteTest,
+    Visitor,
+    at_once,
+    filtering_study,
+    mining_study,
+    rows_of,
+)
 
 GONE = "no longer here"
 
@@ -40,9 +54,9 @@ class LongExports(SiteTest):
         self.small = self.me.download("answers.csv")
         self.enterContext(mock.patch.object(exporting, "ROWS_AT_ONCE", 0))
 
-    def order(self, name="answers.csv"):
+    def order(self, name="answers.csv", who=None):
         """Gives the address of the job's page."""
-        return self.me.client.get(self.me.url("download", name))["Location"]
+        return (who or self.me).client.get(self.me.url("download", name))["Location"]
 
     def fetch(self, page, who=None):
         """The file, or else the text of the page that comes in its place."""
@@ -82,6 +96,41 @@ class LongExports(SiteTest):
         self.assertIn(GONE, self.fetch(earlier))
         tasks.sweep()
         self.assertEqual(len(stored()), 1)
+
+    def test_while_people_answer_it_ends_where_the_stored_results_do(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for study in (filtering_study(items=9, questions=4, attention_checks=1), mining_study()):
+            self.me = Researcher(study)
+            visitor = Visitor(study).answer()
+            with unsent():
+                visitor.answer()
+            stood = []
+
+            def scores_catch_up_and_more_arrives(_, study=study, visitor=visitor, stood=stood):
+                recomputing.recompute(study)
+                other = Researcher(study)
+                stood.append(unzipped(self.fetch(self.order("bundle.zip", other), other)))
+                with unsent():
+                    visitor.finish()
+
+            with (
+                mock.patch.object(exporting, "time", wraps=time) as clock,
+                mock.patch.object(recomputing, "rebuilt_results", side_effect=AssertionError),
+            ):
+                clock.sleep = scores_catch_up_and_more_arrives
+                content = self.fetch(self.order("bundle.zip"))
+            self.assertGreater(study.answers.count(), 2)
+            for name in ("answers.csv", "results.csv", "participants.csv"):
+                self.assertEqual(unzipped(content)[name], stood[0][name])
+            (folder / "bundle.zip").write_bytes(content)
+            self.assertEqual(differences(Bundle(folder / "bundle.zip")), [])
+
+    def test_it_has_every_answer_even_if_the_scores_never_come(self):
+        with unsent():
+            Visitor(self.study).answer()
+        with mock.patch.object(exporting, "PATIENCE", 0):
+            rows = rows_of(self.fetch(self.order("results.csv")))
+        self.assertEqual(sum(int(row["votes_1"]) for row in rows), self.study.answers.count())
 
     def test_a_selection_of_records_is_a_job_too(self):
         address = self.me.url("filtering:records-file") + "?format=csv&words=2"

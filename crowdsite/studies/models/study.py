@@ -108,6 +108,9 @@ class Study(models.Model):
     def is_owned(self) -> bool:
         return self.role >= Role.OWNER
 
+    exported_up_to: int | None = None
+    """Set by an export that ends at this place in the log, where the stored results stand."""
+
     @property
     def uploads(self) -> Path:
         """The folder that holds all of its files."""

@@ -12,11 +12,10 @@ from crowdsite.studies.kinds.results import Download, Table
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import exports, report
 from crowdsite.studies.results.exports import answer_rows, people_rows, result_rows
-from crowdsite.studies.results.recomputing import current_results
 
 
 def bundle(study: Study) -> Iterator[bytes]:
-    found, decisions = current_results(study), kinds.of(study).inputs.decisions(study)
+    found, decisions = exports.results_for(study), kinds.of(study).inputs.decisions(study)
     sheets = {
         "results.csv": exports.results(study, found),
         "answers.csv": exports.answers(study, found),

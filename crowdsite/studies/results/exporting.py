@@ -5,6 +5,7 @@ Either way it is whole before anyone reads it, so a slow reader holds nothing bu
 
 import tempfile
 import threading
+import time
 import traceback
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -27,7 +28,7 @@ from crowdsite.simulator import Progress
 from crowdsite.studies import kinds
 from crowdsite.studies.kinds.results import Download
 from crowdsite.studies.log.ledger import snapshot
-from crowdsite.studies.models import Job, Study
+from crowdsite.studies.models import Job, Lease, Ledger, Study
 from crowdsite.studies.models.study import new_token
 from crowdsite.studies.results import bundling
 from crowdsite.studies.workers import export_files, jobs
@@ -35,6 +36,8 @@ from crowdsite.studies.workers import export_files, jobs
 ROWS_AT_ONCE = 10_000
 """So many take a request about a second."""
 IN_MEMORY = 2**20
+PATIENCE, LOOK_SECONDS = 5, 0.1
+"""How many seconds an export waits for the scores, and how often it looks."""
 
 
 class Order(NamedTuple):
@@ -51,10 +54,12 @@ class Order(NamedTuple):
 def write(
     study: Study, download: Download, file: IO[bytes], progress: Progress = lambda done, total: None
 ) -> datetime:
-    """All of a file is from one moment, however many answers arrive meanwhile. Gives that."""
+    """All of a file is from one moment, however many answers arrive meanwhile.
+
+    Gives a time up to which it holds everything.
+    """
     moment = timezone.now()
-    with snapshot():
-        study = Study.objects.get(pk=study.pk)
+    with _with_results(study) as study:
         total = download.rows(study)
         try:
             for steps, chunk in enumerate(download.chunks(study)):
@@ -65,6 +70,36 @@ def write(
             traceback.clear_frames(error.__traceback__)
             raise
     return moment
+
+
+@contextmanager
+def _with_results(study: Study) -> Iterator[Study]:
+    """A snapshot. While people answer, the stored results never quite reach the end of the log.
+
+    Working a long one through takes longer than writing the file. So this waits a little until
+    they have all that was there at the start, and the export then ends where they do.
+    """
+    wanted = Ledger.objects.get(study=study).last_seq
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        with snapshot():
+            study = Study.objects.select_related("ledger").get(pk=study.pk)
+            ledger = study.ledger
+            is_slow = ledger.is_behind and wanted > ROWS_AT_ONCE
+            if is_slow and ledger.cursor >= wanted and _only_lacks_answers(study):
+                study.exported_up_to, is_slow = ledger.cursor, False
+            if not is_slow or time.monotonic() >= deadline:
+                yield study
+                return
+        time.sleep(LOOK_SECONDS)
+
+
+def _only_lacks_answers(study: Study) -> bool:
+    """A confirmation's figures are not stored, so they would have the later answers."""
+    ledger = study.ledger
+    confirming = study.answers.filter(seq__gt=ledger.cursor, purpose=Lease.Purpose.CONFIRM)
+    is_decided = not ledger.is_outdated and ledger.computed_attendance == ledger.attendance
+    return is_decided and not confirming.exists()
 
 
 def is_small(study: Study, download: Download) -> bool:

@@ -1,11 +1,13 @@
 """A study's data as tables. Rows are made as they are written, so few are held in memory."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
-from django.db.models import TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from crowdsite.analysis import Reason, Results
@@ -13,14 +15,25 @@ from crowdsite.files.writers import batches, csv_chunks
 from crowdsite.studies import kinds
 from crowdsite.studies.kinds.results import Table
 from crowdsite.studies.language.wording import words_of
-from crowdsite.studies.models import Study
+from crowdsite.studies.models import Answer, Lease, Study
 from crowdsite.studies.participants import background, pay, people
 from crowdsite.studies.results import counting
-from crowdsite.studies.results.recomputing import current_results
+from crowdsite.studies.results.recomputing import current_results, stored_results
 
 SIMULATED = "Whether a simulated respondent gave it, and not a person."
 WORDINGS = 10_000
 """So many are kept at hand, since many answers share one."""
+
+
+def results_for(study: Study) -> Results:
+    """Those that go with the `exported` answers."""
+    stored = None if study.exported_up_to is None else stored_results(study)
+    return stored or current_results(study)
+
+
+def exported(study: Study, answers: QuerySet[Answer]) -> QuerySet[Answer]:
+    last = study.exported_up_to
+    return answers if last is None else answers.filter(seq__lte=last)
 
 
 def answer_rows(study: Study) -> int:
@@ -46,7 +59,7 @@ def with_own(columns: Mapping[str, str], own: Iterable[str], meaning: str) -> di
 
 
 def results(study: Study, found: Results | None = None) -> Table:
-    return marked(study, kinds.of(study).exports.results(study, found or current_results(study)))
+    return marked(study, kinds.of(study).exports.results(study, found or results_for(study)))
 
 
 def confirmation(study: Study) -> Table | None:
@@ -63,8 +76,8 @@ def marked(study: Study, sheet: Table) -> Table:
 
 
 def answers(study: Study, found: Results | None = None) -> Table:
-    counts = counting.Counting(found or current_results(study))
-    stored = study.answers.order_by("seq")
+    counts = counting.Counting(found or results_for(study))
+    stored = exported(study, study.answers.order_by("seq"))
     own = kinds.of(study).exports.answers(study, stored)
     shared = stored.values_list(
         *("seq", "participant__number", "purpose", "undone", "correct", "seconds"),
@@ -127,16 +140,34 @@ def participants(study: Study, found: Results) -> Table:
             *(study.simulated, person.skipped),
             *((person.background or {}).get(question) for question in questions),
         ]
-        for person in people.with_tallies(study)
-        .order_by("number")
-        .values_list(
-            *("number", "cohort", "route", "consent__version", "consented", "exit", "paid"),
-            *("seconds", "checks", "checks_passed", "left_out", "trusted", "skipped", "background"),
-            named=True,
-        )
-        .iterator()
+        for person in _tallied(study)
     )
     return Table(with_own(columns, questions, "A background question."), rows)
+
+
+def _tallied(study: Study) -> Iterator[Any]:
+    """Each person as they stood before any answers that the export leaves for the next one."""
+    later = defaultdict(list)
+    if study.exported_up_to is not None:
+        rest = study.answers.filter(seq__gt=study.exported_up_to, undone=False)
+        for answer in rest.select_related("participant"):
+            later[answer.participant.number].append(answer)
+    tallies = people.with_tallies(study).order_by("number")
+    for person in tallies.values_list(
+        *("number", "cohort", "route", "consent__version", "consented", "exit", "paid"),
+        *("seconds", "checks", "checks_passed", "left_out", "trusted", "skipped", "background"),
+        named=True,
+    ).iterator():
+        for answer in later.get(person.number, ()):
+            is_check = answer.purpose == Lease.Purpose.ATTENTION
+            person = person._replace(
+                exit="",
+                paid=person.paid - 1,
+                seconds=max(person.seconds - answer.seconds, 0.0),
+                checks=person.checks - is_check,
+                checks_passed=person.checks_passed - (is_check and bool(answer.correct)),
+            )
+        yield person
 
 
 def wording(study: Study) -> Table:
