@@ -75,6 +75,7 @@ urlpatterns = [
     path("results/<token:token>/", files.shared_results, name="results"),
     path("", home.home, name="home"),
     path("new/", home.new, name="new"),
+    path("work/<number:job_id>/", home.work, name="work"),
     path("studies/<slug:slug>/", include(study_patterns)),
     *(path("", include(f"{name}.urls")) for name in kinds.with_participants()),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),

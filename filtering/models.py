@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.urls import reverse
 from django.utils.text import Truncator
 
@@ -123,7 +123,12 @@ class Search(models.Model):
         return self.name
 
     def facts(self) -> dict[str, object]:
-        return {"Search": self.name, "Records": self.records.filter(discarded=False).count()}
+        return {"Search": self.name, "Records": self.size()}
+
+    def size(self) -> int:
+        """Counted in the study's index, which spares reading every abstract."""
+        standing = Item.objects.filter(study=self.study_id, discarded=False)
+        return standing.aggregate(n=Count("number", filter=Q(search=self)))["n"]  # type: ignore[no-any-return]
 
 
 class Item(models.Model):

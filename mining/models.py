@@ -82,7 +82,7 @@ class Term(models.Model):
         return self.merged_into.root() if self.merged_into else self
 
     def listed_rules(self) -> list["ListedRule"]:
-        return [rule for rule in self.study.listed_rules.all() if self.pk in keys.ids(rule.key)]
+        return list(self.study.listed_rules.filter(key__contains=self.tag))
 
     def facts(self) -> dict[str, str]:
         status = f"counts as “{self.root()}”" if self.merged_into_id else self.status

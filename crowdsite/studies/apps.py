@@ -16,7 +16,9 @@ class StudiesConfig(AppConfig):
             "tasks",
             "participants.people",
             "workers.scrubbing",
+            "participants.erasure",
             "design.importing",
+            "design.making",
             "results.forecasts",
         ):
             import_module(f"crowdsite.studies.{module}")

@@ -1,10 +1,9 @@
 """A filtering study's criteria and items. See `kinds.design.Contents`."""
 
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet
 
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
@@ -13,50 +12,64 @@ from crowdsite.files.items import ItemContent
 from crowdsite.own_data import checked
 from crowdsite.phrasing import counted
 from crowdsite.studies.design.validation import as_table, at, entries, validated
+from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Answer, Link, Study
 from crowdsite.studies.participants import attendance
 from filtering.analysis.fold import FIXED_VOTES
-from filtering.design import criteria, duplicates, items, known, origins
+from filtering.design import copying, criteria, duplicates, items, known, origins
 from filtering.design.forms import CriterionForm, ListedKnownForm, SetupForm
 from filtering.engine.design import MAX_CRITERIA
 from filtering.inputs import settings, team_size
-from filtering.models import Item, Setup, Vote, criteria_of, items_of, known_in, numbered
+from filtering.models import Item, Search, Vote, criteria_of, items_of, known_in, numbered
 
 LISTS: Sequence[str] = ("criteria", "searches", "items", "known")
 MAX_KNOWN = 10_000
+ITEMS_A_BATCH = 100
 setup_form = SetupForm
 
 
-def read(study: Study, document: Plain) -> None:
+def read(study: Study, document: Plain, steps: Steps) -> None:
+    searches, merged_into = _read_heading(study, document), dict[int, int]()
+    listed = list(enumerate(entries(document, "items", lists.MAX_ITEMS), 1))
+
+    def add_items(some: Sequence[tuple[int, tuple[str, object]]]) -> None:
+        rows = []
+        for number, (place, entry) in some:
+            given = {"title": entry} if isinstance(entry, str) else entry
+            table = as_table(given, lists.ITEM_KEYS + origins.KEYS, place)
+            origin = checked(origins.Origin, table, place)
+            with at(place):
+                shown = ItemContent.of({key: table[key] for key in lists.ITEM_KEYS if key in table})
+                rows.append(items.build(study, number, shown))
+                origins.apply(rows[-1], origin, searches)
+            if origin.duplicate_of:
+                merged_into[number] = origin.duplicate_of
+        Item.objects.bulk_create(rows)
+
+    steps.run(listed, add_items, share=0.9, batch=ITEMS_A_BATCH)
+    origins.merge(study, merged_into, steps)
+    items.publish(study, len(listed))
+    answers = list(entries(document, "known", MAX_KNOWN))
+    steps.run(answers, lambda some: _read_known(study, *some[0]), share=0.1, batch=1)
+
+
+def _read_heading(study: Study, document: Plain) -> list[Search]:
     for place, entry in entries(document, "criteria", MAX_CRITERIA):
         table = {"text": entry} if isinstance(entry, str) else entry
         criterion = validated(CriterionForm, table, place).instance
         with at(place):
             criteria.append(study, criterion)
-    rows: list[Item] = []
-    searches, merged_into = origins.read_searches(study, document), {}
-    for place, entry in entries(document, "items", lists.MAX_ITEMS):
-        table = {"title": entry} if isinstance(entry, str) else entry
-        origin = checked(
-            origins.Origin, as_table(table, lists.ITEM_KEYS + origins.KEYS, place), place
-        )
-        with at(place):
-            content = ItemContent.of({key: table[key] for key in lists.ITEM_KEYS if key in table})
-            rows.append(items.build(study, len(rows) + 1, content))
-            origins.apply(rows[-1], origin, searches)
-        if origin.duplicate_of:
-            merged_into[len(rows)] = origin.duplicate_of
-    Item.objects.bulk_create(rows)
-    origins.merge(rows, merged_into)
-    items.publish(study, len(rows))
-    for place, entry in entries(document, "known", MAX_KNOWN):
-        values = validated(ListedKnownForm, entry, place).cleaned_data
-        item = study.all_items.filter(number=values.pop("item")).first()
-        criterion = criteria_of(study).filter(number=values.pop("criterion")).first()
-        with at(place):
-            if item is None or criterion is None:
-                raise BadInput("The file has no item or no criterion with that number.")
-            known.decide(item, criterion, values)
+    return origins.read_searches(study, document)
+
+
+def _read_known(study: Study, place: str, entry: object) -> None:
+    values = validated(ListedKnownForm, entry, place).cleaned_data
+    item = study.all_items.filter(number=values.pop("item")).first()
+    criterion = criteria_of(study).filter(number=values.pop("criterion")).first()
+    with at(place):
+        if item is None or criterion is None:
+            raise BadInput("The file has no item or no criterion with that number.")
+        known.decide(item, criterion, values)
 
 
 def write(study: Study) -> Iterator[tuple[str, Plain]]:
@@ -72,14 +85,13 @@ def write(study: Study) -> Iterator[tuple[str, Plain]]:
         yield "known", dict(zip(names, row, strict=True))
 
 
-def copy_extras(source: Study, clone: Study) -> None:
-    original = source.all_items.filter(number=OuterRef("number"))
-    extras = ("columns", "ris", "image", "image_description", "text_lender")
-    clone.all_items.update(**{name: Subquery(original.values(name)) for name in extras})
-    Setup.objects.filter(study=clone).update(columns=source.filtering.columns)
-    origins.copy_pairs(source, clone)
-    if (source.uploads / "images").is_dir():
-        shutil.copytree(source.uploads / "images", clone.uploads / "images")
+def copier(source: Study) -> Callable[[Study, Steps], None]:
+    heading = {
+        "criteria": list(criteria_of(source).values("text", "guidance", "wanted")),
+        "searches": list(origins.written_searches(source)),
+    }
+    original = copying.Original(source)
+    return lambda clone, steps: original.copy(clone, _read_heading(clone, heading), steps)
 
 
 def obstacles(study: Study) -> list[str]:
@@ -117,5 +129,5 @@ def forgetting(study: Study, answers: QuerySet[Answer]) -> AbstractContextManage
             item=OuterRef("item"), answer__seq__lt=OuterRef("answer__seq")
         )
         first = Vote.objects.filter(answer__in=answers).exclude(Exists(earlier))
-        study.all_items.filter(pk__in=first.values("item")).update(must_read=True)
+        Item.objects.filter(pk__in=first.values("item")).update(must_read=True)
     return nullcontext()

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from django.db.models import Q
-
 from crowdsite.files.errors import BadInput
 from crowdsite.studies.design.lifecycle import redrafting
+from crowdsite.studies.log import many
 from crowdsite.studies.log.ledger import changing_design, locked, log_change
-from crowdsite.studies.models import Lease, Study
+from crowdsite.studies.models import Job, Lease, Study
+from crowdsite.studies.workers import jobs
 from filtering.analysis import keys
-from filtering.design import items
-from filtering.design.papers import Papers, lend_texts, seen_numbers
-from filtering.models import MAX_REASON, DoubtfulPair, Item, Judgement, Setup, Vote, known_in
+from filtering.design import settling
+from filtering.design.papers import Papers, leases_on, lend_texts, loans_due, papers_with, seen_in
+from filtering.models import MAX_REASON, DoubtfulPair, Item, Judgement, Vote, known_in
 
 REMOVED_FROM_DRAFT = "Removed from the draft"
 
@@ -40,11 +40,12 @@ def doubts(study: Study, *, kept_apart: bool = False) -> list[Doubt]:
 
 def keep_apart(pair: DoubtfulPair, by: str, *, are_different: bool = True) -> None:
     with locked(study := pair.study):
-        papers = _papers(study)
+        papers = _papers(study, pair.first_id, pair.second_id)
         heads = {papers.head(pair.first_id), papers.head(pair.second_id)}
         if len(heads) == 1:
             raise BadInput("These two have been merged meanwhile. You can undo that under Merged.")
-        every = study.doubtful_pairs.values_list("pk", "first", "second")
+        near = DoubtfulPair.objects.filter(first__in=papers.rows)
+        every = near.values_list("pk", "first", "second")
         alike = [pk for pk, *records in every if set(map(papers.head, records)) == heads]
         changing = study.doubtful_pairs.filter(pk__in=alike).exclude(are_different=are_different)
         if changing.update(are_different=are_different):
@@ -56,7 +57,7 @@ def keep_apart(pair: DoubtfulPair, by: str, *, are_different: bool = True) -> No
 def merge(one: Item, other: Item, by: str) -> None:
     """The earlier one stays, unless the researchers have decided only the later one."""
     with changing_design(study := one.study):
-        papers = _papers(study)
+        papers = _papers(study, one.pk, other.pk)
         heads = {papers.head(one.pk), papers.head(other.pk)}
         if len(heads) == 1:
             return
@@ -64,7 +65,7 @@ def merge(one: Item, other: Item, by: str) -> None:
             raise BadInput("One of the two has been removed. Put it back first.")
         known = set(known_in(study).filter(item__in=heads).values_list("item", flat=True))
         head, duplicate = sorted(
-            study.all_items.filter(pk__in=heads),
+            Item.objects.filter(pk__in=heads),
             key=lambda item: (not item.override, item.pk not in known, item.number),
         )
         if duplicate.override not in ("", head.override):
@@ -72,7 +73,7 @@ def merge(one: Item, other: Item, by: str) -> None:
                 "You have kept one of the two and rejected the other. Settle that first."
             )
         study.all_items.filter(pk=duplicate.pk).update(duplicate_of=head)
-        _regroup(study, head.pk)
+        _regroup(study, head.pk, papers)
         log_change(study, by, f"Merged item {duplicate.number} into item {head.number}.")
 
 
@@ -82,26 +83,23 @@ def undo_merge(item: Item, by: str) -> None:
     It is read even if the study has stopped, since the researcher asked for that.
     """
     with changing_design(study := item.study):
+        papers = _papers(study, item.pk)
         merged = study.all_items.filter(pk=item.pk, discarded=False).exclude(duplicate_of=None)
         if merged.update(duplicate_of=None, must_read=not study.is_draft):
-            _regroup(study, item.pk)
+            _regroup(study, item.pk, papers)
             log_change(study, by, f"Undid the merge of item {item.number}.")
 
 
-def _regroup(study: Study, head: int) -> None:
+def _regroup(study: Study, head: int, before: Papers) -> None:
     """Whoever has had one record of a paper is not asked the same about another."""
-    papers = _papers(study)
-    asked = Q(pk__in=[])
-    for row in papers.rows.values():
-        if papers.head(row.pk) == head:
-            asked |= Q(question__startswith=f"{row.number}:")
-    leases = list(study.leases.filter(asked).exclude(purpose=Lease.Purpose.ATTENTION))
-    for lease in leases:
-        lease.merged_question = keys.encode(
-            papers.rows[head].number, *keys.decode(lease.question)[1:]
-        )
-    Lease.objects.bulk_update(leases, ["merged_question"])
-    lend_texts(study, seen_numbers(study))
+    papers = papers_with(study, before.rows)
+    leases = leases_on(study, {pk: row.number for pk, row in papers.rows.items()})
+    own = {row.number for pk, row in papers.rows.items() if papers.head(pk) == head}
+    asked = ((keys.decode(key), pk) for key, pk in leases.values_list("question", "pk"))
+    number = papers.rows[head].number
+    rekeyed = ((keys.encode(number, *key[1:]), pk) for key, pk in asked if key[0] in own)
+    many.update(Lease, ["merged_question"], rekeyed)
+    lend_texts(loans_due(papers), seen_in(leases))
 
 
 def remove(item: Item, reason: str, by: str) -> None:
@@ -109,7 +107,7 @@ def remove(item: Item, reason: str, by: str) -> None:
     if not 0 < len(reason := reason.strip()) <= MAX_REASON or "\0" in reason:
         raise BadInput(f"Give a reason for removing it, of at most {MAX_REASON} characters.")
     with changing_design(study := item.study):
-        papers = _papers(study)
+        papers = _papers(study, item.pk)
         if papers.head(item.pk) != item.pk or item.pk not in papers.records:
             raise BadInput("This record is not screened, so there is nothing to remove.")
         paper = [pk for pk in papers.rows if papers.head(pk) == item.pk]
@@ -122,23 +120,30 @@ def remove(item: Item, reason: str, by: str) -> None:
             log_change(study, by, f"Removed item {item.number}: {reason}")
 
 
-def remove_from_draft(study: Study, item: Item | None) -> None:
-    """What a search found must still be counted, so only what was typed in is deleted."""
+def remove_from_draft(study: Study, item: Item | None) -> Job | None:
+    """What a search found must still be counted, so only what was typed in is deleted.
+
+    None removes them all. Deleting moves the later items' numbers, so it gives a job to `hurry`.
+    """
     with redrafting(study):
         if item and (item.search_id or item.duplicates.exists()):
             remove(item, REMOVED_FROM_DRAFT, by="")
-        else:
-            items.remove(study, item)
+            return None
+        return settling.order_removal(study, **({"pk": item.pk} if item else {}))
 
 
 def put_back(item: Item, by: str) -> None:
     with changing_design(item.study):
+        jobs.check_whole(item.study)
         removed = Item.objects.filter(pk=item.pk).exclude(removed="")
         if removed.update(removed="", must_read=not item.study.is_draft):
             log_change(item.study, by, f"Put item {item.number} back.")
 
 
-def _papers(study: Study) -> Papers:
-    """Under the lock, since an import may have finished after the study was read."""
-    study.filtering = Setup.objects.get(study=study)
-    return Papers(study)
+def _papers(study: Study, *pks: int) -> Papers:
+    """Under the lock, since an import may have changed them after the page was read."""
+    jobs.check_whole(study)
+    papers = papers_with(study, pks)
+    if not papers.rows.keys() >= set(pks):
+        raise BadInput("That record has been deleted meanwhile.")
+    return papers

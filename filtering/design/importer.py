@@ -1,10 +1,10 @@
 """Importing items. See `kinds.design.Importer`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
-from typing import Any
 
 from django.db import connection
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from crowdsite.analysis import Plain
@@ -15,10 +15,12 @@ from crowdsite.phrasing import counted
 from crowdsite.server import disk
 from crowdsite.simulator import Progress
 from crowdsite.studies.kinds.design import Preview
-from crowdsite.studies.log.ledger import changing_design, locked, log_change
+from crowdsite.studies.log import many
+from crowdsite.studies.log.ledger import locked, log_change
+from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.workers import jobs
-from filtering.design import duplicates, items, papers, searches
+from filtering.design import duplicates, items, papers, searches, settling
 from filtering.design.matching import Matching
 from filtering.models import (
     REVIEW,
@@ -34,7 +36,8 @@ from filtering.models import (
 NOUN = "item"
 PAGE = "filtering:items"
 ROLES: Mapping[str, str] = lists.ITEM_ROLES
-BATCH = 1000
+BATCH = 100
+TOO_MANY = f"A study can have at most {lists.MAX_ITEMS:,} items."
 BYTES_A_CHARACTER = 6
 """At most, as JSON escapes it."""
 
@@ -70,17 +73,27 @@ def _unusable(reading: Reading[ItemRow]) -> int:
     return sum(problem.blocking for problem in reading.problems)
 
 
-def store(job: Job, reading: Reading[ItemRow], progress: Progress) -> Plain:
-    """Short transactions leave room for answers. The records count only once all are in."""
-    study, entries = job.study, reading.entries
-    assert study is not None
+def store(job: Job, read: Callable[[], Reading[ItemRow]], progress: Progress) -> Plain:
+    """The new rows go in unseen. Then the job commits, and gives them their places."""
+    assert job.study is not None
+    steps = Steps(job.study, progress)
+    if jobs.plan_of(job) is None:
+        remove_unpublished(job.study, job, progress)
+        _stage(job.study, job, read(), steps)
+    return _publish(job.study, job, steps)
+
+
+def _stage(study: Study, job: Job, reading: Reading[ItemRow], steps: Steps) -> None:
+    entries = reading.entries
+    steps.report()
     with locked(study):
         before = items.check_no_import(study, but=job.pk)
         search = _search(study, job.arguments.get("details") or _named(reading))
     is_correction = search.is_finished
     if len(entries) + (0 if is_correction else before) > lists.MAX_ITEMS:
-        raise BadInput(f"A study can have at most {lists.MAX_ITEMS:,} items.")
+        raise BadInput(TOO_MANY)
     matching = Matching(study, reading.candidates)
+    steps.report()
     keep_repeats = job.arguments["keep_repeats"]
     merges = matching.merges(search, keep_repeats=keep_repeats)
     pks = dict(enumerate(row.pk for row in matching.earlier))
@@ -89,22 +102,34 @@ def store(job: Job, reading: Reading[ItemRow], progress: Progress) -> Plain:
     unchanged = _unchanged({pk: listed[place] for pk, place in twins.items()})
     pks |= {twins[pk]: pk for pk in unchanged}
     new = [place for place in listed if place not in pks]
-    for start in range(0, len(new), BATCH):
-        batch = {place: listed[place] for place in new[start : start + BATCH]}
-        pks |= _add(search, before + start + 1, batch, merges, pks)
-        progress(start, len(new))
+    going = {row.pk for row in matching.earlier if row.search_id == search.pk and not row.discarded}
+    going -= unchanged
+    after = matching.after(going, new, merges)
+
+    def add(some: Sequence[tuple[int, int]]) -> None:
+        pks.update(_add(search, some[0][0], {n: listed[n] for _, n in some}, merges, pks))
+
+    steps.run(list(enumerate(new, before + 1)), add, share=0.5, batch=BATCH)
     pairs = [] if keep_repeats else matching.doubtful
-    with changing_design(study):
-        DoubtfulPair.objects.bulk_create(
-            DoubtfulPair(study=study, first_id=pks[one], second_id=pks[other])
-            for one, other in pairs
+    with locked(study):
+        doubts = ((study.pk, pks[one], pks[other], False) for one, other in pairs)
+        study.refresh_from_db(fields=["state"])
+        if (after.rows_in_draft if study.is_draft else after.rows) > lists.MAX_ITEMS:
+            raise BadInput(TOO_MANY)
+        many.insert(DoubtfulPair, ("study", "first", "second", "are_different"), doubts)
+        counts = {"unusable": _unusable(reading), "dropped": 0}
+        Search.objects.filter(pk=search.pk).update(**counts, is_finished=True)
+        jobs.commit(
+            job,
+            search=search.pk,
+            corrected=is_correction,
+            going=sorted(going),
+            before=before,
+            total=before + len(new),
+            columns=[name for name in reading.columns if name in entries[0].columns],
+            staying=after.staying,
+            leaving=after.leaving,
         )
-        result = _publish(search, reading, len(new), unchanged)
-        verb = "Corrected" if is_correction else "Imported"
-        said = f"{verb} “{search}”, which added {counted(result['added'], 'item')}."
-        log_change(study, job.arguments["by"], said)
-        jobs.finish(job, result)
-    return result
 
 
 def _search(study: Study, details: Plain) -> Search:
@@ -151,48 +176,55 @@ def _add(
     return {place: item.pk for place, item in built.items()}
 
 
-def _publish(
-    search: Search, reading: Reading[ItemRow], added: int, unchanged: set[int]
-) -> dict[str, Any]:
-    study = search.study
-    study.filtering = Setup.objects.get(study=study)
-    screened = set(items_of(study).values_list("pk", flat=True))
-    before = study.filtering.items
-    earlier = set(records_of(study).filter(search=search).values_list("pk", flat=True))
-    for some in papers.batches(list(earlier - unchanged)):
-        some.update(discarded=True)
-    counts = {"unusable": _unusable(reading), "dropped": 0}
-    Search.objects.filter(pk=search.pk).update(**counts, is_finished=True)
-    # For a moment, a corrected file may take the study past its limit.
-    study.filtering.items += added
-    papers.settle(study, unseen_above=before)
-    kept = [name for name in reading.columns if name in reading.entries[0].columns]
-    items.publish(study, study.filtering.items, kept)
-    now = set(items_of(study).values_list("pk", flat=True))
-    return {
-        "added": len(now - screened),
-        "left": len(screened - now),
-        "duplicates": search.records.filter(discarded=False).exclude(duplicate_of=None).count(),
+def _publish(study: Study, job: Job, steps: Steps) -> Plain:
+    plan = jobs.plan_of(job)
+    assert plan is not None
+    study.refresh_from_db(fields=["state"])
+    if going := plan["going"]:
+        steps.run(going, lambda some: Item.objects.filter(pk__in=some).update(discarded=True))
+        # From here on some of these rows take on new records, which must not be discarded again.
+        jobs.commit(job, **{**plan, "going": []})
+    study.filtering.items = count = settling.settle(study, plan, steps, share=0.5)
+    search = Search.objects.get(pk=plan["search"])
+    result = {
+        "added": max(0, items_of(study).count() - plan["staying"]),
+        "left": plan["leaving"],
+        "duplicates": records_of(study).filter(search=search).exclude(duplicate_of=None).count(),
         "doubtful": len(duplicates.doubts(study)),
         "doubtful_page": reverse("filtering:duplicates", args=[study.slug]),
-        "corrected": search.is_finished,
+        "corrected": plan["corrected"],
     }
+    with settling.publishing(study, plan, count):
+        verb = "Corrected" if plan["corrected"] else "Imported"
+        said = f"{verb} “{search}”, which added {counted(result['added'], 'item')}."
+        log_change(study, job.arguments["by"], said)
+        jobs.finish(job, result)
+    return result
 
 
-def remove_unpublished(study: Study, job: Job) -> None:
-    """In pieces, which need little room on the disk, and hold up no answer."""
+def remove_unpublished(
+    study: Study, job: Job, progress: Progress = lambda done, total: None
+) -> None:
+    """What an import that failed or was cut off has left. Steps need little room on the disk."""
     others = study.jobs.filter(name="import", state=Job.State.RUNNING).exclude(pk=job.pk)
-    while True:
-        with locked(study):
-            count = Setup.objects.values_list("items", flat=True).get(study=study)
-            some = study.all_items.filter(number__gt=count).values_list("pk", flat=True)[:BATCH]
-            # The rows may be those of another import. If not, it clears them, or comes here too.
-            if others.exists():
-                return
-            if not some:
-                study.all_searches.filter(is_finished=False).delete()
-                return
-            Item.objects.filter(pk__in=list(some)).only("pk").delete()
+
+    def is_free() -> bool:
+        """The rows may be those of another import. If not, it clears them, or comes here too."""
+        return not (others.exists() or jobs.changing(study))
+
+    def unpublished() -> QuerySet[Item]:
+        count = Setup.objects.values_list("items", flat=True).get(study=study)
+        return study.all_items.filter(number__gt=count)
+
+    def delete(some: Sequence[int]) -> None:
+        if is_free():
+            unpublished().filter(number__range=(some[-1], some[0])).only("pk").delete()
+
+    numbers = unpublished().order_by("-number").values_list("number", flat=True)
+    Steps(study, progress).run(list(numbers), delete)
+    with locked(study):
+        if is_free():
+            study.all_searches.filter(is_finished=False).delete()
 
 
 jobs.TIDYING["import", "filtering"] = jobs.TIDYING["import", REVIEW] = remove_unpublished

@@ -3,19 +3,18 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from django.db.models import F, Q
+from django.db.models import Q
 from pydantic import Field
 
 from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
 from crowdsite.files.items import ItemContent, Text
 from crowdsite.files.references.writing import ris_with
-from crowdsite.studies.design.lifecycle import redrafting
 from crowdsite.studies.log.decision_log import LastWord
 from crowdsite.studies.log.ledger import changing_design, log_change, rebuild_after
 from crowdsite.studies.models import Study
-from filtering.analysis import keys
-from filtering.design import images
+from crowdsite.studies.workers import jobs
+from filtering.design import images, papers
 from filtering.models import (
     MAX_DESCRIPTION,
     MAX_REASON,
@@ -63,6 +62,7 @@ def publish(study: Study, count: int, columns: Iterable[str] = ()) -> None:
 
 def check_no_import(study: Study, but: int = 0) -> int:
     """How many items there are. Two imports at once would fight over their numbers."""
+    jobs.check_whole(study)
     if study.jobs.filter(name="import", state="running").exclude(pk=but).exists():
         raise BadInput("An import is under way. Please try again when it has finished.")
     count = Setup.objects.values_list("items", flat=True).get(study=study)
@@ -73,9 +73,7 @@ def check_no_import(study: Study, but: int = 0) -> int:
 
 def is_editable(item: Item) -> bool:
     """Once a participant has seen it, changing it would change what their vote means."""
-    versions = item.study.all_criteria.values_list("number", "version")
-    questions = [keys.encode(item.number, *each) for each in versions]
-    return not item.study.leases.filter(question__in=questions, participant__number__gt=0).exists()
+    return not papers.seen_in(papers.leases_on(item.study, {item.pk: item.number}))
 
 
 def save(study: Study, item: Item | None, edit: Edit, by: str) -> Item:
@@ -130,27 +128,6 @@ def _rewrite(item: Item, content: ItemContent) -> None:
             name = sources[0] if sources else column if column in item.columns else field
             item.columns = {**item.columns, **dict.fromkeys(sources, ""), name: new}
             publish(item.study, Setup.objects.get(study=item.study).items, [name])
-
-
-def remove(study: Study, item: Item | None) -> None:
-    """Only from a draft. None removes them all."""
-    with redrafting(study):
-        count = check_no_import(study)
-        number = item.number if item else None
-        doomed = study.all_items.all() if number is None else study.all_items.filter(number=number)
-        pictures = list(doomed.exclude(image="").values_list("image", flat=True))
-        count -= doomed.only("pk").delete()[1].get("filtering.Item", 0)
-        if number is not None:
-            # In two steps, since the database checks that numbers are distinct row by row.
-            far = 2 * lists.MAX_ITEMS
-            study.all_items.filter(number__gt=number).update(number=F("number") + far)
-            study.all_items.filter(number__gt=far).update(number=F("number") - far - 1)
-        publish(study, count)
-        if not count:
-            Setup.objects.filter(study=study).update(columns=[])
-            study.all_searches.all().delete()
-    for name in pictures:
-        images.path(study, name).unlink(missing_ok=True)
 
 
 def override(item: Item, decision: str, reason: str, by: str) -> None:

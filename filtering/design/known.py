@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.studies.design.validation import validated
+from crowdsite.studies.log import many
 from crowdsite.studies.log.decision_log import LastWord
 from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Answer, Study
 from filtering.design.forms import KnownForm
-from filtering.models import Criterion, Item, Known, YesNo, known_in, sharing
+from filtering.models import Criterion, Item, Known, Vote, YesNo, known_in, sharing
 
 MAX_PRACTICE = 10
 FIELDS = ("answer", "practice", "explanation")
@@ -40,21 +41,26 @@ def _turned(values: Plain | None, criterion: Criterion) -> Plain | None:
 
 
 def copy(old: Criterion, new: Criterion) -> None:
-    copies = list(old.known.order_by("pk"))
-    for each in copies:
-        each.pk, each.criterion = None, new
-        each.answer = each.answer if new.is_turned == old.is_turned else OPPOSITE[each.answer]
-    Known.objects.bulk_create(copies)
+    is_same = new.is_turned == old.is_turned
+    rows = (
+        (new.pk, item, answer if is_same else OPPOSITE[answer], *rest)
+        for item, answer, *rest in old.known.order_by("pk").values_list("item", *FIELDS)
+    )
+    many.insert(Known, ("criterion", "item", *FIELDS), rows)
 
 
 def regrade(criterion: Criterion, item: int | None = None) -> None:
     """Nobody is right or wrong on a criterion that has been replaced."""
-    votes = criterion.votes.all() if item is None else criterion.votes.filter(item=item)
-    Answer.objects.filter(vote__in=votes, correct__isnull=False).update(correct=None)
-    for answer in () if criterion.retired else YesNo.values:
-        graded = votes.filter(item__in=criterion.known.filter(answer=answer).values("item"))
-        Answer.objects.filter(vote__in=graded.filter(value__gt=0)).update(correct=answer == "yes")
-        Answer.objects.filter(vote__in=graded.filter(value__lt=0)).update(correct=answer == "no")
+    items = criterion.known.values("item") if item is None else [item]
+    # By their items alone, or the database may go through all of the criterion's votes.
+    on_items = Vote.objects.filter(item__in=items).values_list("pk", "criterion", "item", "value")
+    right = {} if criterion.retired else dict(criterion.known.values_list("item", "answer"))
+    grades = (
+        ((value > 0) == (right[on] == YesNo.YES) if value and on in right else None, pk)
+        for pk, version, on, value in on_items
+        if version == criterion.pk
+    )
+    many.update(Answer, ["correct"], grades)
 
 
 def _write(study: Study, subject: str, values: Plain | None) -> None:

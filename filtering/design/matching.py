@@ -1,8 +1,9 @@
 """Matching a list against the records that a study has."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from django.db.models.functions import Left
 
@@ -13,6 +14,17 @@ from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Study
 from filtering.design.papers import Papers
 from filtering.models import Search, Setup, numbered, searches_of
+
+
+class After(NamedTuple):
+    """What an import will come to."""
+
+    rows: int
+    """A launched study keeps a discarded row for its number's sake."""
+    rows_in_draft: int
+    staying: int
+    """Of the items that are screened now."""
+    leaving: int
 
 
 class Matching:
@@ -72,6 +84,26 @@ class Matching:
                 same[place] = head
                 free.remove(head)
         return same
+
+    def after(self, going: set[int], new: Sequence[int], merges: Mapping[int, int]) -> After:
+        """Once the records with the ids `going` are discarded, and those at `new` places stored."""
+        papers, count = self.papers, len(self.earlier)
+        joined = {
+            head for head, rows in papers.records.items() if any(r.pk not in going for r in rows)
+        }
+        renewed = set()
+        for place in new:
+            while place in merges and place >= count:
+                place = merges[place]
+            if place < count:
+                renewed.add(papers.head(self.earlier[place].pk))
+        # A discarded head takes on a new record, whose own row then goes.
+        inherited = {head for head in renewed if head in going or head not in joined}
+        live = sum(map(len, papers.records.values())) - len(going) + len(new)
+        screened = list(filter(papers.is_screened, papers.records))
+        staying = sum(head in joined or head in renewed for head in screened)
+        rows = len(papers.rows) + len(new) - len(inherited)
+        return After(rows, live, staying, len(screened) - staying)
 
     def repeated_search(self, name: str, rows: int) -> tuple[Search | None, bool]:
         """The search whose file this seems to be again, and whether it surely corrects it.

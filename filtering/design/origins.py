@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -13,10 +14,11 @@ from crowdsite.files.lists import MAX_ITEMS
 from crowdsite.files.references.citation import TYPES
 from crowdsite.own_data import checked, one_of
 from crowdsite.studies.design.validation import entries
+from crowdsite.studies.log import many
+from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Study
 from filtering.analysis.merges import heads_of
-from filtering.design.papers import update_rows
-from filtering.models import MAX_REASON, DoubtfulPair, Item, Search, numbered, searches_of
+from filtering.models import MAX_REASON, Item, Search, numbered, searches_of
 
 MAX_SEARCHES = 1000
 Label = Annotated[Text, Field(min_length=1, max_length=200)]
@@ -72,16 +74,19 @@ def apply(item: Item, origin: Origin, searches: Sequence[Search]) -> None:
     item.removed, item.discarded = origin.removed, origin.discarded
 
 
-def merge(items: Sequence[Item], merged_into: dict[int, int]) -> None:
+def merge(study: Study, merged_into: dict[int, int], steps: Steps) -> None:
     """By their numbers, once they are stored."""
+    if not merged_into:
+        return
+    items = list(study.all_items.order_by("number").values_list("pk", "discarded", named=True))
     try:
         heads = {n: items[head - 1] for n, head in heads_of(merged_into).items()}
     except (IndexError, ValueError) as error:
         raise BadInput("Each duplicate_of must lead to an item that is no duplicate.") from error
     if lost := [n for n, head in heads.items() if head.discarded and not items[n - 1].discarded]:
         raise BadInput(f"[[items]] number {lost[0]} is a duplicate of a discarded item.")
-    pairs = ((items[into - 1].pk, items[number - 1].pk) for number, into in merged_into.items())
-    update_rows("SET duplicate_of_id = %s WHERE id = %s", pairs)
+    pairs = [(items[into - 1].pk, items[number - 1].pk) for number, into in merged_into.items()]
+    steps.run(pairs, partial(many.update, Item, ["duplicate_of"]))
 
 
 def written_searches(study: Study) -> Iterator[Plain]:
@@ -95,12 +100,3 @@ def written_origins(study: Study) -> Iterator[dict[str, Any]]:
     names = ("reference", "search", "duplicate_of__number", "removed", "discarded")
     for reference, search, *rest in numbered(study).values_list(*names).iterator():
         yield dict(zip(KEYS, (reference, numbers.get(search), *rest), strict=True))
-
-
-def copy_pairs(source: Study, clone: Study) -> None:
-    pks = dict(clone.all_items.values_list("number", "pk"))
-    pairs = source.doubtful_pairs.values_list("first__number", "second__number", "are_different")
-    clone.doubtful_pairs.bulk_create(
-        DoubtfulPair(study=clone, first_id=pks[one], second_id=pks[other], are_different=apart)
-        for one, other, apart in pairs
-    )

@@ -1,25 +1,22 @@
-"""Which records are one paper, and keeping that straight when records come and go.
+"""Which records are one paper, and who has seen them.
 
 A paper is screened as one item, its head. Votes, known answers and overrides belong to the head's
 row. So when the head's own record goes, the row stays, and takes on the record of a duplicate.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db import connection
+from django.db.models import Max, QuerySet, Value
+from django.db.models.functions import Left, StrIndex
 
-from crowdsite.studies.design.lifecycle import redrafting
+from crowdsite.studies.log import many
 from crowdsite.studies.models import Lease, Study
 from filtering.analysis import keys
 from filtering.analysis.merges import heads_of
-from filtering.design import images, items
-from filtering.models import Item, ItemTerms, numbered
+from filtering.models import REVIEW, Item, ItemTerms, numbered
 
-ORIGIN = ("search_id", "own_id", "reference", "columns", "ris", "discarded")
-SHOWN = ("title", "text", "link", "fields", "fingerprint", "text_lender")
 BATCH = 500
 
 
@@ -35,8 +32,10 @@ class Standing(NamedTuple):
 class Papers:
     """A study's records as they stand, by id and in order, without their contents."""
 
-    def __init__(self, study: Study) -> None:
-        rows = map(Standing._make, numbered(study).values_list(*Standing._fields))
+    def __init__(self, study: Study, among: QuerySet[Item] | None = None) -> None:
+        """`among` must hold whole papers."""
+        self.items = numbered(study) if among is None else among.order_by("number")
+        rows = map(Standing._make, self.items.values_list(*Standing._fields))
         self.rows = {row.pk: row for row in rows}
         merged = {pk: row.duplicate_of_id for pk, row in self.rows.items() if row.duplicate_of_id}
         self._heads = heads_of(merged)
@@ -53,85 +52,76 @@ class Papers:
         return head in self.records and not self.rows[head].removed
 
 
-def seen_numbers(study: Study) -> set[int]:
-    """The items that a participant has been shown, whose wording must then stay."""
-    leases = study.leases.filter(participant__number__gt=0).exclude(purpose=Lease.Purpose.ATTENTION)
-    return {keys.decode(key)[0] for key in leases.values_list("question", flat=True).distinct()}
+def papers_with(study: Study, pks: Iterable[int]) -> Papers:
+    """Only those of these records, so that one decision costs the same in a study of any size."""
+    found, level = set[int](), set(pks)
+    while level:
+        found |= level
+        above = Item.objects.filter(pk__in=level).values_list("duplicate_of", flat=True)
+        below = Item.objects.filter(duplicate_of__in=level).values_list("pk", flat=True)
+        level = {*filter(None, above), *below} - found
+    return Papers(study, Item.objects.filter(pk__in=found))
 
 
-def settle(study: Study, unseen_above: int) -> None:
-    """After records were added or discarded. Call it within `changing_design`.
-
-    Nobody has been offered the items above that number, so they can be renumbered.
-    """
-    papers, seen = Papers(study), seen_numbers(study)
-
-    def heir(head: int) -> int:
-        """Best the record that its own search's corrected file has just brought."""
-        own = papers.rows[head].search_id
-        return min(
-            papers.records[head], key=lambda r: (r.search_id != own, r.number <= unseen_above)
-        ).pk
-
-    heirs = {head: heir(head) for head in papers.records if papers.rows[head].discarded}
-    unseen = {head for head in heirs if papers.rows[head].number not in seen}
-    _copy(SHOWN + ORIGIN, ((heirs[head], head) for head in unseen))
-    _copy(ORIGIN, ((heirs[head], head) for head in heirs.keys() - unseen))
-    _forget_terms(unseen)
-    papers = Papers(study)
-    gone = {pk for pk, row in papers.rows.items() if row.discarded} | set(heirs.values())
-    lowest = 0 if study.is_draft else unseen_above
-    doomed = {pk for pk in gone if papers.rows[pk].number > lowest}
-    update_rows(
-        "SET discarded = %s WHERE id = %s", ((True, pk) for pk in set(heirs.values()) - doomed)
+def leases_on(study: Study, numbers: Mapping[int, int]) -> QuerySet[Lease]:
+    """Those about these items, given by id. A crowd's answered ones are found by their votes."""
+    unvoted = study.leases.all()
+    if study.kind != REVIEW:
+        unvoted = unvoted.filter(outcome__in=("", Lease.Outcome.SKIPPED, Lease.Outcome.UNDONE))
+    named = unvoted.alias(start=Left("question", StrIndex("question", Value(":"))))
+    asked = named.filter(start__in=[f"{number}:" for number in numbers.values()])
+    voted = Lease.objects.filter(answer__vote__item__in=list(numbers))
+    return Lease.objects.filter(
+        pk__in=[pk for each in (asked, voted) for pk in each.values_list("pk", flat=True)]
     )
-    if doomed and study.is_draft:
-        with redrafting(study):
-            _delete(study, papers, doomed)
-    elif doomed:
-        _delete(study, papers, doomed)
-    lend_texts(study, seen)
 
 
-def _delete(study: Study, papers: Papers, doomed: set[int]) -> None:
-    staying = [row for row in papers.rows.values() if row.pk not in doomed]
-    orphans = [row.pk for row in staying if row.duplicate_of_id in doomed]
-    update_rows("SET duplicate_of_id = %s WHERE id = %s", ((papers.head(pk), pk) for pk in orphans))
-    for pair in study.doubtful_pairs.all():
-        if doomed & {pair.first_id, pair.second_id}:
-            pair.first_id, pair.second_id = papers.head(pair.first_id), papers.head(pair.second_id)
-            pair.save()
-    for some in batches(sorted(doomed)):
-        for name in some.exclude(image="").values_list("image", flat=True):
-            transaction.on_commit(partial(images.path(study, name).unlink, missing_ok=True))
-        some.only("pk").delete()
-    # In rising order, so that each new number is free.
-    moves = ((number, row.pk) for number, row in enumerate(staying, 1) if number != row.number)
-    update_rows("SET number = %s WHERE id = %s", moves)
-    items.publish(study, len(staying))
+def seen_in(leases: QuerySet[Lease]) -> set[int]:
+    """The numbers of the items that a participant has been shown, whose wording must then stay."""
+    shown = leases.filter(participant__number__gt=0).exclude(purpose=Lease.Purpose.ATTENTION)
+    return {keys.decode(key)[0] for key in shown.values_list("question", flat=True).iterator()}
 
 
-def lend_texts(study: Study, seen: Collection[int]) -> None:
+class Seen:
+    """The same for a whole study. Its past is read with no lock, and only the news within one."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._last, self._numbers = study, 0, set[int]()
+        self.now()
+
+    def now(self) -> set[int]:
+        news = self._study.leases.filter(pk__gt=self._last)
+        self._last = news.aggregate(last=Max("pk"))["last"] or self._last
+        self._numbers |= seen_in(news)
+        return self._numbers
+
+
+class Loan(NamedTuple):
     """A head that came with no abstract shows that of a duplicate, for as long as it has one."""
-    papers, references = Papers(study), numbered(study).exclude(reference={})
+
+    head: Standing
+    lender: int
+    """0 for none."""
+    is_first: bool
+
+
+def loans_due(papers: Papers) -> list[Loan]:
+    references = papers.items.exclude(reference={})
     lenders = dict(references.exclude(text_lender=0).values_list("pk", "text_lender"))
     lacking = lenders.keys() | references.filter(text="").values_list("pk", flat=True)
-    changed = {}
-    for pk in lacking:
-        offers = [row.pk for row in papers.records.get(pk, ()) if row.pk not in lacking]
-        may_change = pk in lenders or papers.rows[pk].number not in seen
-        if may_change and lenders.get(pk, 0) not in (offers or [0]):
-            changed[pk] = offers[0] if offers else 0
-    update_rows(
-        "SET text = '', text_lender = %s WHERE id = %s", ((b, a) for a, b in changed.items())
-    )
-    _copy(("text",), ((lender, pk) for pk, lender in changed.items() if lender))
-    _forget_terms(changed)
+    due = []
+    for pk in sorted(lacking):
+        offers = [row.pk for row in papers.records.get(pk, ()) if row.pk not in lacking] or [0]
+        if lenders.get(pk, 0) not in offers:
+            due.append(Loan(papers.rows[pk], offers[0], pk not in lenders))
+    return due
 
 
-def _forget_terms(pks: Collection[int]) -> None:
-    for some in batches(list(pks)):
-        ItemTerms.objects.filter(item__in=some).delete()
+def lend_texts(due: Iterable[Loan], seen: Collection[int]) -> None:
+    loans = [loan for loan in due if not (loan.is_first and loan.head.number in seen)]
+    many.update(Item, ["text", "text_lender"], (("", each.lender, each.head.pk) for each in loans))
+    copy_columns(("text",), ((each.lender, each.head.pk) for each in loans if each.lender))
+    ItemTerms.objects.filter(item__in=[each.head.pk for each in loans]).delete()
 
 
 def batches(pks: Sequence[int]) -> Iterator[QuerySet[Item]]:
@@ -139,15 +129,11 @@ def batches(pks: Sequence[int]) -> Iterator[QuerySet[Item]]:
         yield Item.objects.filter(pk__in=pks[start : start + BATCH])
 
 
-def _copy(columns: Sequence[str], pairs: Iterable[tuple[int, int]]) -> None:
+def copy_columns(columns: Sequence[str], pairs: Iterable[tuple[int, int]]) -> None:
     """From the first row of each pair to the second."""
     names = ", ".join(f'"{name}"' for name in columns)
-    update_rows(
-        f"SET ({names}) = (SELECT {names} FROM filtering_item WHERE id = %s) WHERE id = %s", pairs
-    )
-
-
-def update_rows(update: str, rows: Iterable[Sequence[int]]) -> None:
-    """`bulk_update` would take minutes over a corrected file of 100,000 records."""
+    source = f"SELECT {names} FROM filtering_item WHERE id = %s"
     with connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE filtering_item {update}", list(rows))
+        cursor.executemany(
+            f"UPDATE filtering_item SET ({names}) = ({source}) WHERE id = %s", list(pairs)
+        )

@@ -15,7 +15,7 @@ from filtering.models import MAX_LABEL, Judgement, Setup
 LISTS: Sequence[str] = ("criteria", "searches", "items")
 MAX_REASONS, MAX_WORDS = 20, 200
 CHECKED_PERCENTS = (10, 20, 50)
-read, write, copy_extras = contents.read, contents.write, contents.copy_extras
+read, write, copier = contents.read, contents.write, contents.copier
 obstacles, forgetting = contents.obstacles, contents.forgetting
 
 

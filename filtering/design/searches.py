@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from crowdsite.analysis import Plain
 from crowdsite.phrasing import counted
-from crowdsite.studies.log.ledger import changing_design, locked, log_change
-from crowdsite.studies.models import Study
-from filtering.design import items, papers
-from filtering.models import Search, Setup, searches_of
+from crowdsite.studies.log.ledger import locked, log_change
+from crowdsite.studies.models import Job, Study
+from filtering.design import settling
+from filtering.models import Search, searches_of
 
 NEW = "new"
 SOURCES = (
@@ -89,12 +89,9 @@ def change(search: Search, details: Plain, by: str) -> None:
         log_change(search.study, by, f"Changed the details of the search “{details['name']}”.")
 
 
-def delete(search: Search, by: str) -> None:
-    """A paper that another search also found stays, with its votes."""
-    with changing_design(study := search.study):
-        count = items.check_no_import(study)
-        study.filtering = Setup.objects.get(study=study)
-        records = search.records.filter(discarded=False).update(discarded=True)
-        log_change(study, by, f"Deleted the search “{search}”, with {counted(records, 'record')}.")
-        search.delete()
-        papers.settle(study, unseen_above=count)
+def delete(search: Search, by: str) -> Job:
+    """A paper that another search also found stays, with its votes. It gives a job to `hurry`."""
+    with locked(study := search.study):
+        records = counted(search.size(), "record")
+        log_change(study, by, f"Deleted the search “{search}”, with {records}.")
+        return settling.order_removal(study, search=search.pk)

@@ -28,6 +28,7 @@ from crowdsite.studies.views.researcher.actions import (
 from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of, search_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
+from crowdsite.studies.workers import jobs
 from filtering.design import duplicates, images, items, known, texts
 from filtering.design.forms import KnownForm
 from filtering.engine.findings import State
@@ -83,7 +84,8 @@ def items_page(request: HttpRequest, study: Study) -> HttpResponse:
         item = None if "remove_all" in request.POST else chosen(request, items_of(study), "remove")
         with reporting(request, "Removed."):
             fresh = if_unchanged(request, study, item or facts)
-            fresh.apply(duplicates.remove_from_draft, study, item)
+            if job := fresh.apply(duplicates.remove_from_draft, study, item):
+                jobs.hurry(job)
         return back(request, request.path)
     search = search_of(request)
     known_now = Prefetch("known", known_in(study))

@@ -141,19 +141,19 @@ def _screen(
     return render(request, "review/screen.html", context)
 
 
-@study_view(see=Role.EDITOR, kind=REVIEW)
+@study_view(see=Role.EDITOR, kind=REVIEW, any_time=True)
 @require_safe
 def screen(request: HttpRequest, study: Study) -> HttpResponse:
     return _screen(request, study, Stage.ABSTRACT)
 
 
-@study_view(see=Role.EDITOR, kind=REVIEW)
+@study_view(see=Role.EDITOR, kind=REVIEW, any_time=True)
 @require_safe
 def full_texts(request: HttpRequest, study: Study) -> HttpResponse:
     return _screen(request, study, Stage.FULL_TEXT)
 
 
-@study_view(kind=REVIEW)
+@study_view(kind=REVIEW, any_time=True)
 @require_POST
 def judge(request: HttpRequest, study: Study) -> HttpResponse:
     if (number := number_in(request.POST.get("stage"))) not in PAGES:

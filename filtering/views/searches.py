@@ -16,6 +16,7 @@ from crowdsite.studies.views.researcher.files import deliver
 from crowdsite.studies.views.researcher.guards import Gone, if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
+from crowdsite.studies.workers import jobs
 from filtering.analysis.fold import NAMES
 from filtering.design import duplicates, searches
 from filtering.design.searches import SearchForm
@@ -79,7 +80,8 @@ def edit_search(request: HttpRequest, study: Study, number: int) -> HttpResponse
 
     if "delete" in request.POST:
         with reporting(request, "Deleted."):
-            if_unchanged(request, study, search).apply(searches.delete, search, name_of(request))
+            fresh = if_unchanged(request, study, search)
+            jobs.hurry(fresh.apply(searches.delete, search, name_of(request)))
         return redirect("filtering:searches", study.slug)
     form = SearchForm(study, posted(request), model_to_dict(search))
     if form.is_valid():

@@ -1,6 +1,7 @@
 """A mining study's starting terms and rules. See `kinds.design.Contents`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from crowdsite.analysis import Plain
@@ -10,8 +11,10 @@ from crowdsite.phrasing import counted
 from crowdsite.studies.design.lifecycle import redrafting
 from crowdsite.studies.design.validation import at, entries, validated
 from crowdsite.studies.language.wording import words_of
+from crowdsite.studies.log import many
 from crowdsite.studies.log.decision_log import LastWord
 from crowdsite.studies.log.ledger import changing_design
+from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Study
 from mining.analysis import keys, table
 from mining.design import term_log
@@ -22,7 +25,8 @@ from mining.models import ListedRule, Term
 
 LISTS: Sequence[str] = ("terms", "rules")
 MAX_TERMS = MAX_RULES = 5000
-Status = Term.Status
+TOO_MANY = f"A study can have at most {MAX_TERMS:,} starting terms."
+Status, EITHER = Term.Status, Term.Role.EITHER
 setup_form = SetupForm
 
 
@@ -39,11 +43,13 @@ def add_terms(study: Study, listings: Sequence[Listing], by: str = "") -> int:
     """
     listed = study.terms.filter(starting=True, status=Status.APPROVED)
     before, ids = listed.count(), dict(study.terms.values_list("folded", "pk"))
-    new: dict[str, Term] = {}
+    new: dict[str, str] = {}
     for text in (text for each in listings for text in (each.text, *each.synonyms)):
         if (key := folded(text)) not in ids:
-            new.setdefault(key, Term(study=study, folded=key, text=text))
-    ids |= {term.folded: term.pk for term in Term.objects.bulk_create(new.values())}
+            new.setdefault(key, text)
+    if new:
+        _insert(study, [(text, key, Status.WAITING, EITHER, False) for key, text in new.items()])
+        ids = dict(study.terms.values_list("folded", "pk"))
     steps: list[Plain] = []
     for text, synonyms, role in listings:
         term = ids[folded(text)]
@@ -56,8 +62,13 @@ def add_terms(study: Study, listings: Sequence[Listing], by: str = "") -> int:
         mentions = "".join(map(keys.tag, term_log.ids_in(steps)))
     term_log.decide(study, steps, by, line, mentions)
     if (count := listed.count()) > MAX_TERMS:
-        raise BadInput(f"A study can have at most {MAX_TERMS:,} starting terms.")
+        raise BadInput(TOO_MANY)
     return count - before
+
+
+def _insert(study: Study, rows: Sequence[tuple[str, str, str, str, bool]]) -> None:
+    names = ("study", "origin", "text", "folded", "status", "role", "starting")
+    many.insert(Term, names, ((study.pk, {}, *row) for row in rows))
 
 
 def add_term(study: Study, values: Plain, by: str) -> None:
@@ -137,7 +148,7 @@ def _remove(term: Term) -> None:
     term.delete()
 
 
-def read(study: Study, document: Plain) -> None:
+def read(study: Study, document: Plain, steps: Steps) -> None:
     listings, taken = [], set[str]()
     for place, entry in entries(document, "terms", MAX_TERMS):
         form = validated(TermForm, {"text": entry} if isinstance(entry, str) else entry, place)
@@ -146,12 +157,29 @@ def read(study: Study, document: Plain) -> None:
         for key in wordings.keys() & taken:
             raise BadInput(f"{place}: “{wordings[key]}” is listed twice.")
         taken |= wordings.keys()
-    if listings:
-        add_terms(study, listings)
-    for place, entry in entries(document, "rules", MAX_RULES):
-        sides = validated(RuleForm, entry, place).cleaned_data
-        with at(place):
-            _add_rule(study, sides)
+    steps.run(listings, partial(_store_listed, study), share=0.5)
+
+    def add_rules(some: Sequence[tuple[str, object]]) -> None:
+        for place, entry in some:
+            sides = validated(RuleForm, entry, place).cleaned_data
+            with at(place):
+                _add_rule(study, sides)
+
+    steps.run(list(entries(document, "rules", MAX_RULES)), add_rules, share=0.5, batch=1)
+
+
+def _store_listed(study: Study, listings: Sequence[Listing]) -> None:
+    """In a new study, none of whose wordings is taken."""
+    rows, heads = {}, {}
+    for text, synonyms, role in listings:
+        rows[head := folded(text)] = (text, head, Status.APPROVED, role, True)
+        for each in synonyms:
+            if (key := folded(each)) not in rows:
+                rows[key], heads[key] = (each, key, Status.MERGED, EITHER, True), head
+    _insert(study, list(rows.values()))
+    if heads:
+        ids = dict(study.terms.filter(folded__in=rows).values_list("folded", "pk"))
+        many.update(Term, ["merged_into"], ((ids[head], ids[key]) for key, head in heads.items()))
 
 
 def write(study: Study) -> Iterator[tuple[str, Plain]]:
@@ -172,8 +200,12 @@ def write(study: Study) -> Iterator[tuple[str, Plain]]:
                 yield "rules", {"if": list(rule.condition), "then": list(rule.outcome)}
 
 
-def copy_extras(source: Study, clone: Study) -> None:
+def copier(source: Study) -> Callable[[Study, Steps], None]:
     """The study file holds all that a clone needs."""
+    document: dict[str, list[Plain]] = {}
+    for name, entry in write(source):
+        document.setdefault(name, []).append(entry)
+    return lambda clone, steps: read(clone, document, steps)
 
 
 def obstacles(study: Study) -> list[str]:

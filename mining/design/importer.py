@@ -1,6 +1,6 @@
 """Importing starting terms. See `kinds.design.Importer`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from django import forms
 
@@ -13,7 +13,7 @@ from crowdsite.studies.kinds.design import Preview
 from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.workers import jobs
-from mining.design.contents import Listing, add_terms
+from mining.design.contents import MAX_TERMS, TOO_MANY, Listing, add_terms
 
 NOUN = "term"
 PAGE = "mining:terms"
@@ -36,12 +36,15 @@ def form(study: Study, data: Plain | None, initial: Plain) -> forms.Form:
     return forms.Form(data)
 
 
-def store(job: Job, reading: Reading[TermRow], progress: Progress) -> Plain:
-    study = job.study
+def store(job: Job, read: Callable[[], Reading[TermRow]], progress: Progress) -> Plain:
+    """One decision, so that it can be undone as one."""
+    study, reading = job.study, read()
     assert study is not None
     repeats = preview(study, reading).repeats
     if not (listings := [Listing(*row[1:]) for row in reading.entries if row.line not in repeats]):
         raise BadInput("The study has all of these already.")
+    if len(listings) > MAX_TERMS:
+        raise BadInput(TOO_MANY)
     with changing_design(study):
         result = {"added": add_terms(study, listings, job.arguments["by"])}
         jobs.finish(job, result)

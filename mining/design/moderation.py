@@ -4,19 +4,19 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from rapidfuzz import fuzz, process
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import MAX_TERM, folded
-from crowdsite.studies.log import decision_log
+from crowdsite.studies.log import decision_log, many
 from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Decision, Lease, Study
 from mining.analysis import keys
 from mining.design import forgetting, term_log
 from mining.design.forms import TermField
-from mining.models import Term
+from mining.models import Report, Term
 
 Status = Term.Status
 MIN_SIMILARITY = 70
@@ -118,12 +118,13 @@ def _drop_unused(study: Study, named: set[int]) -> None:
     decisions = list(study.decisions.filter(topic=term_log.TOPIC))
     steps = [step for decision in decisions for step in decision.value]
     listed = term_log.ids_in(step for step in steps if step["do"] in ("list", "synonym"))
-    unused = study.terms.filter(starting=False, reports=None, synonyms=None)
+    is_reported = Exists(Report.terms.through.objects.filter(term=OuterRef("pk")))
+    unused = study.terms.filter(~is_reported, starting=False, synonyms=None)
     # Neither typed nor a researcher's: it has outlived its erased author, as another's wording.
     forgetting.erase_orphans(study, unused.filter(pk__in=named - listed, reworded_from=None))
 
     in_use = term_log.ids_in(step for each in decisions if not each.undone for step in each.value)
-    asked = study.leases.exclude(purpose=Lease.Purpose.ATTENTION)
+    asked = term_log.unanswered(study).exclude(purpose=Lease.Purpose.ATTENTION)
     for key in chain(
         asked.values_list("question", flat=True).distinct(),
         study.listed_rules.values_list("key", flat=True),
@@ -132,12 +133,11 @@ def _drop_unused(study: Study, named: set[int]) -> None:
         in_use.update(keys.ids(key))
     spare = unused.filter(rewordings=None).exclude(status=Status.APPROVED)
     while doomed := [
-        term
-        for term in spare.all()
-        if term.pk not in in_use and (term.reworded_from_id or term.pk in listed)
+        pk
+        for pk, reworded_from in spare.values_list("pk", "reworded_from")
+        if pk not in in_use and (reworded_from or pk in listed)
     ]:
-        for term in doomed:
-            term.delete()
+        many.delete(Term, doomed)
 
 
 decision_log.TAKE_BACK[term_log.TOPIC] = _take_back

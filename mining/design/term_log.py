@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, fields
-from typing import Any
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.studies.answers.asking import live_leases
 from crowdsite.studies.answers.questions import with_key
-from crowdsite.studies.log import decision_log
+from crowdsite.studies.log import decision_log, many
 from crowdsite.studies.models import Decision, Lease, Study
 from mining.analysis import keys
 from mining.analysis.term_states import TermState, TermStates, named_in
@@ -22,7 +22,12 @@ from mining.models import Report, Term
 
 TOPIC = "terms"
 FIELDS = [field.name for field in fields(TermState)]
-BATCH = 200
+BATCH = 1000
+
+
+class _Stored(NamedTuple):
+    state: TermState
+    origin: Plain
 
 
 def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: str = "") -> None:
@@ -39,7 +44,7 @@ def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: s
             return
     if not study.is_draft:
         for start in range(0, len(changed), BATCH):
-            some = study.terms.filter(pk__in=changed[start : start + BATCH])
+            some = Term.objects.filter(pk__in=changed[start : start + BATCH])
             some.update(decided=timezone.now())
     subject = str(steps[0]["term"]) if mentions else ""
     entry = Decision(study=study, topic=TOPIC, subject=subject, value=list(steps))
@@ -50,8 +55,9 @@ def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: s
 def replay(study: Study) -> None:
     """Call it within `following`."""
     terms, states = _load(study)
-    for term in terms.values():
-        states[term.pk] = TermState(**{**asdict(states[term.pk]), **term.origin})
+    for pk, term in terms.items():
+        if term.origin:
+            states[pk] = replace(term.state, **term.origin)
     for steps in standing(study).values_list("value", flat=True):
         for step in steps:
             # Without an earlier decision, a later one may be one that would have been refused.
@@ -87,38 +93,37 @@ def asking_about(rows: QuerySet[Any], terms: set[int]) -> Iterable[QuerySet[Any]
     return with_key(rows, lambda key: not terms.isdisjoint(keys.ids(key))) if terms else ()
 
 
-def _load(study: Study) -> tuple[dict[int, Term], TermStates]:
-    terms = Term.objects.filter(study=study).in_bulk()
-    reworded = {pk: term.reworded_from_id for pk, term in terms.items() if term.reworded_from_id}
-    return terms, TermStates({pk: _state(term) for pk, term in terms.items()}, reworded)
+def unanswered(study: Study) -> QuerySet[Lease]:
+    """The leases that have no report by which to find them. An index spares reading the others."""
+    return study.leases.filter(outcome__in=("", Lease.Outcome.SKIPPED, Lease.Outcome.UNDONE))
 
 
-def _state(term: Term) -> TermState:
-    return TermState(term.text, term.status, term.merged_into_id, term.role, term.starting)
+def _load(study: Study) -> tuple[dict[int, _Stored], TermStates]:
+    rows = list(study.terms.values_list("pk", "reworded_from", "origin", *FIELDS))
+    terms = {pk: _Stored(TermState(*state), origin) for pk, _, origin, *state in rows}
+    reworded = {pk: old for pk, old, *_ in rows if old}
+    return terms, TermStates({pk: term.state for pk, term in terms.items()}, reworded)
 
 
-def _store(study: Study, terms: Mapping[int, Term], states: TermStates) -> list[int]:
-    changed = [term for pk, term in terms.items() if states[pk] != _state(term)]
-    for term in changed:
-        if not study.is_draft:
-            term.origin = term.origin or asdict(_state(term))
-        state = states[term.pk]
-        term.text, term.status, term.merged_into_id = state.text, state.status, state.merged_into
-        term.role, term.starting = state.role, state.starting
-        term.save(update_fields=[*FIELDS, "origin"])
-    return [term.pk for term in changed]
+def _store(study: Study, terms: Mapping[int, _Stored], states: TermStates) -> list[int]:
+    changed = {
+        pk: origin if origin or study.is_draft else vars(before)
+        for pk, (before, origin) in terms.items()
+        if states[pk] != before
+    }
+    rows = ((*vars(states[pk]).values(), origin, pk) for pk, origin in changed.items())
+    many.update(Term, [*FIELDS, "origin"], rows)
+    return list(changed)
 
 
 def _rekey(study: Study, moved: set[int], vocabulary: Vocabulary) -> None:
     """A confirmation's questions keep the keys that they were frozen with."""
-    asked, said = study.leases.filter(purpose=Lease.Purpose.QUESTION), dict[int, str]()
-    typed = Report.objects.filter(volunteered=True)
-    for id_ in moved:
-        said.update(typed.filter(terms=id_).values_list("answer__lease", "rule"))
-    for some in asking_about(asked, moved):
+    said, ids = dict[int, str](), sorted(moved)
+    for start in range(0, len(ids), BATCH):
+        reports = Report.objects.filter(terms__in=ids[start : start + BATCH])
+        reports = reports.filter(Q(volunteered=True) | Q(answer__purpose=Lease.Purpose.QUESTION))
+        said.update(reports.values_list("answer__lease", "rule"))
+    for some in asking_about(unanswered(study).filter(purpose=Lease.Purpose.QUESTION), moved):
         said.update(some.values_list("pk", "question"))
-    leases = [
-        Lease(pk=pk, merged_question=keys.encode(*vocabulary.merged(keys.decode(key))))
-        for pk, key in said.items()
-    ]
-    Lease.objects.bulk_update(leases, ["merged_question"], batch_size=BATCH)
+    merged = {key: keys.encode(*vocabulary.merged(keys.decode(key))) for key in set(said.values())}
+    many.update(Lease, ["merged_question"], ((merged[said[pk]], pk) for pk in sorted(said)))

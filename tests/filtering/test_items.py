@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from PIL import Image
 
-from crowdsite.studies.design import lifecycle
+from crowdsite.studies.design import making
 from crowdsite.studies.models import Study
 from filtering.design import importer
 from filtering.models import Item, items_of
@@ -143,7 +143,7 @@ class Changing(SiteTest):
         self.assertEqual((image.format, image.width), ("JPEG", 1400))
         for client in (Client(), Visitor(filtering_study()).client):
             self.assertEqual(client.get(address).status_code, 404)
-        clone = lifecycle.clone(study)
+        clone = making.clone(study)
         self.assertTrue((clone.uploads / "images" / f"{clone.all_items.get().image}.jpg").exists())
         self.assertIn(".jpg", researcher.page.source)
 

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from crowdsite.studies.models import Study
 from crowdsite.studies.results.recomputing import current_results
+from crowdsite.studies.workers import jobs
 from filtering.design import duplicates, searches
 from filtering.models import items_of, records_of, searches_of
 from filtering.results import prisma_figure
@@ -59,7 +60,7 @@ class Figure(ReviewTest):
             records = [rng.choice([paper, shouted])(name) for name in names]
             person.search(rng.choice(["PubMed", "Embase"]), *records, **details)
         elif kind < 0.18 and searches_of(study).count() > 1:
-            searches.delete(rng.choice(searches_of(study)), "")
+            jobs.hurry(searches.delete(rng.choice(searches_of(study)), ""))
         elif kind < 0.21:
             duplicates.merge(*rng.sample(items, 2), "")
         elif kind < 0.24 and (merged := records_of(study).exclude(duplicate_of=None)):

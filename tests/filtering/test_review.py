@@ -7,7 +7,7 @@ import rispy
 
 from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
-from crowdsite.studies.design import lifecycle
+from crowdsite.studies.design import lifecycle, making
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results.recomputing import current_results
 from filtering.design import duplicates
@@ -260,7 +260,7 @@ class Screening(ReviewTest):
 
     def test_its_study_file_makes_the_same_review(self):
         owner, _ = team_of(study := review_study(pilot=2, reasons=["Mice"], words_for=["trial"]))
-        copy = lifecycle.clone(study).filtering
+        copy = making.clone(study).filtering
         self.assertEqual((copy.pilot, copy.reasons, copy.words_for), (2, ["Mice"], ["trial"]))
         self.assertIn(
             "Give at least one", owner.open("settings").submit("pilot", reasons="").page.text

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from crowdsite.bundle import Bundle
 from crowdsite.files.errors import BadInput
 from crowdsite.replay import differences
-from crowdsite.studies.design import importing, lifecycle, studyfile
+from crowdsite.studies.design import importing, making, studyfile
 from crowdsite.studies.workers import jobs
 from filtering.design import duplicates, importer, searches
 from filtering.models import items_of, numbered, records_of, searches_of
@@ -119,7 +119,7 @@ class Counting(SearchTest):
         self.me.search("PubMed", "Tea", "Naps", shouted("Tea"), paper("Naps", pages="S1"))
         self.me.open("filtering:items").press("Remove", "Tea")
         document = studyfile.parse(self.me.download("study.toml"), "study.toml")
-        clone = lifecycle.clone(self.me.fresh)
+        clone = making.clone(self.me.fresh)
         for copy in (clone, studyfile.create(document)):
             self.assertEqual(Reviewer(copy).counts(), {"PubMed": (1, 0, 1, 2)})
         self.assertEqual(len(duplicates.doubts(clone)), 1)
@@ -227,7 +227,7 @@ class AnySequence(SearchTest):
         if len(self.files) > 1:
             search = searches_of(self.me.fresh).get(pk=rng.choice(list(self.files)))
             del self.files[search.pk]
-            searches.delete(search, "")
+            jobs.hurry(searches.delete(search, ""))
 
     def vote(self, rng):
         if self.me.fresh.state == "open":

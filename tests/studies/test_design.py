@@ -12,7 +12,7 @@ from django.core.management import CommandError, call_command
 
 from crowdsite.files.errors import BadInput
 from crowdsite.studies import kinds
-from crowdsite.studies.design import lifecycle, studyfile
+from crowdsite.studies.design import lifecycle, making, studyfile
 from crowdsite.studies.design.forms import BasicsForm
 from crowdsite.studies.models import Role, StoredResults, Study
 from crowdsite.studies.operations import demos
@@ -203,7 +203,7 @@ class Starting(SiteTest):
     def test_a_clone_has_the_design_and_no_answers(self):
         study = filtering_study(**{**FULL_FILTERING, "known": []})
         Visitor(study).answer()
-        clone = lifecycle.clone(study)
+        clone = making.clone(study)
         differences = {
             key for key, value in document_of(clone).items() if value != document_of(study)[key]
         }

@@ -5,7 +5,7 @@ from unittest import mock
 from django.test import Client
 
 from crowdsite.server import rates
-from crowdsite.studies.design import lifecycle
+from crowdsite.studies.design import making
 from crowdsite.studies.models import Browser, Link, Participant, Role, Study
 from tests.site import Researcher, SiteTest, Visitor, at_once, filtering_study, link_of
 
@@ -74,7 +74,7 @@ class Routes(SiteTest):
         researcher = Researcher(study)
         researcher.open("recruit").submit("platform", exit_no_work=SONA_EXIT)
         self.assertNotIn(b"s3cret", b"".join(researcher.bundle().values()))
-        self.assertEqual(lifecycle.clone(study).exit_finished, "")
+        self.assertEqual(making.clone(study).exit_finished, "")
         tester = Visitor(address=link_of(study, Link.Purpose.TEST)).finish()
         self.assertNotIn("s3cret", tester.page.source)
         self.assertNotIn("s3cret", Researcher(study, Role.VIEWER).open("design").page.source)

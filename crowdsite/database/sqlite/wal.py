@@ -8,15 +8,23 @@ to itself. A rollback journal would be safe too, but then each export would hold
 
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 MENDED_FROM = (3, 51, 3)
 BACKPORTS = {(3, 44): 6, (3, 50): 7}
-PATIENCE = 2.0
-"""Seconds. Writers queue behind a checkpoint, so it must not wait long for a slow reader."""
+PATIENCE = 45.0
+"""Seconds for which a slow reader is waited for, with no lock held."""
+HOLD_SECONDS = 0.05
+"""Writers queue behind a checkpoint, so each try gives readers only this long to finish."""
+QUEUE_SECONDS = 2.0
+
+
+class StillRead(Exception):
+    """A reader needs the database as it was before the latest changes."""
 
 
 def has_reset_bug() -> bool:
@@ -37,37 +45,78 @@ def keep_short(database: BaseDatabaseWrapper) -> None:
             _checkpoint(database, writer)
 
 
-def empty(database: BaseDatabaseWrapper) -> bool:
+def empty(database: BaseDatabaseWrapper, waiting: Callable[[], object] = bool) -> bool:
     """Leave nothing in the log that was written before now. False if a reader still needs it."""
     with database.wrap_database_errors, _another(database) as writer:
-        if not has_reset_bug():
-            return not writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-        # TRUNCATE goes on without the write lock if it cannot get it. So here a write follows the
-        # checkpoint: it starts the log anew, and cuts it down to itself.
-        log = Path(f"{database.settings_dict['NAME']}-wal")
-        deadline = time.monotonic() + PATIENCE
-        while time.monotonic() < deadline:
-            writer.execute("PRAGMA user_version=0")  # Or an empty log could not get shorter.
-            writer.execute("PRAGMA user_version=0")
-            before = log.stat().st_size
-            _checkpoint(database, writer)
-            writer.execute("PRAGMA user_version=0")
-            if log.stat().st_size < before:
-                return True
-            time.sleep(PATIENCE / 20)
-        return False
+        return any(_try_emptying(database, writer) for _ in _tries(waiting))
+
+
+@contextmanager
+def all_in_file(database: BaseDatabaseWrapper, waiting: Callable[[], object]) -> Iterator[None]:
+    """Within it the main file holds the latest version of every page, and nobody writes.
+
+    It ends with a commit, at which every connection drops the pages that it has cached.
+    """
+    with database.wrap_database_errors, _another(database) as writer:
+        for _ in _tries(waiting):
+            if not has_reset_bug():
+                _copy_back(database)  # Most of the work, with no lock.
+            writer.execute("BEGIN IMMEDIATE")
+            deadline = time.monotonic() + HOLD_SECONDS
+            while not (is_whole := _copy_back(database)) and time.monotonic() < deadline:
+                time.sleep(HOLD_SECONDS / 10)
+            if is_whole:
+                yield
+                writer.execute("PRAGMA user_version=0")
+                writer.commit()
+                return
+            writer.rollback()
+    raise StillRead
+
+
+def _tries(waiting: Callable[[], object]) -> Iterator[None]:
+    deadline, pause = time.monotonic() + PATIENCE, HOLD_SECONDS
+    while True:
+        yield
+        if time.monotonic() + pause > deadline:
+            return
+        waiting()
+        time.sleep(pause)
+        pause = min(2 * pause, 1)
+
+
+def _try_emptying(database: BaseDatabaseWrapper, writer: sqlite3.Connection) -> bool:
+    if not has_reset_bug():
+        _copy_back(database)
+        writer.execute(f"PRAGMA busy_timeout={1000 * HOLD_SECONDS:.0f}")
+        return not writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    # TRUNCATE goes on without the write lock if it cannot get it. So here a write follows the
+    # checkpoint: it starts the log anew, and cuts it down to itself.
+    log = Path(f"{database.settings_dict['NAME']}-wal")
+    writer.execute("PRAGMA user_version=0")  # Or an empty log could not get shorter.
+    writer.execute("PRAGMA user_version=0")
+    before = log.stat().st_size
+    _checkpoint(database, writer)
+    writer.execute("PRAGMA user_version=0")
+    return log.stat().st_size < before
 
 
 def _checkpoint(database: BaseDatabaseWrapper, writer: sqlite3.Connection) -> None:
     """A connection cannot make one within its own transaction, so it takes two."""
     writer.execute("BEGIN IMMEDIATE")
     try:
-        with database.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        _copy_back(database)
     finally:
         writer.rollback()
 
 
+def _copy_back(database: BaseDatabaseWrapper) -> bool:
+    """Whether the whole log is now in the main file."""
+    with database.cursor() as cursor:
+        ((is_busy, logged, copied),) = cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+    return not is_busy and logged == copied
+
+
 def _another(database: BaseDatabaseWrapper) -> "closing[sqlite3.Connection]":
-    options = {**database.get_connection_params(), "timeout": PATIENCE, "isolation_level": None}
-    return closing(database.get_new_connection(options))
+    own = {"timeout": QUEUE_SECONDS, "isolation_level": None}
+    return closing(database.get_new_connection({**database.get_connection_params(), **own}))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
@@ -65,12 +66,16 @@ class Staged:
     def name(self) -> str:
         return self._path.with_suffix(".name").read_text(encoding="utf-8")
 
-    def sheet(self, tab: str = "", encoding: str = "") -> lists.Sheet:
+    def content(self) -> bytes:
         if not self._path.exists():
             raise BadInput("This list is imported already, or waited too long. Add it again.")
+        return read_bytes(self._path)
+
+    def sheet(self, tab: str = "", encoding: str = "") -> lists.Sheet:
+        content = self.content()
         if self.name == PASTED:
             return lists.pasted_sheet(self._path.read_text(encoding="utf-8"))
-        return lists.read_sheet(read_bytes(self._path), self.name, tab, encoding)
+        return lists.read_sheet(content, self.name, tab, encoding)
 
     def specimens(self) -> dict[str, str]:
         return specimens(read_bytes(self._path))
@@ -89,8 +94,11 @@ def run_import(job: Job, progress: Progress) -> Plain:
     assert job.study is not None
     importer, chosen = kinds.of(job.study).importer, job.arguments
     staged = Staged(job.study, chosen["token"])
-    layout = lists.Layout(chosen["header"], tuple(chosen["roles"]))
-    sheet = staged.sheet(chosen["tab"], chosen.get("encoding", ""))
-    result = importer.store(job, importer.read(sheet, layout), progress)
+
+    def read() -> lists.Reading[Any]:
+        layout = lists.Layout(chosen["header"], tuple(chosen["roles"]))
+        return importer.read(staged.sheet(chosen["tab"], chosen.get("encoding", "")), layout)
+
+    result = importer.store(job, read, progress)
     staged.discard()
     return result

@@ -1,16 +1,12 @@
-"""A study's life: cloning, changing, launching, pausing and closing."""
+"""A study's life: changing, launching, pausing and closing."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from django.contrib.auth.models import User
-from django.db import transaction
-
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.studies import kinds
-from crowdsite.studies.design import studyfile
 from crowdsite.studies.design.forms import EXITS, WordingForm
 from crowdsite.studies.design.validation import validated
 from crowdsite.studies.kinds.design import SettingsForm
@@ -31,19 +27,6 @@ TEXTS = frozenset({"title", "instructions", "consent", *EXITS})
 """The settings that no result rests on."""
 LONGEST_QUOTED = 60
 LOCKED = "This is locked since the launch, as stored answers depend on it."
-
-
-@transaction.atomic
-def clone(study: Study, owner: User | None = None) -> Study:
-    contents = kinds.of(study).contents
-    lists: dict[str, list[object]] = {}
-    for name, entry in contents.write(study):
-        lists.setdefault(name, []).append(entry)
-    document = {**studyfile.settings_of(study), **lists, "title": f"{study.title[:140]} (copy)"}
-    del document["seed"]
-    copy = studyfile.create(document, owner)
-    contents.copy_extras(study, copy)
-    return copy
 
 
 def obstacles(study: Study) -> list[str]:

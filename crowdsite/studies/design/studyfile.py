@@ -3,14 +3,13 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
 
 import tomli_w
 from django import forms
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils.text import slugify
 from pydantic_core import to_json
 
@@ -18,7 +17,9 @@ from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.files.text import check_size, decode
 from crowdsite.files.writers import batches
+from crowdsite.simulator import Progress
 from crowdsite.studies import kinds
+from crowdsite.studies.design import deleting
 from crowdsite.studies.design.forms import (
     EXITS,
     BasicsForm,
@@ -27,13 +28,16 @@ from crowdsite.studies.design.forms import (
     WordingForm,
 )
 from crowdsite.studies.design.validation import as_table, validated
-from crowdsite.studies.log.ledger import wake
-from crowdsite.studies.models import Ledger, Link, Role, Study
+from crowdsite.studies.log.ledger import wake, writing
+from crowdsite.studies.log.steps import Steps
+from crowdsite.studies.models import Job, Ledger, Link, Role, Study
 from crowdsite.studies.models.study import MAX_SEED
+from crowdsite.studies.workers import jobs
 
 FORMAT = 2
 SECTIONS = (BasicsForm, ConsentForm, RecruitingForm)
 MAX_SLUG = 50
+THE_FILE = "The study file"
 
 
 class IdentityForm(forms.Form):
@@ -73,32 +77,74 @@ def _hint(text: str, error: str) -> str:
     return f" The line reads {line[:80]!r}" + (f", with a {odd} there." if odd else ".")
 
 
-@transaction.atomic
-def create(document: Plain, owner: User | None = None) -> Study:
-    """A new draft from a study file's contents: all of it, or `BadInput` and nothing."""
-    place = "The study file"
-    identity = validated(IdentityForm, _part(document, IdentityForm), place).cleaned_data
+def create(
+    document: Plain,
+    owner: User | None = None,
+    *,
+    progress: Progress = lambda done, total: None,
+    fill: Callable[[Study, Steps], None] | None = None,
+    then: Callable[[Study], object] = bool,
+) -> Study:
+    """A new draft from a study file's contents: all of it, or `BadInput` and nothing.
+
+    It is written in steps, and seen only at the end. `fill` stores its lists in place of the
+    document's, and `then` runs in the transaction in which it appears.
+    """
+    study = _unsaved(document)
+    kind = kinds.of(study)
+    with writing():
+        study.save()
+        setup_form = partial(kind.contents.setup_form, study)
+        validated(setup_form, document.get(kind.name, {}), f"[{kind.name}]").store()
+        undoing, hold_back = jobs.stand_by(deleting.DISCARD, key=study.key)
+
+    def report(done: int, total: int) -> None:
+        hold_back(done, total)
+        progress(done, total)
+
+    try:
+        steps = Steps(None, report)
+        fill(study, steps) if fill else kind.contents.read(study, document, steps)
+        with writing():
+            if not Job.objects.filter(pk=undoing.pk, attempt=0).delete()[0]:
+                raise jobs.Superseded
+            _reveal(study, _identity(document)["slug"], owner)
+            then(study)
+    except Exception:
+        Job.objects.filter(pk=undoing.pk, attempt=0).update(state=Job.State.WAITING)
+        jobs.hurry(undoing)
+        raise
+    return study
+
+
+def _identity(document: Plain) -> Plain:
+    return validated(IdentityForm, _part(document, IdentityForm), THE_FILE).cleaned_data
+
+
+def _unsaved(document: Plain) -> Study:
+    identity = _identity(document)
     kind = kinds.KINDS[identity["kind"]]
     plain_keys = [key for form in (IdentityForm, *SECTIONS) for key in form.base_fields]
-    as_table(document, [*plain_keys, "wording", kind.name, *kind.contents.LISTS], place)
-
+    as_table(document, [*plain_keys, "wording", kind.name, *kind.contents.LISTS], THE_FILE)
     study = Study(kind=kind.name)
     for section in SECTIONS:
-        validated(partial(section, study), _part(document, section), place)
+        validated(partial(section, study), _part(document, section), THE_FILE)
     validated(partial(WordingForm, study), document.get("wording", {}), "[wording]")
-    study.slug = identity["slug"] or _free_slug(study.title)
+    study.slug = deleting.hidden_slug(study)
     study.seed = study.seed if identity["seed"] is None else identity["seed"]
-    study.save()
+    return study
+
+
+def _reveal(study: Study, slug: str, owner: User | None) -> None:
+    study.slug = slug or _free_slug(study.title)
+    study.save(update_fields=["slug"])
     Ledger.objects.create(study=study)
     if owner:
         study.memberships.create(user=owner, role=Role.OWNER)
-    for purpose in (Link.Purpose.OPEN, Link.Purpose.TEST) if kind.has_participants else ():
-        study.links.create(purpose=purpose)
-    setup_form = partial(kind.contents.setup_form, study)
-    validated(setup_form, document.get(kind.name, {}), f"[{kind.name}]").store()
-    kind.contents.read(study, document)
+    if kinds.of(study).has_participants:
+        for purpose in (Link.Purpose.OPEN, Link.Purpose.TEST):
+            study.links.create(purpose=purpose)
     wake(study)
-    return study
 
 
 def settings_of(study: Study) -> dict[str, object]:

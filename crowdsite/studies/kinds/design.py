@@ -1,6 +1,6 @@
 """What a kind of study gives the shared app, so that it can be designed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
 from crowdsite.simulator import Progress
+from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Answer, Job, Study
 
 
@@ -43,14 +44,14 @@ class Contents(Protocol):
     def setup_form(self, study: Study, data: Mapping[str, Any] | None = None) -> SettingsForm:
         """The form for the kind's settings, which for a new study are not yet saved."""
 
-    def read(self, study: Study, document: Plain) -> None:
-        """Store the lists of a study file, or raise `BadInput`."""
+    def read(self, study: Study, document: Plain, steps: Steps) -> None:
+        """Store the lists of a study file in a study that nobody sees yet, or raise `BadInput`."""
 
     def write(self, study: Study) -> Iterator[tuple[str, Plain]]:
         """Each entry of those lists, with its list's name."""
 
-    def copy_extras(self, source: Study, clone: Study) -> None:
-        """What a clone needs and the study file does not hold."""
+    def copier(self, source: Study) -> Callable[[Study, Steps], None]:
+        """Called in a snapshot. What it gives stores the lists as they are then in a clone."""
 
     def obstacles(self, study: Study) -> Sequence[str]:
         """What must be done before launch."""
@@ -86,5 +87,5 @@ class Importer(Protocol):
     def form(self, study: Study, data: Plain | None, initial: Plain) -> forms.Form:
         """What else to ask about a list. Its cleaned data become the job's `details`."""
 
-    def store(self, job: Job, reading: lists.Reading[Any], progress: Progress) -> Plain:
+    def store(self, job: Job, read: Callable[[], lists.Reading[Any]], progress: Progress) -> Plain:
         """Add the whole list or none of it, and say how many were `added`."""

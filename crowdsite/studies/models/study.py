@@ -26,6 +26,13 @@ def between(low: float | Decimal, high: float) -> list[MinValueValidator | MaxVa
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
+class WholeStudies(models.Manager["Study"]):
+    """A study gets its ledger last when it is made, and loses it first when it is deleted."""
+
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().filter(ledger__isnull=False)
+
+
 class Study(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft"
@@ -79,6 +86,8 @@ class Study(models.Model):
     exit_no_work = models.CharField(max_length=1000, blank=True)
     exit_declined = models.CharField(max_length=1000, blank=True)
     exit_failed = models.CharField(max_length=1000, blank=True)
+
+    objects = WholeStudies()
 
     role = 0
     """The signed-in researcher's role, where the study came from `access.studies_of`."""

@@ -1,12 +1,18 @@
-"""Removing people and studies for good."""
+"""Removing people for good."""
+
+from functools import partial
 
 from django.db.models import F, QuerySet
 
+from crowdsite.analysis import Plain
+from crowdsite.simulator import Progress
 from crowdsite.studies import kinds
 from crowdsite.studies.log.ledger import locked, log_change, rebuild_after
+from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import (
+    Answer,
     Browser,
-    FormPost,
+    Job,
     Lease,
     Ledger,
     Link,
@@ -18,23 +24,13 @@ from crowdsite.studies.models import (
 from crowdsite.studies.participants import links
 from crowdsite.studies.workers import jobs, scrubbing
 
+AT_ONCE = 200
+"""Someone who has had more questions than this is erased by a job, in steps."""
+
 
 def withdraw(browser: Browser, *, keep_record: bool) -> None:
     """A browser that only knew a platform id can withdraw no more than its own answers."""
-    if browser.vouched:
-        erase(browser.participant, by="", keep_record=keep_record, browser=browser)
-        return
-    participant = browser.participant
-    study, leases = participant.study, withdrawable(browser)
-    with rebuild_after(study):
-        if not leases.exists():
-            return
-        with kinds.of(study).contents.forgetting(study, study.answers.filter(lease__in=leases)):
-            leases.delete()
-            participant.leases.filter(turn=None).update(sent={})
-        log_change(study, "", "A participant withdrew some of their answers.")
-        job = scrubbing.order()
-    jobs.run(job.pk)
+    erase(browser.participant, by="", keep_record=keep_record, browser=browser)
 
 
 def withdrawable(browser: Browser) -> QuerySet[Lease]:
@@ -62,25 +58,85 @@ def erase(
 ) -> None:
     study = participant.study
     with rebuild_after(study):
-        if (stored := study.participants.filter(pk=participant.pk).first()) is None:
+        stored = study.participants.filter(pk=participant.pk).first()
+        if stored is None or is_under_way(stored, browser):
             return
-        receipt = receipt_for(stored, browser)
-        with kinds.of(study).contents.forgetting(study, stored.answers.all()):
-            for link in Link.objects.filter(participant=stored):
-                links.remove(link)
-            study.participants.filter(pk=stored.pk).delete()
-        for rows in (study.changes, study.decisions):
-            rows.filter(mentions__contains=stored.tag).delete()
-        # The results are rebuilt soon, but no copy of their line may outlast the scrub.
-        for results in StoredResults.objects.filter(study=study).only("people"):
-            results.people.pop(str(stored.number), None)
-            results.save(update_fields=["people"])
-        if not stored.is_test:
-            (receipt if keep_record else _anonymous(receipt)).save()
-            Ledger.objects.filter(study=study).update(erased=F("erased") + 1)
-            log_change(study, by, "Erased a participant." if by else "A participant withdrew.")
-        job = scrubbing.order()
-    jobs.run(job.pk)
+        if _in_steps(stored, browser).count() > AT_ONCE:
+            job = jobs.order(study, scrubbing.ERASE, person=stored.pk, browser=_part(browser))
+            jobs.commit(job, by=by, keep_record=keep_record, code=browser and browser.pk)
+        else:
+            job = _erase_rest(stored, browser, by, keep_record)
+    jobs.hurry(job)
+
+
+def is_under_way(participant: Participant, browser: Browser | None) -> bool:
+    begun = participant.study.jobs.filter(name=scrubbing.ERASE, arguments__person=participant.pk)
+    return any(job.arguments["browser"] in (None, _part(browser)) for job in begun)
+
+
+def _part(browser: Browser | None) -> int | None:
+    """The id of the browser to whose answers the erasure is limited."""
+    return browser.pk if browser and not browser.vouched else None
+
+
+def _in_steps(participant: Participant, browser: Browser | None) -> QuerySet[Lease]:
+    """Their checks go last, since the receipt counts the failed ones."""
+    leases = browser.leases if browser and _part(browser) else participant.leases
+    return leases.exclude(purpose=Lease.Purpose.ATTENTION)
+
+
+@jobs.work(scrubbing.ERASE)
+def run_erasure(job: Job, progress: Progress) -> Plain:
+    study, plan = job.study, jobs.plan_of(job)
+    assert study is not None and plan is not None
+    person = study.participants.filter(pk=job.arguments["person"])
+    browser = Browser.objects.filter(pk=plan["code"]).first()
+    if stored := person.first():
+        Steps(study, progress).over(_in_steps(stored, browser), partial(_forget, study), share=1)
+    with rebuild_after(study):
+        # Its row would lead from their receipt to their place among the participants.
+        if not Job.objects.filter(pk=job.pk, attempt=job.attempt).delete()[0]:
+            raise jobs.Superseded
+        if stored := person.first():
+            scrub = _erase_rest(stored, browser, plan["by"], plan["keep_record"], is_begun=True)
+        else:
+            scrub = scrubbing.order()
+    jobs.hurry(scrub)
+    return {}
+
+
+def _forget(study: Study, leases: QuerySet[Lease]) -> None:
+    with kinds.of(study).contents.forgetting(study, Answer.objects.filter(lease__in=leases)):
+        leases.only("pk").delete()
+
+
+def _erase_rest(
+    stored: Participant, browser: Browser | None, by: str, keep_record: bool, is_begun: bool = False
+) -> Job:
+    """Call it within `rebuild_after`. It gives the scrub that must follow."""
+    study = stored.study
+    if browser and _part(browser):
+        if is_begun or withdrawable(browser).exists():
+            _forget(study, withdrawable(browser))
+            stored.leases.filter(turn=None).update(sent={})
+            log_change(study, "", "A participant withdrew some of their answers.")
+        return scrubbing.order()
+    receipt = receipt_for(stored, browser)
+    with kinds.of(study).contents.forgetting(study, stored.answers.all()):
+        for link in Link.objects.filter(participant=stored):
+            links.remove(link)
+        study.participants.filter(pk=stored.pk).delete()
+    for rows in (study.changes, study.decisions):
+        rows.filter(mentions__contains=stored.tag).delete()
+    # The results are rebuilt soon, but no copy of their line may outlast the scrub.
+    for results in StoredResults.objects.filter(study=study).only("people"):
+        results.people.pop(str(stored.number), None)
+        results.save(update_fields=["people"])
+    if not stored.is_test:
+        (receipt if keep_record else _anonymous(receipt)).save()
+        Ledger.objects.filter(study=study).update(erased=F("erased") + 1)
+        log_change(study, by, "Erased a participant." if by else "A participant withdrew.")
+    return scrubbing.order()
 
 
 def erase_record(receipt: Receipt, by: str) -> None:
@@ -88,21 +144,9 @@ def erase_record(receipt: Receipt, by: str) -> None:
         _anonymous(receipt).save()
         log_change(receipt.study, by, "Erased the pay record of a participant who withdrew.")
         job = scrubbing.order()
-    jobs.run(job.pk)
+    jobs.hurry(job)
 
 
 def _anonymous(receipt: Receipt) -> Receipt:
     kept = ("pk", "study", "cohort", "paid", "code_hash")
     return Receipt(**{name: getattr(receipt, name) for name in kept})
-
-
-def delete_study(study: Study) -> None:
-    with locked(study):
-        # In pieces, since Django loads what it deletes.
-        while some := list(study.leases.values_list("pk", flat=True)[:5000]):
-            Lease.objects.filter(pk__in=some).delete()
-        study.participants.all().delete()
-        FormPost.objects.filter(led_to__startswith=study.get_absolute_url()).delete()
-        job = scrubbing.order(folder=study.key)
-        study.delete()
-    jobs.run(job.pk)

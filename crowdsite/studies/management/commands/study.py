@@ -7,7 +7,6 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
-from django.db import transaction
 
 from crowdsite.files.durable import written_whole
 from crowdsite.files.errors import BadInput
@@ -46,11 +45,13 @@ class Command(SiteCommand):
         if owner and user is None:
             raise BadInput(f"There is no account named {owner}.")
         document = studyfile.parse(read_bytes(file), str(file))
+
+        def then(study: Study) -> None:
+            if launch:
+                lifecycle.move(study, Study.State.OPEN, by="")
+
         try:
-            with transaction.atomic():
-                study = studyfile.create(document, user)
-                if launch:
-                    lifecycle.move(study, Study.State.OPEN, by="")
+            study = studyfile.create(document, user, then=then)
         except BadInput as error:
             raise BadInput(f"Nothing was imported from {file}. {error}") from error
         recompute(study)

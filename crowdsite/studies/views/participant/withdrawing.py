@@ -37,6 +37,8 @@ def _state(found: Browser | Receipt | None) -> dict[str, object]:
     record: Receipt | None = None
     if isinstance(found, Receipt):
         record, is_done = found, True
+    elif erasure.is_under_way(found.participant, found):
+        return {"is_known": True, "is_done": True, "lingers": True}
     elif found.vouched:
         record, is_done = erasure.receipt_for(found.participant, found), False
     else:

@@ -60,7 +60,9 @@ def errors_on(form: BaseForm) -> Iterator[None]:
 
 
 def report_erasure(request: HttpRequest, success: str) -> None:
-    if scrubbing.is_unfinished():
+    if scrubbing.state() == "under way":
+        messages.success(request, "It is gone from the site, and its traces are being overwritten.")
+    elif scrubbing.is_unfinished():
         messages.error(
             request,
             "It is gone from the site, but its traces on the disk are not overwritten yet. "

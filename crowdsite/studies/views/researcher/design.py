@@ -10,22 +10,22 @@ from django.views.decorators.http import require_POST
 
 from crowdsite.analysis import Plain
 from crowdsite.studies import kinds
-from crowdsite.studies.design import lifecycle
+from crowdsite.studies.design import deleting, lifecycle, making
 from crowdsite.studies.design.forms import BasicsForm, ConsentForm, WordingForm
 from crowdsite.studies.design.lifecycle import Section
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.log import decision_log
 from crowdsite.studies.models import Link, Role, Study
-from crowdsite.studies.participants import background, erasure, pay
+from crowdsite.studies.participants import background, pay
 from crowdsite.studies.views.participant.joining import sample_forms, welcome
 from crowdsite.studies.views.researcher.actions import (
     back,
     chosen,
     posted,
-    report_erasure,
     reporting,
 )
 from crowdsite.studies.views.researcher.guards import View, if_unchanged
+from crowdsite.studies.views.researcher.home import follow
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
 
@@ -113,18 +113,13 @@ def try_it(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view()
 @require_POST
 def clone(request: HttpRequest, study: Study) -> HttpResponse:
-    shown = study
-    with reporting(request, "This is your copy. It has no answers, and no exits to a platform."):
-        shown = lifecycle.clone(study, user_of(request))
-    return redirect("design", shown.slug)
+    return follow(request, making.start_clone(study, user_of(request)))
 
 
-@study_view(see=Role.OWNER)
+@study_view(see=Role.OWNER, any_time=True)
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if request.POST.get("slug", "").strip() == study.slug:
-        erasure.delete_study(study)
-        report_erasure(request, "The study is deleted.")
-        return redirect("home")
+        return follow(request, deleting.delete(study, user_of(request)))
     return render(request, "studies/delete.html", {"study": study, "paid": pay.totals(study)})
 
 

@@ -27,6 +27,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from crowdsite.studies.log.ledger import locked, writing
 from crowdsite.studies.models import FormPost, Study
+from crowdsite.studies.workers import jobs
 
 View = Callable[..., HttpResponseBase]
 P = ParamSpec("P")
@@ -83,6 +84,7 @@ class Precondition(NamedTuple):
     def apply(self, change: Callable[P, T], *args: P.args, **named: P.kwargs) -> T:
         """Check and change under one lock, so that no other change comes between the two."""
         with locked(self.study):
+            jobs.check_whole(self.study)
             now = self._read()
             for name, shown in _shown(self.request).items():
                 wanted = _as_sent(self.request.POST.get(name, shown))

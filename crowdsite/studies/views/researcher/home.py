@@ -1,21 +1,35 @@
-"""The list of studies, and starting a new one."""
+"""The list of studies, starting a new one, and the jobs that make and delete them."""
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django_htmx.http import HttpResponseClientRefresh
 
 from crowdsite.analysis import Plain
+from crowdsite.files.errors import BadInput
 from crowdsite.files.text import check_size
 from crowdsite.studies import kinds
 from crowdsite.studies.accounts.access import studies_of
-from crowdsite.studies.design import studyfile
-from crowdsite.studies.models import StoredResults
+from crowdsite.studies.design import making, studyfile
+from crowdsite.studies.models import Job, StoredResults, Study
 from crowdsite.studies.operations import demos
 from crowdsite.studies.participants import pay
-from crowdsite.studies.views.researcher.actions import errors_on
-from crowdsite.studies.views.researcher.guards import guarded
+from crowdsite.studies.views.researcher.actions import errors_on, report_erasure
+from crowdsite.studies.views.researcher.guards import REFUSED, guarded
 from crowdsite.studies.views.researcher.permissions import user_of
+from crowdsite.studies.workers import scrubbing
+
+WORKS = {
+    making.CLONE: ("Cloning a study", "The copy appears once it is whole"),
+    making.READ_FILE: ("Reading a study file", "The study appears once it is whole"),
+    scrubbing.DELETE: ("Deleting a study", "It has left the site, and its rows are being removed"),
+}
+YOUR_COPY = "This is your copy. It has no answers, and no exits to a platform."
 
 
 class BlankForm(forms.Form):
@@ -42,10 +56,13 @@ class ExampleForm(forms.Form):
 class FileForm(forms.Form):
     file = forms.FileField(label="Study file", help_text="A .toml file, such as Export gives you.")
 
-    def document(self) -> Plain:
+    def start(self, owner: User) -> Job:
         file = self.cleaned_data["file"]
         check_size(file.size, file.name)
-        return studyfile.parse(file.read(), file.name)
+        job = making.start_reading(file.name, file.size, file.chunks(), owner)
+        if job.state == Job.State.FAILED:
+            raise BadInput(job.error)
+        return job
 
 
 @login_required
@@ -59,7 +76,40 @@ def home(request: HttpRequest) -> HttpResponse:
         has_news = answers and study.pk in summaries
         headline = kind.pages.headline(summaries[study.pk]) if has_news else ""
         rows.append((study, kind, headline, answers))
-    return render(request, "studies/home.html", {"rows": rows})
+    begun = _jobs_of(request).filter(state__in=(Job.State.WAITING, Job.State.RUNNING))
+    works = [(job, WORKS[job.name][0]) for job in begun]
+    return render(request, "studies/home.html", {"rows": rows, "works": works})
+
+
+@login_required
+@never_cache
+def work(request: HttpRequest, job_id: int) -> HttpResponse:
+    """The progress of making or deleting a study. At its end it leads on."""
+    job = get_object_or_404(_jobs_of(request), pk=job_id)
+    if not job.is_over:
+        label, note = WORKS[job.name]
+        return render(request, "studies/work.html", {"job": job, "label": label, "note": note})
+    return HttpResponseClientRefresh() if "HX-Request" in request.headers else follow(request, job)
+
+
+def follow(request: HttpRequest, job: Job) -> HttpResponse:
+    """Go to what such a job has led to, or to its progress."""
+    if not job.is_over:
+        return redirect("work", job.pk)
+    if job.state == Job.State.FAILED:
+        messages.error(request, f"No study was made. {job.error}")
+        request.META[REFUSED] = True
+    elif job.name == scrubbing.DELETE:
+        report_erasure(request, "The study is deleted.")
+    elif made := Study.objects.filter(pk=job.result["study"]).first():
+        if job.name == making.CLONE:
+            messages.success(request, YOUR_COPY)
+        return redirect("design", made.slug)
+    return redirect("home")
+
+
+def _jobs_of(request: HttpRequest) -> QuerySet[Job]:
+    return Job.objects.filter(study=None, name__in=WORKS, arguments__user=request.user.pk)
 
 
 @login_required
@@ -71,6 +121,8 @@ def new(request: HttpRequest) -> HttpResponse:
         form = shown[way] = ways[way](request.POST, request.FILES)
         if form.is_valid():
             with errors_on(form):
+                if isinstance(form, FileForm):
+                    return follow(request, form.start(user_of(request)))
                 document = form.document()  # type: ignore[attr-defined]
                 return redirect("design", studyfile.create(document, user_of(request)).slug)
     examples = [(kind, demos.example(kind)["title"]) for kind in kinds.with_participants().values()]

@@ -162,7 +162,7 @@ def _layout(choices: QueryDict, sheet: lists.Sheet, importer: Importer) -> lists
     return lists.Layout(header, tuple(choices.getlist("role")))
 
 
-@study_view(see=Role.EDITOR)
+@study_view(see=Role.EDITOR, any_time=True)
 def import_progress(request: HttpRequest, study: Study, job_id: int) -> HttpResponse:
     job = get_object_or_404(study.jobs, pk=job_id, name="import")
     context = {"study": study, "job": job, "importer": kinds.of(study).importer}
