@@ -3,17 +3,29 @@
 import os
 from logging.config import dictConfig
 
-from celery import Celery, signals
+from celery import Celery, Task, signals
+from celery.worker.request import Request
 from django.conf import settings
 
-from crowdsite.server import interpreter
+from crowdsite.server import hangs, interpreter
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdsite.settings")
 
 SCORES_SECONDS, JOB_SECONDS = 600, 3600
 """A task that lasts this long is taken to hang. Its process is ended, and the sweep tries again."""
 
-app = Celery("crowdsite")
+
+class _TimedRequest(Request):
+    def on_timeout(self, soft: bool, timeout: int) -> None:
+        hangs.note()
+        super().on_timeout(soft, timeout)
+
+
+class _TimedTask(Task):
+    Request = _TimedRequest
+
+
+app = Celery("crowdsite", task_cls=_TimedTask)
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://",
     broker_connection_retry_on_startup=True,
@@ -51,3 +63,8 @@ def log_discreetly(**_: object) -> None:
 @signals.worker_process_init.connect
 def tune(**_: object) -> None:
     interpreter.tune_for_tasks()
+
+
+@signals.worker_ready.connect
+def watch_pool(**_: object) -> None:
+    hangs.watch_children()

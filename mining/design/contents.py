@@ -172,7 +172,8 @@ def _store_listed(study: Study, listings: Sequence[Listing]) -> None:
     """In a new study, none of whose wordings is taken."""
     rows, heads = {}, {}
     for text, synonyms, role in listings:
-        rows[head := folded(text)] = (text, head, Status.APPROVED, role, True)
+        head = folded(text)
+        rows[head] = (text, head, Status.APPROVED, role, True)
         for each in synonyms:
             if (key := folded(each)) not in rows:
                 rows[key], heads[key] = (each, key, Status.MERGED, EITHER, True), head

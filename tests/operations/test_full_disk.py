@@ -13,7 +13,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from crowdsite.database.sqlite import wal
+from crowdsite.database.sqlite import gaps, wal
 from crowdsite.files import lists
 from crowdsite.server import disk
 from crowdsite.studies.design import importing
@@ -138,6 +138,7 @@ class Scrubs(DiskTest):
 
     @on_sqlite
     def test_without_room_it_is_logged_shown_and_tried_until_done(self):
+        self.enterContext(mock.patch.object(gaps, "can_zero", return_value=False))
         with free(20), self.assertLogs(level="ERROR") as logs:
             jobs.run(scrubbing.order().pk)
             jobs.revive()  # Too soon.
@@ -189,14 +190,14 @@ class Scrubs(DiskTest):
     def test_one_run_serves_the_orders_before_it_and_none_after(self):
         runs, later = [], []
 
-        def write_anew():
+        def overwrite(progress):
             runs.append(1)
             if not later:
                 later.extend(scrubbing.order() for _ in range(3))
                 jobs.run(later[0].pk)  # It leaves the turn to this one.
 
         first, _ = scrubbing.order(), scrubbing.order()
-        with mock.patch.object(scrubbing, "_write_anew", write_anew):
+        with mock.patch.object(scrubbing, "_overwrite", overwrite):
             jobs.run(first.pk)
             self.assertCountEqual(Job.objects.exclude(state="done"), later)
             self.assertEqual(self.health("erasure"), (200, "ok", "under way"))
@@ -228,14 +229,14 @@ class Imports(DiskTest):
         self.assertEqual(self.outcome(), ("failed", jobs.DISK_FULL, 6))
 
     def test_one_that_the_disk_refuses_says_so_and_leaves_no_row(self):
-        with mock.patch.object(importer, "log_change", side_effect=NO_SPACE), self.assertLogs():
+        with mock.patch.object(jobs, "commit", side_effect=NO_SPACE), self.assertLogs():
             self.start()
         self.assertEqual(self.outcome(), ("failed", jobs.DISK_FULL, 6))
 
     def test_it_has_not_failed_until_its_rows_are_gone(self):
         stuck = {("import", "filtering"): mock.Mock(side_effect=OperationalError)}
         with (
-            mock.patch.object(importer, "log_change", side_effect=NO_SPACE),
+            mock.patch.object(jobs, "commit", side_effect=NO_SPACE),
             mock.patch.dict(jobs.TIDYING, stuck),
             self.assertLogs(),
         ):

@@ -12,6 +12,7 @@ import struct
 import time
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -32,8 +33,8 @@ def can_zero(database: BaseDatabaseWrapper) -> bool:
 
 def zero(database: BaseDatabaseWrapper, progress: Callable[[int, int], None]) -> None:
     """Afterwards the main file holds nothing of what was deleted before. The log still may."""
-    path, size = str(database.settings_dict["NAME"]), _pragma(database, "page_size")
-    file = _opened(path, os.stat(path).st_ino)
+    path, size = Path(database.settings_dict["NAME"]), _pragma(database, "page_size")
+    file = _opened(path, path.stat().st_ino)
     with wal.all_in_file(database, partial(progress, 0, 1)):
         end = os.fstat(file).st_size
     # With no lock: what is deleted cannot get into a page that is free of it.
@@ -64,7 +65,7 @@ def _gap(page: bytes) -> range | None:
 
 
 @cache
-def _opened(path: str, inode: int) -> int:
+def _opened(path: Path, inode: int) -> int:
     """Never closed, since that would drop the locks of all of this process's connections."""
     return os.open(path, os.O_RDWR)
 

@@ -1,4 +1,4 @@
-"""Plain SQL for thousands of rows at once, on which Django's bulk methods take ten times as long."""
+"""Plain SQL for thousands of rows at once, for which Django's bulk methods are too slow."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence

@@ -22,7 +22,7 @@ from crowdsite.studies.log.ledger import close_or_reopen, locked, log_change, ta
 from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
 from crowdsite.studies.results import forecasts
 from crowdsite.studies.results.following import Follower, Outcome, entries, recipe
-from crowdsite.studies.workers import dispatch, long_logs
+from crowdsite.studies.workers import dispatch, jobs, long_logs
 
 OFFERS_A_LEASE = 2
 """A question in somebody's hands can block others about the same item."""
@@ -41,7 +41,7 @@ _folds_lock = threading.Lock()
 
 def run_task(study_id: int) -> None:
     study = Study.objects.filter(pk=study_id).first()
-    if study is None:
+    if study is None or jobs.changing(study):  # That job's last step wakes it.
         return
     try:
         texts, cached = kinds.of(study).texts, _folds.get(study.key)
@@ -154,7 +154,7 @@ def _store(study: Study, seen: Ledger, began: datetime, outcome: Outcome) -> Non
     # Offers change only along with the version, so this comparison seldom needs the lock.
     gone, changed = _compared(study, offers)
     with locked(study) as ledger:
-        if _is_void(study, seen, ledger):
+        if _is_void(study, seen, ledger) or jobs.changing(study):
             return
         if ledger.epoch != seen.epoch:
             askable = kinds.of(study).inputs.askable(study)

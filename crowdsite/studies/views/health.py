@@ -8,7 +8,7 @@ from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from crowdsite.server import broker, disk
+from crowdsite.server import broker, disk, hangs
 from crowdsite.studies.models import Ledger
 from crowdsite.studies.workers import scrubbing
 
@@ -36,6 +36,7 @@ def health(request: HttpRequest) -> JsonResponse:
         "broker": queue,
         "disk": room,
         "erasure": erasure,
+        "workers": "replaced" if hangs.latest() else "ok",
         "lag_seconds": lag,
     }
     return JsonResponse(report, status=503 if status == "down" else 200)

@@ -15,7 +15,7 @@ from django.db import DatabaseError, close_old_connections, connection, transact
 
 from crowdsite.celery import JOB_SECONDS, SCORES_SECONDS, app
 from crowdsite.database.sqlite import wal
-from crowdsite.server import broker, disk, interpreter
+from crowdsite.server import broker, disk, hangs, interpreter
 from crowdsite.server.children import Child
 from crowdsite.studies.workers.lanes import REST_SECONDS, Call, Lane
 
@@ -41,6 +41,7 @@ def start_threads() -> None:
                 children[0].start()  # The first answer need not wait for its imports.
             _lanes[is_job] = Lane(children, _publish_or_run)
         threading.Thread(target=_sweep_for_ever, daemon=True, name="sweep").start()
+        hangs.watch_children()
 
 
 def send(task: str, pk: int) -> None:
@@ -67,7 +68,12 @@ def _send(task: str, pk: int) -> None:
 def _publish_or_run(child: Child, task: str, pk: int) -> None:
     if not broker.attempt(lambda: _publish(task, pk)):
         seconds = JOB_SECONDS if task == JOB else SCORES_SECONDS
-        for call in child.call(_run_in_child, task, pk, seconds=seconds):
+        try:
+            calls = child.call(_run_in_child, task, pk, seconds=seconds)
+        except TimeoutError:
+            hangs.note()
+            raise
+        for call in calls:
             _send(*call)
 
 

@@ -11,6 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import etag
 from django_htmx.http import reswap
 
+from crowdsite.server import hangs
 from crowdsite.studies import kinds
 from crowdsite.studies.kinds.results import Chart, Query
 from crowdsite.studies.models import Participant, Study
@@ -47,10 +48,12 @@ def live_page(
     texts = kinds.of(study).texts
     job = texts.under_way(study) if texts and ledger.is_outdated else None
     stamp += f".{job.progress}" if job else ""
+    replaced = hangs.latest()
+    stamp += f".{replaced:%H%M}" if replaced else ""
 
     @etag(lambda _: stamp)
     def page(request: HttpRequest) -> HttpResponse:
-        shared = {"study": study, "stamp": stamp, "lag": lag, "reading": job}
+        shared = {"study": study, "stamp": stamp, "lag": lag, "reading": job, "replaced": replaced}
         return render(request, template, shared | context())
 
     response = page(request)

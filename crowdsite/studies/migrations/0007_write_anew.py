@@ -12,5 +12,5 @@ def write_anew(apps: Any, editor: Any) -> None:
 
 class Migration(migrations.Migration):
     atomic = False
-    dependencies = [("studies", "0005_design_version")]
+    dependencies = [("studies", "0006_undos")]
     operations = [migrations.RunPython(write_anew, migrations.RunPython.noop)]
