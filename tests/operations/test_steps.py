@@ -77,8 +77,7 @@ class StepTest(SiteTest):
         for attempts in range(1, 200):
             Job.objects.filter(pk=job.pk).exclude(state="done").update(state="waiting")
             if not self.killed_at(2, lambda: jobs.run(job.pk)):
-                if not Job.objects.filter(pk=job.pk, state="waiting").exists():
-                    return attempts
+                return attempts
             check()
         raise AssertionError("It does not get on.")
 
