@@ -17,7 +17,10 @@ from benchmarks.load.sites import Site
 from crowdsite.server import open_files
 from crowdsite.simulator import whole_number
 
-PARTS = ("start", "speed", "redis", "scale", "crowd", "changes", "fairness", "exports", "features")
+PARTS = (
+    *("start", "speed", "redis", "scale", "crowd", "changes", "fairness", "exports"),
+    *("features", "operations"),
+)
 MODES = ("embedded", "server")
 SMALL = 0.1
 """The quiet study's size, as a share of the usual."""
@@ -95,6 +98,19 @@ class Run:
                     print(site.mode, times, *feature, *cost, file=sys.stderr, flush=True)
         self.tables["Every feature"] = list(features.table(costs))
 
+    def operations(self, running: Services | None, times: int) -> None:
+        """On a site of its own, since its studies are deleted."""
+        with self.site(running, times) as studies:
+            quiet, site = studies["small"], studies["small"].site
+            link = site.call("benchmarks.load.operations.add_importing")
+            studies["importing"] = Study(site, "importing", link)
+            site.start().wait_for_scores()
+            quiet.warm_up()
+            for name, slug in measures.OPERATIONS:
+                row = measures.operation(quiet, studies[slug], name, times)
+                named = {"Operation": name.replace("_", " "), "Study": slug}
+                self.note("Operations", {**label(site, times), **named, **row})
+
     def measure(self, studies: dict[str, Study], times: int, parts: list[str]) -> None:
         site, both = studies["small"].site, [studies[kind] for kind in world.USUAL]
         site.start().wait_for_scores()
@@ -162,7 +178,10 @@ def main() -> None:
                 run.scale(each, options.sizes)
         if "features" in options.parts:
             run.features(sites, options.sizes)
-        if set(options.parts) - {"start", "speed", "redis", "scale", "features"}:
+        if "operations" in options.parts:
+            for times, each in product(options.sizes, sites):
+                run.operations(each, times)
+        if set(options.parts) - {"start", "speed", "redis", "scale", "features", "operations"}:
             for times, each in product(options.sizes, sites):
                 with run.site(each, times) as studies:
                     run.measure(studies, times, options.parts)

@@ -29,6 +29,16 @@ DASHBOARD_SECONDS = 3
 UNDOS, SKIPS = 0.1, 0.05
 """The shares of answers that an ordinary crowd undoes, and of questions that it skips."""
 BUSY_PEOPLE, BUSY_PAUSE, BUSY_SECONDS = 50, 1, 20
+OPERATION_PAUSE = 0.5
+OPERATIONS = [
+    *(("clone", "mining"), ("clone", "filtering")),
+    *(("read_study_file", "mining"), ("read_study_file", "filtering")),
+    *(("import_terms", "mining"), ("merge_terms", "mining"), ("merge_records", "filtering")),
+    *(("erase", "mining"), ("erase", "filtering")),
+    *((name, "importing") for name in ("import_records", "correct_records", "delete_search")),
+    *(("delete", "mining"), ("delete", "filtering")),
+]
+"""Each with its study, in an order in which they can follow each other."""
 TEAM_VOTES, TEAM_PAUSE = 100, 0.25
 OLDEST_UNSEEN = """
     SELECT CASE WHEN computed_epoch < epoch THEN behind_since ELSE at END
@@ -187,6 +197,32 @@ def votes(site: Site, slug: str) -> list[float]:
             times.append(time.monotonic() - began)
             assert "id" in shown[who].hidden(), "No record came."
     return times
+
+
+def operation(quiet: Study, study: Study, name: str, times: int) -> Row:
+    """One of `operations`, while five people answer another study and five this one."""
+    people = 0 if name == "delete" else 5
+    with (
+        quiet.crowd(OPERATION_PAUSE).start(5, within=OPERATION_PAUSE) as others,
+        study.crowd(OPERATION_PAUSE).start(people, within=OPERATION_PAUSE) as own,
+    ):
+        seconds, megabytes = study.site.call(
+            "benchmarks.load.operations.timed", name, study.slug, times
+        )
+        time.sleep(OPERATION_PAUSE)
+
+    def longest(crowd: Crowd) -> str:
+        took = [*(seconds for _, seconds in crowd.times), *crowd.other_times]
+        return _ms(max(took)) if took else ""
+
+    return {
+        "Time": _s(seconds),
+        "Memory": f"{megabytes:.0f} MB",
+        "Longest wait, another study": longest(others),
+        "Longest wait, this study": longest(own),
+        "Told to wait": str(len(others.waits) + len(own.waits)),
+        "Errors": _errors(others, own),
+    }
 
 
 def exports(study: Study) -> Row:

@@ -81,7 +81,7 @@ class Importing(SiteTest):
     def test_an_import_that_fails_halfway_adds_nothing_and_can_be_repeated(self):
         self.upload()
         with (
-            mock.patch.object(importer, "log_change", side_effect=OSError),
+            mock.patch.object(importer.jobs, "commit", side_effect=OSError),
             self.assertLogs(level="ERROR"),
         ):
             self.assertIn("Nothing was imported", self.send(**{"import": "1"}).page.text)

@@ -45,6 +45,22 @@ class InEitherMode:
                     self.site.start("web")
                 self.wait_for_answers()
 
+    def test_the_workers_are_stopped(self):
+        dismissed = "SELECT 1 FROM studies_participant WHERE exit = 'no_work'"
+        with self.answering():
+            self.wait_for_recomputes()
+            before = len(self.site.sql(dismissed))
+            parent, *children = self.site.processes["scores" if self.services else "web"].ids()
+            commands = {pid: Path(f"/proc/{pid}/cmdline").read_bytes() for pid in children}
+            stopped = [pid for pid in children if b"resource_tracker" not in commands[pid]]
+            for pid in stopped:
+                os.kill(pid, signal.SIGSTOP)
+            wait_for(lambda: not any(map(is_alive, stopped)), "them to be ended", 60)
+            self.wait_for_recomputes()
+            self.assertEqual((is_alive(parent), self.site.health()["workers"]), (True, "replaced"))
+            self.assertEqual(len(self.site.sql(dismissed)), before)
+        self.assertEqual(self.errors(), set())
+
     def test_a_task_raises(self):
         failures = "SELECT 1 FROM studies_ledger WHERE error != ''"
         with self.answering(), self.refusing("UPDATE", "studies_storedresults", "raise_exception"):

@@ -14,6 +14,7 @@ from django.db import connection
 from django.test import SimpleTestCase
 from numpy.testing import assert_equal
 
+from crowdsite.server import hangs
 from crowdsite.server.children import Child
 from crowdsite.studies.answers import offers
 from crowdsite.studies.models import Ledger
@@ -22,7 +23,7 @@ from crowdsite.studies.workers import dispatch, long_logs
 from crowdsite.studies.workers.lanes import REST_SECONDS, Lane
 from filtering.analysis.fold import FilteringAnalysis
 from tests.operations.in_child import stay
-from tests.site import SiteTest, Visitor, at_once, filtering_study, mining_study
+from tests.site import Researcher, SiteTest, Visitor, at_once, filtering_study, mining_study
 
 PATIENCE = 60
 
@@ -122,6 +123,16 @@ class Dispatching(SimpleTestCase):
 
 
 class Processes(SiteTest):
+    def test_the_dashboard_says_for_a_while_that_a_worker_passed_its_deadline(self):
+        researcher, said = Researcher(filtering_study()), "hung, and was replaced"
+        self.addCleanup(hangs._marker().unlink)
+        self.assertNotIn(said, researcher.open("findings").page.text)
+        child = mock.Mock(**{"call.side_effect": TimeoutError})
+        self.assertRaises(TimeoutError, dispatch._publish_or_run, child, "scores", 1)
+        self.assertIn(said, researcher.refresh().page.text)
+        with mock.patch.object(hangs, "TOLD_SECONDS", 0):
+            self.assertNotIn(said, researcher.refresh().page.text)
+
     @skipUnless(connection.vendor == "postgresql", "SQLite's tasks have one lane")
     def test_a_second_worker_leaves_a_study_to_the_first(self):
         study, results, runs = filtering_study(), FilteringAnalysis.results, []

@@ -19,6 +19,7 @@ from crowdsite.studies.log.ledger import locked, log_change, snapshot
 from crowdsite.studies.models import Link, Participant, Study
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import current_results, stored_results
+from crowdsite.studies.workers import jobs
 
 Exit = Participant.Exit
 ROUTES = {Study.Platform.OPEN: "an open link", Study.Platform.TEAM: "personal links"}
@@ -63,6 +64,7 @@ def shared_page(token: str) -> str | None:
         shared = Study.objects.filter(links__purpose=Link.Purpose.RESULTS, links__token=token)
         if (study := shared.select_related("ledger").first()) is None:
             return None
+        jobs.check_whole(study)
         ledger = study.ledger
         decided = (ledger.epoch, ledger.computed_epoch, ledger.engine, study.changes.count())
         key = ":".join(map(str, ("shared", study.key, *decided)))

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from crowdsite.files.errors import BadInput
 from crowdsite.studies import kinds
 from crowdsite.studies.accounts.access import require
 from crowdsite.studies.models import Link, Role, Study
@@ -95,6 +96,11 @@ def share(request: HttpRequest, study: Study) -> HttpResponse:
 @never_cache
 @require_safe
 def shared_results(request: HttpRequest, token: str) -> HttpResponse:
-    if (page := report.shared_page(token)) is None:
+    try:
+        page = report.shared_page(token)
+    except BadInput as error:
+        again = {"Retry-After": "10", "Refresh": "10"}
+        return HttpResponse(str(error), "text/plain; charset=utf-8", 503, headers=again)
+    if page is None:
         raise Http404
     return HttpResponse(page, headers={"Content-Security-Policy": report.security_policy()})
