@@ -16,13 +16,13 @@ SCORES_SECONDS, JOB_SECONDS = 600, 3600
 
 
 class _TimedRequest(Request):
-    def on_timeout(self, soft: bool, timeout: int) -> None:
+    def on_timeout(self, soft: bool, timeout: float) -> None:
         hangs.note()
         super().on_timeout(soft, timeout)
 
 
-class _TimedTask(Task):
-    Request = _TimedRequest
+class _TimedTask(Task):  # type: ignore[type-arg]
+    Request = "crowdsite.celery:_TimedRequest"
 
 
 app = Celery("crowdsite", task_cls=_TimedTask)

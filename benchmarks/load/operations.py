@@ -66,10 +66,8 @@ def clone(study: Study, times: int) -> Operation:
 
 
 def read_study_file(study: Study, times: int) -> Operation:
-    content = tomli_w.dumps(world.design(study.kind, times)).encode()
-    return partial(
-        making.start_reading, "a.toml", len(content), iter([content]), User.objects.get()
-    )
+    content, owner = tomli_w.dumps(world.design(study.kind, times)).encode(), User.objects.get()
+    return partial(making.start_reading, "a.toml", len(content), iter([content]), owner)
 
 
 def import_records(study: Study, times: int) -> Operation:

@@ -51,7 +51,7 @@ def copy(old: Criterion, new: Criterion) -> None:
 
 def regrade(criterion: Criterion, item: int | None = None) -> None:
     """Nobody is right or wrong on a criterion that has been replaced."""
-    items = criterion.known.values("item") if item is None else [item]
+    items = list(criterion.known.values_list("item", flat=True)) if item is None else [item]
     # By their items alone, or the database may go through all of the criterion's votes.
     on_items = Vote.objects.filter(item__in=items).values_list("pk", "criterion", "item", "value")
     right = {} if criterion.retired else dict(criterion.known.values_list("item", "answer"))

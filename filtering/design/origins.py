@@ -18,6 +18,7 @@ from crowdsite.studies.log import many
 from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Study
 from filtering.analysis.merges import heads_of
+from filtering.design.papers import Papers
 from filtering.models import MAX_REASON, Item, Search, numbered, searches_of
 
 MAX_SEARCHES = 1000
@@ -78,7 +79,7 @@ def merge(study: Study, merged_into: dict[int, int], steps: Steps) -> None:
     """By their numbers, once they are stored."""
     if not merged_into:
         return
-    items = list(study.all_items.order_by("number").values_list("pk", "discarded", named=True))
+    items = list(Papers(study, study.all_items.all()).rows.values())
     try:
         heads = {n: items[head - 1] for n, head in heads_of(merged_into).items()}
     except (IndexError, ValueError) as error:
