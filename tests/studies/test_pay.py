@@ -121,7 +121,7 @@ class Withdrawing(SiteTest):
         with mock.patch.object(scrubbing, "is_unfinished", return_value=True):
             self.assertIn("could not be overwritten yet", withdraw(study, code).page.text)
             text = Researcher(study).post("erase", 2).page.text
-        self.assertIn("not overwritten yet", text)
+        self.assertIn("being overwritten", text)
         self.assertNotIn("is erased", text)
 
 
