@@ -50,7 +50,7 @@ FOR_CROWDS = {
 }
 OUTSIDE_STUDIES = {
     *("take", "join", "withdraw", "filtering:participant-image", "results"),
-    *("sign-in", "sign-out", "first", "invite", "health", "home", "new", "password"),
+    *("sign-in", "sign-out", "first", "invite", "health", "home", "new", "password", "work"),
 }
 
 

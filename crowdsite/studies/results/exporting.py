@@ -60,6 +60,7 @@ def write(
     """
     moment = timezone.now()
     with _with_results(study) as study:
+        jobs.check_whole(study)
         total = download.rows(study)
         try:
             for steps, chunk in enumerate(download.chunks(study)):
