@@ -19,6 +19,7 @@ from crowdsite.replay import differences
 from crowdsite.server import disk
 from crowdsite.studies import tasks
 from crowdsite.studies.models import Job, Role
+from crowdsite.studies.design import deleting
 from crowdsite.studies.participants import erasure
 from crowdsite.studies.results import exporting, exports, recomputing
 from crowdsite.studies.workers import export_files, jobs
@@ -159,7 +160,7 @@ class LongExports(SiteTest):
         for act in (
             an_hour_passes,
             lambda: erasure.erase(self.study.participants.get(), by="me"),
-            lambda: erasure.delete_study(self.study),
+            lambda: deleting.delete(self.study),
         ):
             page = self.order("identities.csv")
             self.assertEqual(len(stored()), 1)
@@ -171,7 +172,7 @@ class LongExports(SiteTest):
         person = self.study.participants.get()
         with (
             self.meanwhile(lambda: at_once(lambda: erasure.erase(person, by="me"))),
-            mock.patch("crowdsite.database.sqlite.wal.empty", return_value=True),
+            mock.patch("crowdsite.studies.workers.scrubbing._overwrite"),
         ):
             page = self.order()
         self.assertEqual(stored(), [])

@@ -56,6 +56,8 @@ def run_task(study_id: int) -> None:
             if far_behind:
                 dispatch.release(task_of(study), study_id)
             recompute(study)
+    except (Ledger.DoesNotExist, Study.DoesNotExist):
+        return  # It has just been deleted.
     except Exception as error:
         with suppress(DatabaseError, InterfaceError):
             Ledger.objects.filter(study=study).update(error=describe(error)[:200])

@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any, TypeAlias
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, InterfaceError
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -170,6 +171,8 @@ def _attempt(job: Job, progress: Progress) -> None:
         if isinstance(why, _TooLong):
             dispatch.send(dispatch.JOB, job.pk)
     except Exception as error:
+        if isinstance(error, ObjectDoesNotExist) and not Job.objects.filter(pk=job.pk).exists():
+            return  # Its study has just been deleted.
         if not _may_fail(job):
             _postpone(job, error)
         elif isinstance(error, BadInput):
