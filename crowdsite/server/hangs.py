@@ -47,20 +47,23 @@ def _marker() -> Path:
 
 def _watch() -> None:
     # Looks are counted, and not the time: this process may have been stopped along with it.
-    last, looks = None, 0
+    looks: dict[int, int] = {}
     while True:
         time.sleep(1)
-        stopped = _stopped_child()
-        last, looks = stopped, looks + 1 if stopped == last else 1
-        if stopped and looks >= STOPPED_SECONDS:
+        with suppress(ChildProcessError):  # There is no child.
+            while news := os.waitid(os.P_ALL, 0, os.WSTOPPED | os.WCONTINUED | os.WNOHANG):
+                looks.pop(news.si_pid, None)
+                if news.si_code == os.CLD_STOPPED:
+                    looks[news.si_pid] = 0
+        looks = {pid: count + 1 for pid, count in looks.items() if count < STOPPED_SECONDS}
+        for pid in (pid for pid, count in looks.items() if count == STOPPED_SECONDS):
+            _end(pid)
+
+
+def _end(pid: int) -> None:
+    with suppress(ChildProcessError, ProcessLookupError):
+        # This raises if it has gone meanwhile, and its id may be another's.
+        if not os.waitid(os.P_PID, pid, os.WCONTINUED | os.WNOHANG):
             logger.error("A worker has stopped, and is replaced. Its task will be run again.")
             note()
-            with suppress(ProcessLookupError):
-                os.kill(stopped, signal.SIGKILL)
-
-
-def _stopped_child() -> int | None:
-    with suppress(ChildProcessError):
-        if found := os.waitid(os.P_ALL, 0, os.WSTOPPED | os.WNOHANG | os.WNOWAIT):
-            return found.si_pid
-    return None
+            os.kill(pid, signal.SIGKILL)

@@ -18,8 +18,8 @@ from crowdsite.files import writers
 from crowdsite.replay import differences
 from crowdsite.server import disk
 from crowdsite.studies import tasks
-from crowdsite.studies.models import Job, Role
 from crowdsite.studies.design import deleting
+from crowdsite.studies.models import Job, Role
 from crowdsite.studies.participants import erasure
 from crowdsite.studies.results import exporting, exports, recomputing
 from crowdsite.studies.workers import export_files, jobs
