@@ -30,6 +30,8 @@ Operation: TypeAlias = Callable[[], object]
 
 FIRST_ITEMS = 100
 NEW_TERMS = 300
+ABSTRACT = world.ITEM_TEXT[:700]
+"""A file of 100,000 then stays within the limit of 100 MB."""
 
 
 def _only_jobs(task: str, pk: int) -> None:
@@ -120,7 +122,7 @@ def _records(times: int, year: int) -> str:
     count = world.USUAL["filtering"].materials * times - FIRST_ITEMS
     titles = generator(1, "titles").integers(30_000, size=(count, 8)).tolist()
     rows = (
-        f'Item {n} {" ".join(f"w{word}" for word in words)},"{n} {world.ITEM_TEXT}",'
+        f'Item {n} {" ".join(f"w{word}" for word in words)},"{n} {ABSTRACT}",'
         f"Author{n} A,{year},Journal {n % 500},10.5555/{n}"
         for n, words in enumerate(titles, FIRST_ITEMS)
     )
