@@ -156,7 +156,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     parser.add_argument("--sizes", nargs="+", type=int, choices=(1, 10), default=(1, 10))
-    parser.add_argument("--seconds", type=int, choices=range(5, 121), default=10, metavar="5..120")
+    parser.add_argument("--seconds", type=int, choices=range(4, 121), default=10, metavar="4..120")
     parser.add_argument(
         "--people", nargs="+", type=whole_number(1, 5000), default=[2000], help="in a crowd"
     )

@@ -48,14 +48,13 @@ class Arrival:
         return self.identity.submission and digest(self.identity.submission)
 
     def known_as(self) -> Participant | None:
-        people = self.link.study.participants.filter(number__gt=0)
-        if self.cohort == Cohort.TEST:
+        is_personal = self.link.purpose == Link.Purpose.PERSONAL
+        if self.cohort == Cohort.TEST or not (is_personal or self.identity.platform_id):
             return None
-        if self.link.purpose == Link.Purpose.PERSONAL:
+        people = self.link.study.participants.filter(number__gt=0)
+        if is_personal:
             return people.filter(link=self.link).first()
-        if self.identity.platform_id:
-            return people.filter(platform_id=self.identity.platform_id).first()
-        return None
+        return people.filter(platform_id=self.identity.platform_id).first()
 
 
 def check_door(
@@ -132,7 +131,9 @@ def enrol(arrival: Arrival, token: str, earlier_tokens: Sequence[str] = ()) -> B
     with locked(study) as ledger:
         if browser := find_browser(token):
             return browser
-        study.refresh_from_db(fields=["state", "ending"])
+        ((study.state, study.ending),) = sql.run(
+            "SELECT state, ending FROM studies_study WHERE id = %s", study.pk
+        )
         participant = check_door(arrival, [token, *earlier_tokens], consenting=True)
         vouched = participant is None or arrival.link.purpose == Link.Purpose.PERSONAL
         if participant is None:
@@ -147,7 +148,9 @@ def enrol(arrival: Arrival, token: str, earlier_tokens: Sequence[str] = ()) -> B
 def _new_participant(arrival: Arrival, ledger: Ledger) -> Participant:
     study, identity, is_test = arrival.link.study, arrival.identity, arrival.cohort == Cohort.TEST
     ledger.enrolled += not is_test
-    ledger.save(update_fields=["enrolled"])
+    sql.run(
+        "UPDATE studies_ledger SET enrolled = %s WHERE study_id = %s", ledger.enrolled, study.pk
+    )
     # Of the exits that a test run shows, only SONA's has the id in it.
     needs_id = not is_test or identity.route == Study.Platform.SONA
     participant = Participant.objects.create(
