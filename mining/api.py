@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Hashable, Iterable, Mapping, MutableMapping, Sized
 from dataclasses import replace
 from itertools import chain
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
@@ -19,9 +19,9 @@ from mining.analysis import table
 from mining.analysis.fold import design_of
 from mining.analysis.values import Decisions, Settings
 from mining.analysis.vocabulary import Vocabulary
-from mining.engine.design import Design
-from mining.engine.differences import differences
-from mining.engine.findings import Findings
+from mining.engine.design import EVERYONE, Design
+from mining.engine.findings import Findings, Mean
+from mining.engine.groups.differences import MEASURES, Comparison, Difference, Figures
 from mining.engine.rules import OPEN, Rule, RuleAnswer
 from mining.engine.strategies import DEFAULT_STRATEGY, chooser, miner
 
@@ -84,6 +84,12 @@ class OwnAnswer(OwnRule):
         return RuleAnswer(person, rule, self.frequency, follows, self.open)
 
 
+class OwnHypothesis(OwnRule):
+    people: Annotated[int, Field(strict=True, ge=1, lt=EVERYONE)] | Literal["everyone"] | None = (
+        Field(None, description='a whole number from 1, or "everyone"')
+    )
+
+
 class Visitor(BaseModel):
     participant: Hashable = Field(description="a number or a text")
     group: Hashable = Field(None, description="a number or a text")
@@ -92,7 +98,7 @@ class Visitor(BaseModel):
 class SurveyOptions(Settings):
     sitting: int = Field(ge=1, description="a whole number from 1")
     terms: Terms
-    rules: list[OwnRule]
+    rules: list[OwnHypothesis]
 
 
 def mine(
@@ -124,8 +130,9 @@ def mine(
 class Survey:
     """An adaptive study, as the site runs it: `ask` for a question, and `tell` the answer.
 
-    `terms` are known from the start, and `rules` are listed hypotheses, each with `if` and `then`.
-    Every term that a participant names counts at once, as if it were approved.
+    `terms` are known from the start, and `rules` are listed hypotheses, each with `if` and `then`,
+    and perhaps the `people` that it is put to: a number, or "everyone". Every term that a
+    participant names counts at once, as if it were approved.
     """
 
     def __init__(
@@ -155,10 +162,12 @@ class Survey:
         options = checked(SurveyOptions, given, "Survey")
         self._spellings: dict[str, str] = {}
         terms = _spelled(options.terms, self._spellings)
-        listed = (
-            each.spelled_as(self._spellings).rule("rules", max_size) for each in options.rules
-        )
-        self._design = design = _design(options, terms, listed)
+        listed = {
+            each.spelled_as(self._spellings).rule("rules", max_size): each.people
+            for each in options.rules
+        }
+        owed = tuple((r, EVERYONE if n == "everyone" else n) for r, n in listed.items() if n)
+        self._design = design = replace(_design(options, terms, listed), owed=owed)
         self._miner, self._sitting = miner(design), Sitting(options.sitting)
         self._desk = Desk(self._miner, chooser(design), design.seed, self._sitting)
         self._people: dict[Hashable, int] = {}
@@ -169,7 +178,8 @@ class Survey:
     def ask(self, participant: Hashable, group: Hashable = None) -> dict[str, Any] | None:
         """Their next question, or None if there is none for them now.
 
-        Asking again without an answer skips the last one. One sitting follows another.
+        Asking again without an answer skips the last one. One sitting follows another. Once
+        people have a `group`, some questions go to the rules on which the groups may differ.
         """
         visitor = own_row(Visitor, {"participant": participant, "group": group}, "The question")
         person = self._number(visitor.participant)
@@ -196,7 +206,7 @@ class Survey:
         rule = row.rule(place, self._design.max_size, may_stand_alone=not row.open)
         self._spellings |= new
         person = self._number(row.participant)
-        self._log.append(row.answer(person, rule))
+        self._log.append(replace(row.answer(person, rule), group=self._groups.get(person)))
         self._asked_at.pop(person, None)
         self._desk.take(person, self._log[-1])
         self._desk.catch_up()
@@ -219,15 +229,9 @@ class Survey:
         """A row for each rule that five people of each of two groups answered, clearest first."""
         careless = {flag.person for flag in self._miner.findings().careless}
         groups = {who: group for who, group in self._groups.items() if who not in careless}
-        return [
-            {
-                **_sides(each.rule),
-                "groups": {name: figures._asdict() for name, figures in each.groups.items()},
-                "p": each.p_value,
-                "differs": each.differs,
-            }
-            for each in differences(self._log, groups)
-        ]
+        fixed = [rule for rule, people in self._design.owed if people == EVERYONE]
+        compared = Comparison(self._log, groups, steered=True, fixed=fixed)
+        return [_compared(each) for each in map(compared.difference, compared.tested) if each]
 
     def _number(self, participant: Hashable) -> int:
         return self._people.setdefault(participant, len(self._people) + 1)
@@ -240,6 +244,25 @@ def _design(settings: Settings, terms: Iterable[str], rules: Iterable[Rule]) -> 
 
 def _sides(rule: Rule) -> dict[str, list[str]]:
     return {"if": list(rule.condition), "then": list(rule.outcome)}
+
+
+def _compared(found: Difference) -> dict[str, Any]:
+    groups = {
+        name: {"people": figures.people, **_means(figures)}
+        for name, figures in found.groups.items()
+        if figures.people
+    }
+    gap = {"group": found.group, **_means(found)}
+    verdict = {"p": found.p_value, "differs": found.differs}
+    return {**_sides(found.rule), "groups": groups, "difference": gap, **verdict}
+
+
+def _means(figures: Figures | Difference) -> dict[str, float | None]:
+    cells: dict[str, float | None] = {}
+    for name in MEASURES:
+        mean: Mean | None = getattr(figures, name)
+        cells |= zip((name, f"{name}_low", f"{name}_high"), mean or (None,) * 3, strict=True)
+    return cells
 
 
 def _rows(findings: Findings, named: Iterable[Rule]) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.mining import checks, paper, savings, speed
+from benchmarks.mining import checks, groups, paper, savings, speed
 from benchmarks.mining.runs import Lab
 
 INTRODUCTION = """\
@@ -31,6 +31,7 @@ def run(data: Path, out: Path) -> str:
         checks.forecasts(lab),
         checks.rehearsals(lab),
         checks.confirmations(lab),
+        groups.power(lab),
         timings,
     )
     return "\n\n".join((INTRODUCTION, *sections)) + "\n"

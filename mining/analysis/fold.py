@@ -19,7 +19,6 @@ from mining.engine.confirmation import confirm
 from mining.engine.design import Design
 from mining.engine.findings import Findings, State
 from mining.engine.forecast import expected_errors
-from mining.engine.pooled.miner import Pooled
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.strategies import miner
 
@@ -95,7 +94,6 @@ class MiningAnalysis:
             self._said.add(said)
 
     def take_back(self, entry: Entry) -> None:
-        assert isinstance(self.miner, Pooled)
         report, why = self._count(entry, -1), self._aside.take_back(entry.number)
         if report and why is not Reason.LEFT_OUT:
             self.miner.take_back(report)
@@ -117,12 +115,12 @@ class MiningAnalysis:
         return report
 
     def unaffected(self, decisions: Decisions, entries: Sequence[Entry]) -> int:
-        """The paper's strategies keep running sums, and cannot go back."""
         vocabulary = Vocabulary(decisions.terms)
         design = design_of(self._settings, decisions, vocabulary)
-        if not isinstance(self.miner, Pooled):
-            return 0
-        if replace(design, trusted=self.design.trusted) != self.design:
+        if (
+            not self.miner.can_go_back
+            or replace(design, trusted=self.design.trusted) != self.design
+        ):
             return 0
         people = self._left_out ^ set(decisions.left_out)
         terms = {id_ for id_, *_ in self.vocabulary.meanings() ^ vocabulary.meanings()}
@@ -133,7 +131,6 @@ class MiningAnalysis:
         return leading(entries, is_affected) if people or terms else len(entries)
 
     def adopt(self, decisions: Decisions) -> bool:
-        assert isinstance(self.miner, Pooled)
         before, trusted = self.vocabulary, self.design.trusted
         if decisions.terms != self._decisions.terms:
             self.vocabulary = Vocabulary(decisions.terms)

@@ -1,11 +1,11 @@
 """Choosing one person's next question: open or closed, and which rule."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, takewhile
 from typing import NamedTuple
 
-from crowdsite.engine.asking import Pause, Turn
+from crowdsite.engine.asking import Offer, Pause, Turn
 from mining.engine.rules import OPEN, Itemset, Rule
 
 MAX_OFFERS = 400
@@ -18,6 +18,10 @@ OPEN_BEFORE_DONE = 4
 """With nothing closed to ask, a person finishes after this many, which spares the budget."""
 EARLY_ANSWERS = 50
 """Until a study has this many answers, everyone gets both kinds among their first questions."""
+OWED_RANKS, COMPARING_RANKS = range(-(2**20), -1000), range(-1000, 0)
+"""Before a strategy's own offers come the hypotheses, and then the rules that may differ."""
+COMPARING_SHARE = 0.4
+"""Of the closed questions, the share that goes to the latter."""
 
 
 class StudyWeights(NamedTuple):
@@ -32,19 +36,31 @@ class StudyWeights(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class OpenOrClosed:
-    """Toss the paper's coin, and take the best offer that has room if it says closed."""
+    """Toss the paper's coin, and take the best offer that has room if it says closed.
+
+    Hypotheses come before the coin, in an order of each person's own. No choice looks at the
+    person's group, so within a rule the groups are always samples of the same kind.
+    """
 
     open_share: float | None
     open_decay: float | None
 
     def __call__(self, turn: Turn[Rule]) -> Rule | Pause:
+        owed, comparing, own = _tiers(turn.offers)
+        if due := [offer.question for offer in owed if turn.room(offer) > 0]:
+            return due[int(turn.draw("owed") * len(due))]
+        compares = comparing and turn.draw("compare") < COMPARING_SHARE
+        in_order = chain(comparing, own, owed) if compares else chain(own, comparing, owed)
+        return self._open_or_closed(replace(turn, offers=in_order), may_repeat=not compares)
+
+    def _open_or_closed(self, turn: Turn[Rule], *, may_repeat: bool) -> Rule | Pause:
         weights = StudyWeights(*turn.study_weights)
         chance = self._chance(weights) if turn.may_skip else 0  # Nobody has to invent a habit.
         run = sum(1 for _ in takewhile(OPEN.__eq__, reversed(turn.recent)))
         wanted = turn.draw("open") < chance or _overdue(turn.recent, weights)
         if chance > 0 and wanted and run < MAX_OPEN_RUN:
             return OPEN
-        choice = _best_closed(turn, _to_repeat(turn.recent, weights.repeat_share))
+        choice = _best_closed(turn, _to_repeat(turn.recent, weights.repeat_share * may_repeat))
         if isinstance(choice, Pause) and chance > 0 and run < OPEN_BEFORE_DONE:
             return OPEN
         return choice
@@ -53,6 +69,18 @@ class OpenOrClosed:
         if self.open_decay is not None:
             return self.open_decay and self.open_decay / (self.open_decay + weights.answers)
         return weights.open_share if self.open_share is None else self.open_share
+
+
+def _tiers(
+    offers: Iterator[Offer[Rule]],
+) -> tuple[list[Offer[Rule]], list[Offer[Rule]], Iterator[Offer[Rule]]]:
+    """The strategy's own are many, and stay unread."""
+    owed, comparing = list[Offer[Rule]](), list[Offer[Rule]]()
+    for offer in offers:
+        if offer.rank >= 0:
+            return owed, comparing, chain([offer], offers)
+        (owed if offer.rank in OWED_RANKS else comparing).append(offer)
+    return owed, comparing, offers
 
 
 def _to_repeat(recent: Sequence[Rule], share: float) -> set[Itemset]:

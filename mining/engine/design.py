@@ -8,6 +8,8 @@ FREQUENCIES = (0.0, 1 / 365, 4 / 365, 12 / 365, 30 / 365, 1 / 7, 2.5 / 7, 5 / 7,
 """The standard options for a condition, as shares of days: from "never" to "daily"."""
 CONFIDENCES = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
 """The standard options for an outcome: from "never" to "always"."""
+EVERYONE = 10**9
+"""As the number of people that a rule is put to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,8 @@ class Design:
     """Terms known from the start."""
     rules: tuple[Rule, ...] = ()
     """Rules to ask about from the start."""
+    owed: tuple[tuple[Rule, int], ...] = ()
+    """Those of them that are put to so many people, whatever the answers say."""
     only_conditions: frozenset[str] = frozenset()
     """Terms that are never asked or reported as an outcome."""
     only_outcomes: frozenset[str] = frozenset()

@@ -1,6 +1,6 @@
 """What a mining engine concludes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
@@ -116,6 +116,14 @@ class Findings:
             agree = may_overrule or not estimate.own_suffice
             return State.NOT_SIGNIFICANT if is_heard and agree else State.UNLIKELY
         return State.UNDECIDED
+
+
+class Outlook(NamedTuple):
+    """What a strategy's latest plan takes to be so. Unlike the findings, it costs no fit."""
+
+    supports: Mapping[Rule, float] = {}
+    """Of the commonest rules."""
+    careless: frozenset[int] = frozenset()
 
 
 class Miner(Engine[Rule, RuleAnswer], Protocol):

@@ -1,6 +1,6 @@
 """Rules, and what people say about them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
@@ -51,6 +51,8 @@ class RuleAnswer:
     """How often the outcome then follows. None after "never"."""
     volunteered: bool = False
     """Whether it answers an open question."""
+    group: Hashable = None
+    """The person's, where the study has named a grouping to compare."""
 
     @property
     def support(self) -> float:

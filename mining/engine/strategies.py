@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from crowdsite.engine.asking import Chooser
+from mining.engine.agenda import Agenda
 from mining.engine.choosing import OpenOrClosed
 from mining.engine.design import Design
 from mining.engine.findings import Miner
@@ -20,8 +21,8 @@ STRATEGIES = tuple(_MINERS)
 DEFAULT_STRATEGY = "pooled"
 
 
-def miner(design: Design) -> Miner:
-    return _MINERS[design.strategy](design)
+def miner(design: Design) -> Agenda:
+    return Agenda(design, _MINERS[design.strategy](design))
 
 
 def chooser(design: Design) -> Chooser[Rule]:

@@ -20,6 +20,7 @@ from mining.engine.findings import (
     Estimate,
     Findings,
     Mean,
+    Outlook,
     Prediction,
 )
 from mining.engine.pooled import itemsets, planning
@@ -51,6 +52,8 @@ MIN_LISTED = 0.02
 """A rule that nobody named is listed from this probability."""
 MIN_PREDICTED = 10
 """Fewer rules than this say too little of how well the model predicts."""
+COMMON_RULES = 300
+"""In a plan's outlook."""
 EARLY_PLANS, STEADY_INTERVAL, LATE_PLANS = 5, 80, 50
 """A plan serves for a fifth more answers, then for 80, then for a fiftieth: each changes less."""
 
@@ -61,6 +64,7 @@ class _Plan(NamedTuple):
     grades: Floats
     owed: dict[Rule, int]
     """So many answers come before any by grade."""
+    outlook: Outlook = Outlook()
 
 
 def plan_interval(answers: int) -> int:
@@ -117,10 +121,15 @@ class Pooled:
         share = OPEN_SHARE + (SPARSE_OPEN_SHARE - OPEN_SHARE) * sparseness
         return StudyWeights(self._log.count, share + (1 - share) * early, repeats)
 
+    def outlook(self) -> Outlook:
+        return self._current_plan().outlook
+
+    def _current_plan(self) -> _Plan:
+        self._plan = self._plan or self._make_plan()
+        return self._plan
+
     def offers(self) -> Iterator[Offer[Rule]]:
-        if self._plan is None:
-            self._plan = self._make_plan()
-        rules, places, grades, owed = self._plan
+        rules, places, grades, owed, _ = self._current_plan()
         grades, since = grades.copy(), Counter(self._asked[self._planned_at.answers :])
         for rule, answers in since.items():
             if rule is not None and rule in places:
@@ -136,7 +145,7 @@ class Pooled:
     def _make_plan(self) -> _Plan:
         if self._planned_at.terms < 2:
             return _Plan([], {}, np.zeros(0), {})
-        evidence, _ = self._without_careless(self._log.answers(self._planned_at))
+        evidence, flags = self._without_careless(self._log.answers(self._planned_at))
         table = self._fit(evidence, self._planned_at, PLANNING_ROUNDS)
         answers = self._planned_at.answers
         debtors, counts = dues(table, answers + plan_interval(answers))
@@ -150,7 +159,13 @@ class Pooled:
             for twin in self._twins(list(graded)[:TWINNED], table.model):
                 graded.setdefault(twin, 0)
         places = {rule: place for place, rule in enumerate(graded)}
-        return _Plan(list(graded), places, np.array(list(graded.values())), owed)
+        common = best(table.support, COMMON_RULES)
+        supports = zip(
+            self._rules(table, common), np.exp(table.support[common]).tolist(), strict=True
+        )
+        careless = frozenset(flag.person for flag in flags) - self._design.trusted
+        outlook = Outlook(dict(supports), careless)
+        return _Plan(list(graded), places, np.array(list(graded.values())), owed, outlook)
 
     def _base_rates(self, table: RuleTable) -> list[Rule]:
         """An outcome that is never a condition is asked about alone, or its lift is unknown."""
