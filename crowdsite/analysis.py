@@ -148,6 +148,9 @@ class Analysis(Protocol):
     def rows(self) -> Iterator[Row]:
         """The computed cells of results.csv. The first cell tells the rows apart."""
 
+    def further(self, log: Mapping[str, Sequence[Any]]) -> Mapping[str, Iterable[Row]]:
+        """By name, the computed cells of any further tables. `log` has the entries by purpose."""
+
     def confirmation(self, entries: Iterable[Any]) -> list[Row]:
         """The computed cells of confirmation.csv, from the answers given in a confirmation."""
 

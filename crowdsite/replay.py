@@ -17,6 +17,8 @@ ANALYSES = {
     "review": "filtering.analysis.review:ReviewAnalysis",
 }
 """By name, since the kinds stand on this package, and register themselves only under Django."""
+FURTHER = frozenset({"hypotheses", "groups"})
+"""The tables of results that only some bundles have."""
 TOLERANCE = 2 * 10**-DIGITS
 """Another processor can round an estimate's last exported digit the other way."""
 
@@ -41,16 +43,19 @@ def recompute(bundle: Bundle) -> dict[str, list[Row]]:
             checked(kind.decisions_model, bundle.decisions, "decisions.json"),
             *([kind.terms_in(bundle.listed)] if hasattr(kind, "terms_in") else []),
         )
-        log: dict[Cell, list[Any]] = {"question": []}
+        log: dict[str, list[Any]] = {"question": []}
         if "confirmation" in bundle.tables:  # Until then, its answers are hidden.
             log["confirm"] = []
         for row in bundle.stream("answers"):
             place = f"Answer {row['answer']} in answers.csv"
-            if row["purpose"] in log and not row["undone"]:
-                log[row["purpose"]].append(analysis.entry(row))
+            if (purpose := str(row["purpose"])) in log and not row["undone"]:
+                log[purpose].append(analysis.entry(row))
         tables = {"results": list(fold(analysis, noting_place(log["question"])).rows())}
         if "confirm" in log:
             tables["confirmation"] = analysis.confirmation(log["confirm"])
+        if not FURTHER.isdisjoint(bundle.tables):
+            further = analysis.further(log).items()
+            tables |= {name: list(rows) for name, rows in further if name in bundle.tables}
     except BadInput:
         raise
     except (LookupError, TypeError, ValueError) as error:

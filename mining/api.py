@@ -17,11 +17,12 @@ from crowdsite.files.lists import folded, spaced
 from crowdsite.own_data import checked, own_row, own_rows
 from mining.analysis import table
 from mining.analysis.fold import design_of
+from mining.analysis.own_answers import comparison, means
 from mining.analysis.values import Decisions, Settings
 from mining.analysis.vocabulary import Vocabulary
 from mining.engine.design import EVERYONE, Design
-from mining.engine.findings import Findings, Mean
-from mining.engine.groups.differences import MEASURES, Comparison, Difference, Figures
+from mining.engine.findings import Findings
+from mining.engine.groups.differences import Difference
 from mining.engine.rules import OPEN, Rule, RuleAnswer
 from mining.engine.strategies import DEFAULT_STRATEGY, chooser, miner
 
@@ -230,7 +231,7 @@ class Survey:
         careless = {flag.person for flag in self._miner.findings().careless}
         groups = {who: group for who, group in self._groups.items() if who not in careless}
         fixed = [rule for rule, people in self._design.owed if people == EVERYONE]
-        compared = Comparison(self._log, groups, steered=True, fixed=fixed)
+        compared = comparison(self._log, fixed, groups)
         return [_compared(each) for each in map(compared.difference, compared.tested) if each]
 
     def _number(self, participant: Hashable) -> int:
@@ -248,21 +249,13 @@ def _sides(rule: Rule) -> dict[str, list[str]]:
 
 def _compared(found: Difference) -> dict[str, Any]:
     groups = {
-        name: {"people": figures.people, **_means(figures)}
+        name: {"people": figures.people, **means(figures)}
         for name, figures in found.groups.items()
         if figures.people
     }
-    gap = {"group": found.group, **_means(found)}
+    gap = {"group": found.group, **means(found)}
     verdict = {"p": found.p_value, "differs": found.differs}
     return {**_sides(found.rule), "groups": groups, "difference": gap, **verdict}
-
-
-def _means(figures: Figures | Difference) -> dict[str, float | None]:
-    cells: dict[str, float | None] = {}
-    for name in MEASURES:
-        mean: Mean | None = getattr(figures, name)
-        cells |= zip((name, f"{name}_low", f"{name}_high"), mean or (None,) * 3, strict=True)
-    return cells
 
 
 def _rows(findings: Findings, named: Iterable[Rule]) -> list[dict[str, Any]]:

@@ -1,17 +1,18 @@
 """A mining study's stored settings, decisions and answers. See `kinds.results.Inputs`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import cast
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.forms import model_to_dict
 
+from crowdsite.analysis import Plain
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.results.counting import decisions_on_people
 from mining.analysis import keys
 from mining.analysis.fold import Entry, MiningAnalysis, design_of
-from mining.analysis.values import Decisions, FrozenRules, Settings
+from mining.analysis.values import Decisions, FrozenRules, Hypothesis, Settings, When
 from mining.analysis.vocabulary import TermRow, Vocabulary
 from mining.engine.design import Design
 from mining.models import Confirmation, ListedRule
@@ -25,14 +26,28 @@ def settings(study: Study) -> Settings:
 
 def decisions(study: Study) -> Decisions:
     # Rules first: a term is always older than a rule that names it.
-    given, frozen = (
-        list(study.listed_rules.filter(purpose=purpose).values_list("key", flat=True))
-        for purpose in (ListedRule.Purpose.GIVEN, ListedRule.Purpose.FROZEN)
-    )
+    listed = hypotheses(study)
+    given = [each.key for each in listed if not each.removed]
+    rules = study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
+    frozen = list(rules.values_list("key", flat=True))
     row = Confirmation.objects.filter(study=study).first()
     confirmation = FrozenRules(**model_to_dict(row), rules=frozen) if row else None
     on_people = dict(decisions_on_people(study))
-    return Decisions(**on_people, rules=given, confirmation=confirmation, terms=_terms(study))
+    return Decisions(
+        **on_people, rules=given, hypotheses=listed, confirmation=confirmation, terms=_terms(study)
+    )
+
+
+def hypotheses(study: Study) -> list[Hypothesis]:
+    """One that was listed before launch stays on record, even if it is removed."""
+    removed = Q(purpose=ListedRule.Purpose.REMOVED, listed=When.BEFORE)
+    rows = study.listed_rules.filter(Q(purpose=ListedRule.Purpose.GIVEN) | removed)
+    return [
+        Hypothesis(**row, removed=row["purpose"] == ListedRule.Purpose.REMOVED)
+        for row in cast(
+            Iterable[Plain], rows.values("purpose", "key", "listed", "people", "planned")
+        )
+    ]
 
 
 def study_design(study: Study) -> Design:
@@ -56,5 +71,6 @@ def askable(study: Study) -> Callable[[str], bool]:
 def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:
     said = (f"report__{name}" for name in ("rule", "frequency", "confidence", "volunteered"))
     decode = cache(keys.decode)  # A rule's answers then share its sides in memory.
-    for person, key, *rest in answers.values_list("participant__number", *said, "seq").iterator():
+    rows = answers.values_list("participant__number", *said, "seq", "participant__group")
+    for person, key, *rest in rows.iterator():
         yield Entry(person, decode(key), *rest)

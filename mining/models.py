@@ -7,6 +7,8 @@ from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.models.study import between
 from mining.analysis import keys
 from mining.analysis.scales import DAYS
+from mining.analysis.values import When
+from mining.engine.design import EVERYONE
 from mining.engine.strategies import DEFAULT_STRATEGY
 
 
@@ -94,15 +96,28 @@ class ListedRule(models.Model):
 
     class Purpose(models.TextChoices):
         GIVEN = "given", "To be asked from the start"
+        REMOVED = "removed", "Given, and removed after launch"
         FROZEN = "frozen", "To be confirmed"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="listed_rules")
     purpose = models.CharField(max_length=10, choices=Purpose)
     key = models.CharField(max_length=100)
+    # See `mining.analysis.values.Hypothesis`.
+    listed = models.CharField(max_length=15, default=When.UNKNOWN.value)
+    people = models.PositiveIntegerField(default=0)
+    planned = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["study", "purpose", "key"], name="one_rule")]
+
+    @property
+    def put_to(self) -> int | str:
+        """As a form or a study file gives it."""
+        return "everyone" if self.people == EVERYONE else self.people or ""
+
+    def facts(self) -> dict[str, str]:
+        return {"Put to": str(self.put_to or "as many as it needs")}
 
 
 class Confirmation(models.Model):

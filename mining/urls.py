@@ -2,13 +2,16 @@
 
 from django.urls import include, path, re_path
 
-from mining.views import confirmation, rules, terms
+from mining.views import confirmation, groups, rules, terms
 
 app_name = "mining"
 RULE = r"(?P<rule>(?:[0-9]{1,12}-){1,3}then(?:-[0-9]{1,12}){1,3})"
 
 study_patterns = [
     path("design/terms/", terms.terms, name="terms"),
+    path("hypotheses/", groups.tested, name="tested"),
+    path("groups/", groups.groups, name="groups"),
+    path("groups/groups.csv", groups.groups_file, name="groups-file"),
     path("new-terms/", terms.queue, name="queue"),
     path("moderate/", terms.moderate, name="moderate"),
     path("confirm/", confirmation.confirm, name="confirm"),

@@ -279,6 +279,9 @@ class FilteringAnalysis:
         screened = np.flatnonzero(columns["state"] != CODES[State.WITHDRAWN])
         return (row(columns, index) for index in screened.tolist())
 
+    def further(self, log: Mapping[str, Sequence[Entry]]) -> Mapping[str, Iterable[Row]]:
+        return {}
+
     def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
         """The researchers' own audit confirms a screening, and participants have no part in it."""
         return audit_rows(audit_of(self._decisions.audits, self.results().columns))

@@ -134,6 +134,9 @@ class ReviewAnalysis:
             if STANDINGS[code] is not Standing.WITHDRAWN:
                 yield row(results.columns, results.summary["reasons"], index)
 
+    def further(self, log: Mapping[str, Sequence[Entry]]) -> Mapping[str, Iterable[Row]]:
+        return {}
+
     def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
         return []
 

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Plain, Results
 from crowdsite.files.writers import csv_chunks
-from crowdsite.studies.kinds.results import Download, Table
+from crowdsite.studies.kinds.results import Download, Further, Table
 from crowdsite.studies.models import Answer, Role, Study
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.exports import answer_rows, exported, results_for, with_own
@@ -125,6 +125,10 @@ def _own_columns(study: Study) -> list[str]:
         if name in names and all(columns.get(name, ours) == ours for ours, columns in pairs):
             del names[name]
     return list(names)
+
+
+def further(study: Study) -> Sequence[Further]:
+    return ()
 
 
 def confirmation(study: Study) -> Table | None:

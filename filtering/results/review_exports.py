@@ -66,7 +66,7 @@ def confirmation(study: Study) -> Table | None:
     return None
 
 
-size = exports.size
+size, further = exports.size, exports.further
 
 
 def papers(form: str, reader: int | None, standing: str, own_vote: str, search: str) -> Download:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, leading, rounded
 from crowdsite.engine.asking import Offer
-from mining.analysis import keys, scales, table
+from mining.analysis import keys, own_answers, scales, table
 from mining.analysis.people import Consistency, Witnesses
 from mining.analysis.values import Decisions, Settings, Summary
 from mining.analysis.vocabulary import Vocabulary
@@ -19,6 +19,7 @@ from mining.engine.confirmation import confirm
 from mining.engine.design import Design
 from mining.engine.findings import Findings, State
 from mining.engine.forecast import expected_errors
+from mining.engine.groups.differences import Comparison
 from mining.engine.rules import Rule, RuleAnswer
 from mining.engine.strategies import miner
 
@@ -34,14 +35,32 @@ class Entry(NamedTuple):
     volunteered: bool
     number: int = 0
     """Its place in the log."""
+    group: str | None = None
 
     @property
     def key(self) -> str:
         return keys.encode(*self.sides)
 
+    def about(self, rule: Rule) -> RuleAnswer:
+        person, _, frequency, confidence, volunteered, _, group = self
+        return RuleAnswer(person, rule, frequency, confidence, volunteered, group or None)
+
+
+def counted_answers(
+    entries: Iterable[Entry], vocabulary: Vocabulary, results: Results
+) -> list[RuleAnswer]:
+    """What those of the entries say that count in these results."""
+    aside = {number for numbers in results.set_aside.values() for number in numbers.tolist()}
+    kept = (each for each in entries if each.number not in aside)
+    return [each.about(rule) for each in kept if (rule := vocabulary.rule(each.sides))]
+
 
 def design_of(settings: Settings, decisions: Decisions, vocabulary: Vocabulary) -> Design:
     given = (vocabulary.rule(keys.decode(key)) for key in decisions.rules)
+    owed: dict[Rule, int] = {}
+    for each in decisions.hypotheses:
+        if each.people and not each.removed and (rule := vocabulary.rule(keys.decode(each.key))):
+            owed[rule] = max(each.people, owed.get(rule, 0))
     often = scales.frequencies(settings.frequencies, settings.unit, settings.period)
     return Design(
         strategy=settings.strategy,
@@ -51,6 +70,7 @@ def design_of(settings: Settings, decisions: Decisions, vocabulary: Vocabulary) 
         seed=settings.seed,
         terms=vocabulary.starting(),
         rules=tuple(dict.fromkeys(filter(None, given))),
+        owed=tuple(owed.items()),
         only_conditions=vocabulary.with_role("condition"),
         only_outcomes=vocabulary.with_role("outcome"),
         open_share=settings.open_share,
@@ -103,12 +123,10 @@ class MiningAnalysis:
 
     def _count(self, entry: Entry, change: int) -> RuleAnswer | None:
         """Gives what the entry says, if that is a rule over approved terms."""
-        person, sides, frequency, confidence, volunteered, number = entry
-        if (rule := self.vocabulary.rule(sides)) is None:
+        if (rule := self.vocabulary.rule(entry.sides)) is None:
             return None
-        report = RuleAnswer(person, rule, frequency, confidence, volunteered)
-        self._consistency.count(report, number, change)
-        if person not in self._left_out:
+        self._consistency.count(report := entry.about(rule), entry.number, change)
+        if entry.person not in self._left_out:
             self._answered.count(report, change)
             if report.support:
                 self._holders.count(report, change)
@@ -132,13 +150,15 @@ class MiningAnalysis:
 
     def adopt(self, decisions: Decisions) -> bool:
         before, trusted = self.vocabulary, self.design.trusted
+        is_replanned = decisions.hypotheses != self._decisions.hypotheses
         if decisions.terms != self._decisions.terms:
             self.vocabulary = Vocabulary(decisions.terms)
         self.design = design_of(self._settings, decisions, self.vocabulary)
         self._decisions, self._left_out = decisions, set(decisions.left_out)
         if self.design.trusted != trusted:
             self.miner.trust(self.design.trusted)
-        return self.design.trusted != trusted or self.vocabulary.meanings() != before.meanings()
+        is_reworded = self.vocabulary.meanings() != before.meanings()
+        return self.design.trusted != trusted or is_reworded or is_replanned
 
     def attend(self, attendance: Attendance | None) -> None:
         """There is always another rule to ask about, so this changes no result."""
@@ -149,7 +169,9 @@ class MiningAnalysis:
             for side in TERM_COLUMNS
         )
         said = (float(row["frequency"]), row["confidence"], row["question"] == "open")
-        return Entry(row["participant"], (condition, outcome), *said, row["answer"])
+        return Entry(
+            row["participant"], (condition, outcome), *said, row["answer"], row.get("group")
+        )
 
     def offers(self) -> Iterator[Offer[str]]:
         for rule, rank, quota, grade in self.miner.offers():
@@ -162,7 +184,8 @@ class MiningAnalysis:
     def results(self) -> Results:
         findings = self.miner.findings()
         careless = {flag.person for flag in findings.careless} - self.design.trusted
-        columns = table.columns(findings, self.vocabulary)
+        differing = set(self._comparison(careless).differing)
+        columns = table.columns(findings, self.vocabulary, differing)
         itemsets = [estimate.rule.terms for estimate in findings.estimates]
         for name, people in (("witnesses", self._answered), ("holders", self._holders)):
             columns[name] = people.numbers(itemsets, careless)
@@ -178,8 +201,15 @@ class MiningAnalysis:
             counted=sum(map(len, self._numbers.values())) - len(theirs),
             held_back=len(aside.get(Reason.NOT_APPROVED, ())),
             prediction=findings.prediction,
+            differing=len(differing),
+            last_answer=max(n[-1] for n in (*self._numbers.values(), [0]) if n),
         )
         return Results(summary.model_dump(mode="json"), columns, self._people(findings), aside)
+
+    def _comparison(self, careless: set[int]) -> Comparison:
+        answers = [each for each in self.miner.grouped() if each.person not in careless]
+        fixed = own_answers.fixed_rules(self._decisions.hypotheses, self.vocabulary)
+        return own_answers.comparison(answers, fixed)
 
     def _people(self, findings: Findings) -> Plain:
         notes: dict[str, dict[str, object]] = {
@@ -191,6 +221,20 @@ class MiningAnalysis:
 
     def rows(self) -> Iterator[Row]:
         return table.rows(self.results().columns, self.vocabulary.texts)
+
+    def further(self, log: Mapping[str, Sequence[Entry]]) -> Mapping[str, Iterable[Row]]:
+        results, vocabulary, hypotheses = (
+            self.results(),
+            self.vocabulary,
+            self._decisions.hypotheses,
+        )
+        answers = counted_answers(log["question"], vocabulary, results)
+        tested = own_answers.tested(hypotheses, vocabulary, answers, results.columns)
+        compared = own_answers.comparison(answers, own_answers.fixed_rules(hypotheses, vocabulary))
+        return {
+            "hypotheses": own_answers.hypothesis_rows(tested, vocabulary),
+            "groups": own_answers.group_rows(compared, vocabulary),
+        }
 
     def confirmation(self, entries: Iterable[Entry]) -> list[Row]:
         return confirmation_rows(self.design, self._decisions, entries)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, combinations
 from typing import Any, TypeAlias
 
@@ -32,7 +32,9 @@ UNKNOWN = (np.nan,) * 3
 SIGNS = re.compile('[+→"]')
 
 
-def columns(findings: Findings, vocabulary: Vocabulary) -> dict[str, NDArray[Any]]:
+def columns(
+    findings: Findings, vocabulary: Vocabulary, differing: Collection[Rule] = ()
+) -> dict[str, NDArray[Any]]:
     estimates = findings.estimates
     states = [findings.state(each) for each in estimates]
     numbers = np.array([_numbers(each) for each in estimates], float).reshape(-1, len(ESTIMATES))
@@ -45,6 +47,7 @@ def columns(findings: Findings, vocabulary: Vocabulary) -> dict[str, NDArray[Any
         "people": np.array([each.answers for each in estimates], np.int32),
         "mentions": np.array([each.mentions for each in estimates], np.int32),
         "listed": np.array([each.listed for each in estimates], bool),
+        "differs": np.array([each.rule in differing for each in estimates], bool),
         "folds_under": np.array(_folding(estimates, states), np.int32),
     }
 

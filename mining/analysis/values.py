@@ -1,5 +1,6 @@
 """A mining study's settings, decisions and summary, as typed values. Free of Django."""
 
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -37,8 +38,28 @@ class FrozenRules(BaseModel):
     rules: list[str]
 
 
+class When(StrEnum):
+    """When a hypothesis was listed."""
+
+    BEFORE = "before launch"
+    AFTER = "after launch"
+    UNKNOWN = "not recorded"
+
+
+class Hypothesis(BaseModel):
+    key: str
+    listed: When
+    people: int = 0
+    """How many it is put to: `EVERYONE`, or 0 for as many as the strategy finds useful."""
+    planned: int = 0
+    """The same, at launch."""
+    removed: bool = False
+
+
 class Decisions(BaseDecisions):
     rules: list[str]
+    hypotheses: list[Hypothesis] = []
+    """More on each of those rules, and those that were listed before launch and removed since."""
     confirmation: FrozenRules | None = None
     terms: list[TermRow]
 
@@ -56,3 +77,7 @@ class Summary(BaseModel):
     counted: int
     held_back: int
     prediction: Prediction | None = None
+    differing: int = 0
+    """The rules that differ between the groups that the study compares."""
+    last_answer: int = 0
+    """The number of the last that the engine has been given."""

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import folded
@@ -16,10 +18,12 @@ from crowdsite.studies.log.decision_log import LastWord
 from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Study
-from mining.analysis import keys, table
+from mining.analysis import keys, own_answers, table
+from mining.analysis.values import When
 from mining.design import term_log
 from mining.design.forgetting import forgetting as forgetting
-from mining.design.forms import RuleForm, SetupForm, TermForm
+from mining.design.forms import HypothesisForm, PeopleForm, SetupForm, TermForm
+from mining.engine.design import EVERYONE
 from mining.inputs import vocabulary_of
 from mining.models import ListedRule, Term
 
@@ -27,6 +31,7 @@ LISTS: Sequence[str] = ("terms", "rules")
 MAX_TERMS = MAX_RULES = 5000
 TOO_MANY = f"A study can have at most {MAX_TERMS:,} starting terms."
 Status, EITHER = Term.Status, Term.Role.EITHER
+Purpose = ListedRule.Purpose
 setup_form = SetupForm
 
 
@@ -84,7 +89,7 @@ def add_term(study: Study, values: Plain, by: str) -> None:
 
 def add_rule(study: Study, values: Plain, by: str) -> None:
     with changing_design(study):
-        _add_rule(study, validated(RuleForm, values, "The rule").cleaned_data, by)
+        _add_rule(study, validated(HypothesisForm, values, "The rule").cleaned_data, by)
 
 
 def _add_rule(study: Study, texts: Plain, by: str = "") -> None:
@@ -97,9 +102,38 @@ def _add_rule(study: Study, texts: Plain, by: str = "") -> None:
         if wrong := [term for term in side if term.role == barred]:
             raise BadInput(f"“{wrong[0]}” is listed only as {barred}.")
     key = keys.encode(*([term.pk for term in side] for side in sides))
-    rule, is_new = study.listed_rules.get_or_create(purpose=ListedRule.Purpose.GIVEN, key=key)
-    if is_new:
+    when = When.BEFORE if study.is_draft else When.AFTER
+    rule = _hypotheses(study).filter(key=key).first()
+    rule = rule or study.listed_rules.create(purpose=Purpose.REMOVED, key=key, listed=when)
+    if rule.purpose == Purpose.REMOVED:
         GIVEN.decide(study, key, (None, rule.pk), by, f"Added the rule {_name(rule)}.", key)
+    if texts["people"]:
+        _put_to(rule, texts["people"], by)
+
+
+def put_to(rule: ListedRule, values: Plain, by: str) -> None:
+    with changing_design(rule.study):
+        rule.refresh_from_db()
+        _put_to(rule, validated(PeopleForm, values, "The rule").cleaned_data["people"], by)
+
+
+def _put_to(rule: ListedRule, given: int | str, by: str) -> None:
+    people = EVERYONE if given == "everyone" else int(given or 0)
+    whom = own_answers.put_to(people) or "as many as it needs"
+    text = f"Set the rule {_name(rule)} to be put to {whom}."
+    PUT_TO.decide(rule.study, rule.key, (rule.people, people), by, text, rule.key)
+    if people == EVERYONE and not rule.study.is_draft and (why := _overfull(rule.study)):
+        raise BadInput(why)
+
+
+def _overfull(study: Study) -> str:
+    to_all = study.listed_rules.filter(purpose=Purpose.GIVEN, people=EVERYONE).count()
+    if to_all <= (room := study.questions - study.attention_checks):
+        return ""
+    return (
+        f"{to_all} hypotheses are for everyone, and a sitting has room for {room}. "
+        "Lengthen the sitting, or put some to a number of people."
+    )
 
 
 def drop_rule(rule: ListedRule, by: str) -> None:
@@ -113,14 +147,25 @@ def _name(rule: ListedRule) -> str:
     return f"“{table.name(*keys.worded(keys.decode(rule.key), texts))}”"
 
 
+def _hypotheses(study: Study) -> QuerySet[ListedRule]:
+    return study.listed_rules.exclude(purpose=Purpose.FROZEN)
+
+
 def _write_rule(study: Study, key: str, pk: int | None) -> None:
-    """A rule gets its id back, and so its place among the others."""
-    study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN, key=key).delete()
-    if pk is not None:
-        study.listed_rules.create(pk=pk, purpose=ListedRule.Purpose.GIVEN, key=key)
+    """After launch a removed rule keeps its row, and so its place and when it was listed."""
+    rows = _hypotheses(study).filter(key=key)
+    if pk is None and study.is_draft:
+        rows.delete()
+    elif not rows.update(purpose=Purpose.GIVEN if pk else Purpose.REMOVED) and pk:
+        study.listed_rules.create(pk=pk, purpose=Purpose.GIVEN, key=key)
 
 
-GIVEN = LastWord("rules", _write_rule)
+def _write_people(study: Study, key: str, people: int) -> None:
+    planned = {"planned": people} if study.is_draft else {}
+    _hypotheses(study).filter(key=key).update(people=people, **planned)
+
+
+GIVEN, PUT_TO = LastWord("rules", _write_rule), LastWord("put to", _write_people)
 
 
 def _listed(study: Study, text: str, by: str) -> Term:
@@ -161,7 +206,7 @@ def read(study: Study, document: Plain, steps: Steps) -> None:
 
     def add_rules(some: Sequence[tuple[str, object]]) -> None:
         for place, entry in some:
-            sides = validated(RuleForm, entry, place).cleaned_data
+            sides = validated(HypothesisForm, entry, place).cleaned_data
             with at(place):
                 _add_rule(study, sides)
 
@@ -193,12 +238,13 @@ def write(study: Study) -> Iterator[tuple[str, Plain]]:
     for id_, others in synonyms.items():
         term = vocabulary.terms[id_]
         yield "terms", {"text": term["text"], "role": term["role"], "synonyms": others}
-    for listed in study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN):
+    for listed in study.listed_rules.filter(purpose=Purpose.GIVEN):
         rule = vocabulary.rule(keys.decode(listed.key))
         if rule and len(rule.terms) <= study.mining.max_size:
             clash = vocabulary.with_role("outcome").intersection(rule.condition)
             if not clash and vocabulary.with_role("condition").isdisjoint(rule.outcome):
-                yield "rules", {"if": list(rule.condition), "then": list(rule.outcome)}
+                sides = {"if": list(rule.condition), "then": list(rule.outcome)}
+                yield "rules", sides | ({"people": listed.put_to} if listed.people else {})
 
 
 def copier(source: Study) -> Callable[[Study, Steps], None]:
@@ -212,7 +258,7 @@ def copier(source: Study) -> Callable[[Study, Steps], None]:
 def obstacles(study: Study) -> list[str]:
     if study.mining.open_share == 0 and study.terms.filter(status=Status.APPROVED).count() < 2:
         return ["Add at least two terms, or allow open questions: there is nothing to ask."]
-    return []
+    return [why] if (why := _overfull(study)) else []
 
 
 def cautions(study: Study) -> list[str]:
@@ -221,6 +267,11 @@ def cautions(study: Study) -> list[str]:
         found.append(
             "With no starting terms, people get a few open questions and then finish, until you "
             "approve what they typed. Invite a small group first, or add some terms."
+        )
+    if loose := study.listed_rules.filter(purpose=Purpose.GIVEN, people=0).count():
+        found.append(
+            f"{counted(loose, 'hypothesis has', 'hypotheses have')} no set number of people, and "
+            "may reach only a few. To report on one, put it to everyone or give it a number."
         )
     # The sentence has its own subject, so a term that brings one says it twice.
     lead = words_of(study).parts("rule", condition="", outcome="")[0].split()

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 
 from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import MAX_TERM, spaced
 from crowdsite.phrasing import percent
-from crowdsite.studies.design.fields import LinesField
+from crowdsite.studies.design.fields import IntegerOrText, LinesField
 from crowdsite.studies.kinds.design import SettingsForm
 from crowdsite.studies.models import Study
 from mining.analysis import scales
@@ -17,6 +18,7 @@ from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
 from mining.models import Setup, Term
 
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
+MAX_PEOPLE = 10**6
 SUPPORTS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.066, 0.1, 0.14, 0.2, 0.3, 0.4, 0.5)
 CONFIDENCES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
 
@@ -38,6 +40,34 @@ class RuleForm(forms.Form):
         for name, label in (("if", "When I…"), ("then", "I…")):
             self.fields[name] = LinesField(max_lines=3, max_line=MAX_TERM, label=label)
             self.fields[name].widget.attrs["rows"] = 2
+
+
+class PeopleField(IntegerOrText):
+    """How many people a hypothesis is put to: a number, "everyone", or nothing."""
+
+    def clean(self, value: Any) -> int | str:
+        text = super().clean(value).casefold().removeprefix("at least").strip()
+        if text in ("", "everyone"):
+            return str(text)
+        if not (re.fullmatch("[0-9]{1,7}", text) and 0 < int(text) <= MAX_PEOPLE):
+            raise ValidationError(f"Give a number from 1 to {MAX_PEOPLE:,}, or “everyone”.")
+        return int(text)
+
+
+class PeopleForm(forms.Form):
+    people = PeopleField(
+        label="Put it to",
+        required=False,
+        help_text="“everyone”, or the least number of people. If empty, it is asked for as long "
+        "as the study finds that useful, which may be only a few times.",
+        widget=forms.TextInput({"list": "people"}),
+    )
+
+
+class HypothesisForm(RuleForm, PeopleForm):
+    def __init__(self, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data)
+        self.order_fields(["if", "then", "people"])
 
 
 def _word_thresholds(form: forms.BaseForm, setup: Setup) -> None:

@@ -33,7 +33,7 @@ class Agenda:
         self._strategy.add(answer)
         rule = answer.rule
         is_wanted = (answer.group is not None or rule in self._owed) and not answer.volunteered
-        is_new = is_wanted and self._design.allows(rule) and answer.person not in self._said[rule]
+        is_new = is_wanted and bool(rule.condition) and answer.person not in self._said[rule]
         self._noted.append(is_new)
         if is_new:
             self._said[rule][answer.person] = answer
@@ -57,6 +57,10 @@ class Agenda:
     def findings(self) -> Findings:
         return self._strategy.findings()
 
+    def grouped(self) -> Iterator[RuleAnswer]:
+        """The closed answers of the people who have a group."""
+        return (a for said in self._said.values() for a in said.values() if a.group is not None)
+
     def offers(self) -> Iterator[Offer[Rule]]:
         outlook = self._pooled.outlook() if self._pooled else Outlook()
         first: dict[Rule, Offer[Rule]] = {}
@@ -70,6 +74,7 @@ class Agenda:
         for rank, rule in zip(
             COMPARING_RANKS, self._scout.likeliest(outlook.supports), strict=False
         ):
-            first.setdefault(rule, Offer(rule, rank, QUOTA, 0))
+            if self._design.allows(rule):
+                first.setdefault(rule, Offer(rule, rank, QUOTA, 0))
         yield from first.values()
         yield from (offer for offer in self._strategy.offers() if offer.question not in first)

@@ -6,6 +6,7 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from crowdsite.engine.asking import Offer, Pause, Turn
+from mining.engine.design import EVERYONE
 from mining.engine.rules import OPEN, Itemset, Rule
 
 MAX_OFFERS = 400
@@ -47,7 +48,8 @@ class OpenOrClosed:
 
     def __call__(self, turn: Turn[Rule]) -> Rule | Pause:
         owed, comparing, own = _tiers(turn.offers)
-        if due := [offer.question for offer in owed if turn.room(offer) > 0]:
+        to_all = [offer.question for offer in owed if offer.quota == EVERYONE]
+        if due := to_all or [offer.question for offer in owed if turn.room(offer) > 0]:
             return due[int(turn.draw("owed") * len(due))]
         compares = comparing and turn.draw("compare") < COMPARING_SHARE
         in_order = chain(comparing, own, owed) if compares else chain(own, comparing, owed)

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from crowdsite.analysis import Plain, Results
 from crowdsite.files.errors import BadInput
+from crowdsite.files.lists import folded
 from crowdsite.phrasing import counted
 from crowdsite.studies.answers.asking import live_leases
 from crowdsite.studies.language.wording import words_of
@@ -17,12 +18,11 @@ from crowdsite.studies.participants import links
 from crowdsite.studies.results import counting
 from mining import inputs
 from mining.analysis import keys, table
-from mining.analysis.fold import Entry, confirmation_rows, confirming_entries
+from mining.analysis.fold import Entry, confirmation_rows, confirming_entries, counted_answers
 from mining.analysis.vocabulary import Vocabulary
 from mining.asking import sentences
 from mining.engine.confirmation import PriorEstimate, Suggestion, suggest
 from mining.engine.findings import Mean
-from mining.engine.rules import RuleAnswer
 from mining.models import Confirmation, ListedRule
 from mining.results.rule_lists import FEWEST_HOLDERS, RuleList
 
@@ -31,25 +31,51 @@ MAX_RULES = 40
 """Everyone gets every rule, and few people answer more than this with care."""
 
 
-def suggestion(results: Results, rules: RuleList, rows: Sequence[int]) -> Suggestion:
+def suggestion(
+    results: Results, rules: RuleList, chosen: Sequence[keys.Sides]
+) -> Suggestion | None:
+    """From those of the rules that the results have, if they have any."""
+
     def mean(rule: Plain, name: str) -> Mean:
         return Mean(*(rule[name + end] for end in ("", "_low", "_high")))
 
     expected, asked = [], []
-    for row in rows:
-        sides, found = table.sides(rules.columns, row), rules.one(row)
-        if rule := rules.vocabulary.rule(sides):
+    for sides in chosen:
+        row = table.row_of(rules.columns, sides)
+        if row is not None and (rule := rules.vocabulary.rule(sides)):
+            found = rules.one(row)
             confidence = None if found["confidence"] is None else mean(found, "confidence")
             expected.append(PriorEstimate(rule, mean(found, "support"), confidence, found["reach"]))
             asked.append(keys.encode(*sides))
+    if not expected:
+        return None
     answers = counting.logged(rules.study).filter(lease__merged_question__in=asked)
-    counts = counting.Counting(results)
-    reports = (
-        RuleAnswer(entry.person, rule, entry.frequency, entry.confidence, entry.volunteered)
-        for entry in inputs.entries(answers)
-        if not counts.why_not(entry.number) and (rule := rules.vocabulary.rule(entry.sides))
-    )
+    reports = counted_answers(inputs.entries(answers), rules.vocabulary, results)
     return suggest(inputs.study_design(rules.study), expected, reports)
+
+
+def may_be_frozen(study: Study, vocabulary: Vocabulary, sides: keys.Sides) -> bool:
+    """Any rule over approved terms, whether the study has asked it or not."""
+    ids = sides[0] + sides[1]
+    is_rule = all(sides) and len(set(ids)) == len(ids) <= study.mining.max_size
+    return is_rule and vocabulary.shown.issuperset(ids)
+
+
+def composed(study: Study, vocabulary: Vocabulary, texts: Plain) -> keys.Sides:
+    """The rule with these terms under "if" and "then", in any of their wordings."""
+    known = {folded(vocabulary.texts[id_]): vocabulary.roots[id_] for id_ in vocabulary.approved}
+    for text in (*texts["if"], *texts["then"]):
+        if folded(text) not in known:
+            raise BadInput(f"“{text}” is not an approved term. Add it under Design, Terms.")
+    condition, outcome = ({known[folded(each)] for each in texts[side]} for side in ("if", "then"))
+    if not may_be_frozen(
+        study, vocabulary, sides := (tuple(sorted(condition)), tuple(sorted(outcome)))
+    ):
+        most = study.mining.max_size
+        raise BadInput(
+            f"A rule needs a term on each side, none on both, and at most {most} in all."
+        )
+    return sides
 
 
 def freeze(study: Study, rules: Sequence[keys.Sides], people: int, by: str) -> None:

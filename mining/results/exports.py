@@ -1,19 +1,22 @@
 """A mining study's columns in exports. See `kinds.results.Exports`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from django.db.models import QuerySet
 
-from crowdsite.analysis import Cell, Results
-from crowdsite.studies.kinds.results import Download, Table
+from crowdsite.analysis import Cell, Results, Row
+from crowdsite.studies.kinds.results import Download, Further, Table
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Answer, Lease, Study
-from mining.analysis import keys, table
+from mining.analysis import keys, own_answers, table
 from mining.analysis.fold import TERM_COLUMNS
+from mining.analysis.vocabulary import Vocabulary
 from mining.asking import sentences
-from mining.inputs import vocabulary_of
+from mining.engine.groups.differences import Comparison
+from mining.inputs import hypotheses, vocabulary_of
 from mining.results.confirming import is_over, verdicts
+from mining.results.splits import OwnAnswers
 
 DOWNLOADS: Sequence[Download] = ()
 SELECTIONS: Mapping[str, Callable[..., Download]] = {}
@@ -59,6 +62,44 @@ CONFIRMATION = {
     "meeting": "Those of them who ever meet the condition.",
     "holders": "Those of them who ever follow the rule.",
 }
+MEANS = {
+    "people": "People whose closed answer about this very rule counts.",
+    "meeting": "Those of them who ever meet the condition, and so gave a confidence.",
+    "support": "The plain mean over the people.",
+    "support_low": "The lower end of its 95% interval.",
+    "support_high": "The upper end of its 95% interval.",
+    "confidence": "The plain mean over those who ever meet the condition.",
+    "confidence_low": "The lower end of its 95% interval.",
+    "confidence_high": "The upper end of its 95% interval.",
+}
+HYPOTHESES = {
+    "hypothesis": "Its place in the list.",
+    "rule": RESULTS["rule"],
+    "listed": "before launch, after launch, or not recorded.",
+    "removed": "Whether it was taken off the list after launch.",
+    "put_to": "everyone, or at least so many people. Empty if that was left to the study.",
+    "state": "As in results.csv, or: not asked, term not approved.",
+    **MEANS,
+    "holders": "Those of the people who ever follow the rule.",
+}
+GROUPS = {
+    "row": "The rule and the group.",
+    "rule": f"{RESULTS['rule']} It has rows if five people of each of two groups answered it.",
+    "group": "A group of at least five people.",
+    **MEANS,
+    **{
+        f"difference_{measure}{end}": line
+        for measure in ("support", "confidence")
+        for end, line in (
+            ("", f"This group's {measure} less that of all the others. One group has it."),
+            ("_low", "The lower end of its 95% interval."),
+            ("_high", "The upper end of its 95% interval."),
+        )
+    },
+    "p": "Of a permutation test, allowing for both measures and for any steering, "
+    "but not for the number of rules.",
+    "differs": "Whether it passes Holm's procedure over all the rules that were looked at.",
+}
 
 
 def size(study: Study) -> int:
@@ -78,6 +119,8 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
         "confidence_option": "The option chosen for it.",
         "approved": "Whether all of its terms are approved. If not, it does not count.",
     }
+    group = ["participant__group"] if study.compare_by else []
+    columns |= {"group": "The participant's, among those that the study compares."} if group else {}
 
     @cache
     def rule(key: str) -> tuple[list[Cell], bool]:
@@ -87,14 +130,17 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
     def rows() -> Iterator[list[Cell]]:
         is_blind = not is_over(study)
         names = (f"report__{name}" for name in ("rule", "volunteered", *said))
-        for purpose, key, volunteered, *cells in answers.values_list("purpose", *names).iterator():
+        for purpose, key, volunteered, *cells in answers.values_list(
+            "purpose", *names, *group
+        ).iterator():
+            cells, theirs = cells[: len(said)], cells[len(said) :]
             if purpose == Lease.Purpose.CONFIRM and is_blind:
                 cells = [None] * len(cells)
             if key is None:
                 yield [None] * len(columns)
                 continue
             terms, approved = rule(key)
-            yield ["open" if volunteered else "closed", *terms, *cells, approved]
+            yield ["open" if volunteered else "closed", *terms, *cells, approved, *theirs]
 
     return Table(columns, rows())
 
@@ -111,10 +157,37 @@ def results(study: Study, results: Results) -> Table:
     return Table({"sentence": "The rule in the study's wording.", **RESULTS, **TERMS}, rows())
 
 
+def further(study: Study) -> Iterator[Further]:
+    if hypotheses(study):
+        about = "Every listed rule with its plain means, whatever came of it."
+        yield Further("hypotheses", "Hypotheses", about, _hypotheses)
+    if study.compare_by:
+        about = "Each group’s plain means for each rule, and their difference."
+        yield Further("groups", "Groups", about, _groups)
+
+
+def _hypotheses(study: Study, results: Results) -> Table:
+    own = OwnAnswers(study, results)
+    return _table(HYPOTHESES, own_answers.hypothesis_rows(own.tested, own.vocabulary))
+
+
+def _groups(study: Study, results: Results) -> Table:
+    own = OwnAnswers(study, results)
+    return groups(own.compared(), own.vocabulary)
+
+
+def groups(compared: Comparison, vocabulary: Vocabulary) -> Table:
+    return _table(GROUPS, own_answers.group_rows(compared, vocabulary))
+
+
+def _table(columns: Mapping[str, str], rows: Iterable[Row]) -> Table:
+    return Table(columns, ([row[name] for name in columns] for row in rows))
+
+
 def confirmation(study: Study) -> Table | None:
     if (rows := verdicts(study)) is None:
         return None
-    return Table(CONFIRMATION, [[row[name] for name in CONFIRMATION] for row in rows])
+    return _table(CONFIRMATION, rows)
 
 
 def _term_cells(sides: keys.Sides, texts: Mapping[int, str]) -> list[Cell]:

@@ -10,22 +10,25 @@ from crowdsite.studies.kinds.results import Chart, Query, Tab
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.models import Role, Study
 from mining.analysis import keys, scales
-from mining.analysis.values import Summary
+from mining.analysis.values import Summary, When
 from mining.asking import sentences
 from mining.design import moderation
 from mining.engine.findings import MIN_RESPONDENTS, State
 from mining.models import Term
 from mining.results import confirming
 from mining.results.rule_lists import RuleList
+from mining.results.splits import OwnAnswers, Split, named_grouping
 
 TABS: Sequence[Tab] = (
+    Tab("Hypotheses", "mining:tested"),
+    Tab("Groups", "mining:groups"),
     Tab("New terms", "mining:queue", Role.EDITOR),
     Tab("Confirm", "mining:confirm"),
 )
 DESIGN_TABS: Sequence[Tab] = (Tab("Terms", "mining:terms"),)
 SHARED = (
-    "It shows no participant, no term that you have not approved, and no habit that fewer than "
-    "five people have."
+    "It shows no participant, no term that you have not approved, no habit that fewer than "
+    "five people have, and no group of fewer than five."
 )
 PEOPLE_COLUMN = "Consistency"
 NEXT_RULES = 8
@@ -35,7 +38,11 @@ REPORTED_RULES = 300
 
 def findings(study: Study, results: Results, query: Query) -> Plain:
     rules = RuleList(study, results.columns)
-    offers = study.offers.order_by("rank").values_list("question", "weight")[:NEXT_RULES]
+    offers = (
+        study.offers.filter(rank__gte=0)
+        .order_by("rank")
+        .values_list("question", "weight")[:NEXT_RULES]
+    )
     context: dict[str, Any] = {
         **rules.sections(query),
         "verdicts": confirming.verdicts(study),
@@ -84,7 +91,8 @@ def charts(study: Study, results: Results, *, public: bool) -> Mapping[str, Char
 
 
 def report(study: Study, results: Results, *, public: bool) -> Plain:
-    rules = RuleList(study, results.columns, public=public)
+    own, grouping = OwnAnswers(study, results, public=public), named_grouping(study)
+    rules = own.rules
     significant = rules.in_state(State.SIGNIFICANT)
     # A rule stands by itself where the simpler one that it folds under may not be shown.
     under = results.columns["folds_under"]
@@ -98,6 +106,9 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
         **{name: facts[name] for name in ("setup", "often", "frequencies", "confidences")},
         "prediction": _prediction(study, results),
         "rules": [rules.one(row) for row in rows[:REPORTED_RULES]],
+        "hypotheses": own.hypotheses(),
+        "prelisted": sum(each.listed is When.BEFORE for each in own.listed),
+        "split": grouping and Split(own, grouping),
         "longer": int(significant.sum()) - len(rows),
         "unlisted": max(len(rows) - REPORTED_RULES, 0),
         "withheld": Summary(**results.summary).significant - int(significant.sum()),

@@ -15,7 +15,7 @@ from crowdsite.studies.models import Study
 from mining.analysis import keys, scales, table
 from mining.asking import sentences
 from mining.engine.findings import State
-from mining.inputs import vocabulary_of
+from mining.inputs import hypotheses, vocabulary_of
 
 SORTS = ("probability", "support", "confidence", "lift", "people")
 GLANCE = dict(zip(State, (25, 10, 10, 5, 5), strict=True))
@@ -64,6 +64,7 @@ class RuleList:
             "related": max(cells["witnesses"] - cells["people"], 0),
             "outside": table.outside_intervals(self.columns, row),
             "listed": bool(self.columns["listed"][row]),
+            "differs": bool(self.columns["differs"][row]),
             "caveat": _caveat(cells["lift"]),
         }
 
@@ -103,11 +104,18 @@ class RuleList:
             found &= np.isin(self.columns["terms"], ids).any(axis=(1, 2))
         return found
 
-    def worth_confirming(self) -> list[dict[str, Any]]:
+    def worth_confirming(self, chosen: Iterable[keys.Sides]) -> list[dict[str, Any]]:
+        """Those chosen already, the hypotheses, and then the best of the findings."""
+        listed = (self.vocabulary.counts_as(keys.decode(h.key)) for h in hypotheses(self.study))
+        rows = {sides: table.row_of(self.columns, sides) for sides in (*chosen, *listed) if sides}
+        for state, most in TO_CONFIRM.items():
+            for row in self.best_first(self.in_state(state) & self.stands_alone)[:most].tolist():
+                rows[table.sides(self.columns, row)] = row
         return [
-            self.one(row)
-            for state, most in TO_CONFIRM.items()
-            for row in self.best_first(self.in_state(state) & self.stands_alone)[:most]
+            {"slug": keys.to_slug(sides), "parts": self.parts(sides)}
+            if row is None
+            else self.one(row)
+            for sides, row in rows.items()
         ]
 
     def sections(self, query: Query) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The pages on which a researcher freezes rules, and reads what new people say of them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -13,11 +14,12 @@ from crowdsite.studies.models import Study
 from crowdsite.studies.participants import platforms
 from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.rendering import absolute
-from crowdsite.studies.views.researcher.actions import posted, reporting
+from crowdsite.studies.views.researcher.actions import errors_on, posted, reporting
 from crowdsite.studies.views.researcher.findings import live_page
 from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
-from mining.analysis import table
+from mining.analysis import keys, table
+from mining.design.forms import RuleForm
 from mining.engine.findings import MIN_RESPONDENTS, State
 from mining.results import confirming
 from mining.results.rule_lists import RuleList
@@ -59,25 +61,38 @@ def _choose(request: HttpRequest, study: Study) -> HttpResponse:
         return render(request, "mining/freeze.html", context)
     rules, wanted = RuleList(study, results.columns), request.GET.getlist("rule")
     context["too_many"] = len(wanted) > confirming.MAX_RULES
-    rows = [] if context["too_many"] else rules.rows_of(wanted)
-    if request.method == "POST" and len(rows) != len(set(wanted)):
+    named = dict.fromkeys(keys.decode(keys.encode(*keys.from_slug(slug[:100]))) for slug in wanted)
+    chosen = [each for each in named if confirming.may_be_frozen(study, rules.vocabulary, each)]
+    if request.method == "POST" and len(chosen) != len(named):
         messages.error(request, "One of those rules has changed meanwhile. Check the others.")
         return redirect(request.get_full_path())
-    if rows:
-        advice = confirming.suggestion(results, rules, rows)
-        form = PeopleForm(posted(request), initial={"people": advice.people})
+    is_composing = any(request.GET.get(side, "").strip() for side in ("if", "then"))
+    rule_form = RuleForm(request.GET if is_composing else None)
+    if rule_form.is_valid():
+        with errors_on(rule_form):
+            chosen.append(confirming.composed(study, rules.vocabulary, rule_form.cleaned_data))
+            more = "&more" * ("more" in request.GET)
+            return redirect(request.path + _address(chosen) + more)
+    if chosen and not (context["too_many"] or is_composing or "more" in request.GET):
+        advice = confirming.suggestion(results, rules, chosen)
+        form = PeopleForm(posted(request), initial={"people": advice and advice.people})
         if form.is_valid():
             with reporting(request):
-                sides = [table.sides(results.columns, row) for row in rows]
-                confirming.freeze(study, sides, form.cleaned_data["people"], name_of(request))
+                confirming.freeze(study, chosen, form.cleaned_data["people"], name_of(request))
             return redirect(request.path)
-        context["address"] = "?" + "&".join(f"rule={rules.one(row)['slug']}" for row in rows)
-        context.update(chosen=map(rules.one, rows), count=len(rows), advice=advice, form=form)
+        context.update(chosen=list(map(rules.parts, chosen)), address=_address(chosen))
+        context.update(advice=advice, form=form)
+        context["unheard"] = sum(table.row_of(results.columns, each) is None for each in chosen)
     else:
-        offered = rules.worth_confirming()
-        usual = [rule["slug"] for rule in offered[:TICKED] if rule["state"] == State.SIGNIFICANT]
-        context.update(offered=offered if study.ledger.spent else [], ticked=wanted or usual)
+        offered = rules.worth_confirming(chosen)
+        sure = [rule["slug"] for rule in offered if rule.get("state") == State.SIGNIFICANT]
+        ticked = list(map(keys.to_slug, chosen)) or sure[:TICKED]
+        context.update(offered=offered, ticked=ticked, rule_form=rule_form)
     return render(request, "mining/freeze.html", context)
+
+
+def _address(rules: Iterable[keys.Sides]) -> str:
+    return "?" + "&".join(f"rule={keys.to_slug(sides)}" for sides in dict.fromkeys(rules))
 
 
 @study_view(kind="mining")

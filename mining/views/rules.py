@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 
 from crowdsite.studies.kinds.results import Chart
 from crowdsite.studies.models import Role, Study
+from crowdsite.studies.participants.groups import groupings
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.researcher.findings import figure_response, query_of
@@ -22,6 +23,7 @@ from mining.inputs import vocabulary_of
 from mining.models import Report
 from mining.results import pages, trials
 from mining.results.rule_lists import RuleList
+from mining.views.groups import split_of
 
 
 @study_view(change=Role.VIEWER, kind="mining")  # A trial changes nothing in the study.
@@ -45,11 +47,14 @@ def rule(request: HttpRequest, study: Study, rule: str) -> HttpResponse:
     if sides and keys.to_slug(sides) != rule:
         return redirect("mining:rule", study.slug, keys.to_slug(sides))
     if not (sides and (found := _details(study, sides))):
-        context = {"study": study, "is_known": bool(sides)}
+        context: dict[str, Any] = {"study": study, "is_known": bool(sides)}
         return render(request, "mining/no_rule.html", context, status=404)
     page = page_of(request, found.reports.select_related("answer__participant"))
     answers = [(report, found.counts.why_not_this(report.answer)) for report in page]
     context = {"study": study, "rule": found.rule, "page": page, "answers": answers}
+    if (study.compare_by or "by" in request.GET) and (split := split_of(request, study)):
+        context.update(split=split, rows=split.rows([split.own.vocabulary.rule(sides)]))
+    context["groupings"] = groupings(study)
     return render(request, "mining/rule.html", {**context, "chart": found.chart})
 
 

@@ -16,7 +16,7 @@ from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from mining.analysis import keys
 from mining.asking import sentences
 from mining.design import contents, moderation, term_log
-from mining.design.forms import RuleForm, TermForm
+from mining.design.forms import HypothesisForm, TermForm
 from mining.inputs import vocabulary_of
 from mining.models import ListedRule, Term
 from mining.results import pages
@@ -27,7 +27,7 @@ RECENT_DECISIONS = 15
 @study_view(kind="mining")
 def terms(request: HttpRequest, study: Study) -> HttpResponse:
     term_form = TermForm(request.POST if "text" in request.POST else None)
-    rule_form = RuleForm(request.POST if "if" in request.POST else None)
+    rule_form = HypothesisForm(request.POST if "if" in request.POST else None)
     for form, add in ((term_form, contents.add_term), (rule_form, contents.add_rule)):
         if form.is_valid():
             with errors_on(form):
@@ -70,9 +70,14 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def moderate(request: HttpRequest, study: Study) -> HttpResponse:
     by, action = name_of(request), request.POST.get("action", "")
-    if action == "drop_rule":
-        given = study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN)
-        contents.drop_rule(chosen(request, given, "rule"), by)
+    if action in ("drop_rule", "put_to"):
+        rule = chosen(request, study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN), "rule")
+        with reporting(request):
+            if action == "drop_rule":
+                contents.drop_rule(rule, by)
+            else:
+                people = {"people": request.POST.get("people", "")}
+                if_unchanged(request, study, rule).apply(contents.put_to, rule, people, by)
         return redirect("mining:terms", study.slug)
     term = chosen(request, study.terms.all(), "term")
     fresh = if_unchanged(request, study, term)

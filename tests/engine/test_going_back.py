@@ -82,7 +82,11 @@ class Habits:
             | {"status": "approved" if id_ % 9 else "waiting", "starting": id_ <= TERMS}
             for id_ in range(1, 200)
         ]
-        self.decisions = mining_values.Decisions(rules=["[1]>[2]"], terms=terms)
+        self.decisions = mining_values.Decisions(
+            rules=["[1]>[2]"],
+            hypotheses=[{"key": "[1]>[2]", "listed": "after launch", "people": 9}],
+            terms=terms,
+        )
         self.newest = TERMS + 1
 
     def analysis(self):
@@ -93,7 +97,13 @@ class Habits:
         *condition, outcome = rng.sample([1, 2, 3, 4, self.newest], rng.choice([2, 2, 3]))
         frequency = rng.choice(FREQUENCIES[::2])
         said = (frequency, rng.choice(CONFIDENCES) if frequency else None, rng.random() < 0.2)
-        return mining.Entry(person, (tuple(sorted(condition)), (outcome,)), *said, number)
+        return mining.Entry(
+            person,
+            (tuple(sorted(condition)), (outcome,)),
+            *said,
+            number,
+            (None, "a", "b")[person % 3],
+        )
 
     def decide(self, rng):
         if rng.random() < 0.2:

@@ -38,3 +38,7 @@ class ParagraphsField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class IntegerOrText(forms.CharField):
+    """A study file may give it as a whole number or as a word."""

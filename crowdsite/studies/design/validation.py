@@ -11,7 +11,7 @@ from django import forms
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
-from crowdsite.studies.design.fields import LinesField
+from crowdsite.studies.design.fields import IntegerOrText, LinesField
 
 Form = TypeVar("Form", bound=forms.BaseForm)
 
@@ -71,6 +71,8 @@ def _expected(bound: forms.BoundField) -> tuple[Any, ...]:
     field = bound.field
     if isinstance(field, LinesField):
         return "a list of texts", list
+    if isinstance(field, IntegerOrText):
+        return "a whole number, or text in quotation marks", int, str
     if isinstance(field, forms.BooleanField):
         return "true or false", bool
     if isinstance(field, forms.FloatField | forms.DecimalField):

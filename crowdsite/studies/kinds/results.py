@@ -55,6 +55,15 @@ class Download:
     role: Role = Role.EDITOR
 
 
+class Further(NamedTuple):
+    """A table of results that only some studies have. It is a download, and part of the bundle."""
+
+    name: str
+    label: str
+    help: str
+    table: Callable[[Study, Results], Table]
+
+
 @dataclass(frozen=True)
 class Chart:
     """A figure together with its text equivalent."""
@@ -163,6 +172,8 @@ class Exports(Protocol):
         """The kind's columns of answers.csv, with one row for each of these answers."""
 
     def results(self, study: Study, results: Results) -> Table: ...
+
+    def further(self, study: Study) -> Iterable[Further]: ...
 
     def confirmation(self, study: Study) -> Table | None:
         """None until the study's results have been put to an independent check."""

@@ -51,6 +51,8 @@ class Participant(models.Model):
     consented = models.DateTimeField(auto_now_add=True)
     # None until the background questions have been shown.
     background = models.JSONField(null=True)
+    # Theirs in the study's `compare_by`, if any. It is set before their first answer, for good.
+    group = models.CharField(max_length=200, blank=True, db_default="")
 
     # Leases ended, and where the present sitting began among them.
     turns = models.PositiveIntegerField(default=0)

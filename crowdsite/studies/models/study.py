@@ -68,6 +68,8 @@ class Study(models.Model):
     language = models.CharField(max_length=8, choices=settings.LANGUAGES, default="en")
     consent = models.TextField(max_length=20_000, blank=True)
     background = models.JSONField(default=list, blank=True)
+    # The name of the grouping that the questions are steered by. See `participants.groups`.
+    compare_by = models.CharField(max_length=64, blank=True, db_default="")
     wording = models.JSONField(default=dict, blank=True)
 
     questions = models.PositiveIntegerField(default=20, validators=between(1, 1000))

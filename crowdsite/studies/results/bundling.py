@@ -8,7 +8,7 @@ from crowdsite.bundle import FORMAT, MANIFEST, Manifest
 from crowdsite.files.writers import ESCAPE_NOTE, batches, zip_chunks
 from crowdsite.studies import kinds
 from crowdsite.studies.design import studyfile
-from crowdsite.studies.kinds.results import Download, Table
+from crowdsite.studies.kinds.results import Download, Further, Table
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import exports, report
 from crowdsite.studies.results.exports import answer_rows, people_rows, result_rows
@@ -25,6 +25,8 @@ def bundle(study: Study) -> Iterator[bytes]:
     }
     if confirmation := exports.confirmation(study):
         sheets["confirmation.csv"] = confirmation
+    for each in kinds.of(study).exports.further(study):
+        sheets[f"{each.name}.csv"] = exports.marked(study, each.table(study, found))
     types = {name: dict.fromkeys(sheet.columns, "str") for name, sheet in sheets.items()}
     return zip_chunks(
         [
@@ -89,6 +91,7 @@ def downloads(study: Study) -> list[Download]:
         *_both_formats(
             "Answers", "One row for each answer.", exports.answers, answer_rows, Role.EDITOR
         ),
+        *map(_further, kinds.of(study).exports.further(study)),
         *kinds.of(study).exports.DOWNLOADS,
         BUNDLE,
         Download(
@@ -153,6 +156,13 @@ def _both_formats(
     yield Download(
         f"{label.lower()}.xlsx", label, about, lambda s: table(s).xlsx(label), rows, role
     )
+
+
+def _further(sheet: Further) -> Download:
+    def chunks(study: Study) -> Iterator[bytes]:
+        return exports.marked(study, sheet.table(study, exports.results_for(study))).csv()
+
+    return Download(f"{sheet.name}.csv", sheet.label, sheet.help, chunks, answer_rows, Role.VIEWER)
 
 
 def _confirmation_chunks(study: Study) -> Iterator[bytes]:

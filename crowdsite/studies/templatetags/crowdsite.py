@@ -35,6 +35,17 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def points(gap: float) -> str:
+    """A difference between two shares, with its sign."""
+    return f"{100 * gap:+z.{0 if abs(gap) >= 0.095 else 1}f}".replace("-", "−")
+
+
+@register.filter
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+@register.filter
 def has_participants(study: Study) -> bool:
     return kinds.of(study).has_participants
 

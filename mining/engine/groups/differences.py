@@ -9,6 +9,7 @@ depends on what they said. Its test and its interval then use Robbins's normal m
 """
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -67,11 +68,11 @@ class Comparison:
         steered: bool = False,
         fixed: Collection[Rule] = (),
     ) -> None:
-        """The groups come in the order in which `groups` first has them.
+        """The groups come in the order of their names.
 
         `fixed` holds the rules that are put to everyone, so that no steering bears on them.
         """
-        self.names = list(dict.fromkeys(groups.values()))
+        self.names = sorted(set(groups.values()), key=str)
         numbers = {name: number for number, name in enumerate(self.names)}
         self._rows: dict[Rule, int] = {}
         said: dict[tuple[int, int], tuple[float, float, float, float | None]] = {}
@@ -81,19 +82,22 @@ class Comparison:
                 confidence = each.confidence if each.frequency else None
                 cells = row, numbers[groups[each.person]], each.support, confidence
                 said.setdefault((row, each.person), cells)
-        rule, group, *self._values = np.array(list(said.values()), float).reshape(-1, 4).T
+        by_rule = np.array(sorted(said.values(), key=itemgetter(0)), float).reshape(-1, 4)
+        rule, group, *self._values = by_rule.T
         self._rule, self._group = rule.astype(np.int64), group.astype(np.int64)
         self._is_steered = np.array([steered and each not in fixed for each in self._rows], bool)
         self._test()
 
     def _test(self) -> None:
         people = self._sizes(np.ones(len(self._rule), bool))
-        is_tested = (people >= MIN_DIRECT).sum(axis=0) > 1
+        self._is_tested = is_tested = (people >= MIN_DIRECT).sum(axis=0) > 1
         by_group = np.min([self._p_values(each) for each in self._values], axis=0)
         contrasts = (people >= MIN_DIRECT).sum(axis=0) if len(self.names) > 2 else 1
         tests = len(MEASURES) * np.where((people > 0).sum(axis=0) > 2, contrasts, 1)
         self._p = np.where(is_tested, np.minimum(by_group.min(axis=0, initial=1) * tests, 1), 1)
-        self._standing_out = by_group.argmin(axis=0) if len(self.names) > 2 else 0 * is_tested
+        # Where no test tells, it is the largest group that stands against the others.
+        clearest = np.lexsort((-people, by_group), axis=0)[:1].ravel()
+        self._standing_out = clearest if len(self.names) > 2 else 0 * is_tested
         family = is_tested | (self._is_steered & ((people > 0).sum(axis=0) > 1))
         self._differs = np.zeros(len(family), bool)
         self._differs[family] = holm(self._p[family, None])[:, 0]
@@ -125,6 +129,9 @@ class Comparison:
         found = np.where(self._is_steered, at_any_time(found, people), found)
         return np.where(is_enough, found, 1)
 
+    def is_tested(self, rule: Rule) -> bool:
+        return rule in self._rows and bool(self._is_tested[self._rows[rule]])
+
     def p_value(self, rule: Rule) -> float:
         return float(self._p[self._rows[rule]]) if rule in self._rows else 1.0
 
@@ -132,16 +139,16 @@ class Comparison:
         """None for a rule that nobody in a group has answered."""
         if (row := self._rows.get(rule)) is None:
             return None
-        own = self._rule == row
-        tail = tail_at_any_time(int(own.sum())) if self._is_steered[row] else USUAL_TAIL
+        own = slice(*np.searchsorted(self._rule, [row, row + 1]))
+        group, first = self._group[own], self._standing_out[row]
+        tail = tail_at_any_time(len(group)) if self._is_steered[row] else USUAL_TAIL
 
         def figures(chosen: Bools, tail: float = USUAL_TAIL) -> Figures:
-            supports, confidences = (each[own & chosen] for each in self._values)
+            supports, confidences = (each[own][chosen] for each in self._values)
             return Figures.of(supports, confidences, tail)
 
-        groups = {name: figures(self._group == n) for n, name in enumerate(self.names)}
-        is_member = self._group == (first := self._standing_out[row])
-        ours, theirs = figures(is_member, tail), figures(~is_member, tail)
+        groups = {name: figures(group == number) for number, name in enumerate(self.names)}
+        ours, theirs = figures(group == first, tail), figures(group != first, tail)
         gaps = gap(ours.support, theirs.support), gap(ours.confidence, theirs.confidence)
         return Difference(
             rule, groups, self.names[first], *gaps, self.p_value(rule), bool(self._differs[row])

@@ -58,7 +58,9 @@ class Trend(TestCase):
             scores = np.unique([*members, *others], return_inverse=True)[1].tolist()
             sums, seen = np.array(list(map(sum, combinations(scores, 6)))), sum(scores[:6])
             exact = min(2 * min((sums >= seen).mean(), (sums <= seen).mean()), 1)
-            self.assertAlmostEqual(p_value(members, others) / exact, 1, delta=0.05 if exact > 0.01 else 0.35)
+            self.assertAlmostEqual(
+                p_value(members, others) / exact, 1, delta=0.05 if exact > 0.01 else 0.35
+            )
 
     def test_nothing_is_shown_where_all_say_the_same(self):
         self.assertEqual(p_value([1] * 9, [1] * 9), 1)
