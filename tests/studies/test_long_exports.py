@@ -126,6 +126,15 @@ class LongExports(SiteTest):
             (folder / "bundle.zip").write_bytes(content)
             self.assertEqual(differences(Bundle(folder / "bundle.zip")), [])
 
+    def test_results_that_still_count_an_undone_answer_are_not_exported(self):
+        visitor = Visitor(self.study).answer()
+        with unsent():
+            visitor.undo()
+        with mock.patch.object(exporting, "PATIENCE", 0):
+            rows = rows_of(self.fetch(self.order("results.csv")))
+        counted = self.study.answers.filter(undone=False).count()
+        self.assertEqual(sum(int(row["votes_1"]) for row in rows), counted)
+
     def test_it_has_every_answer_even_if_the_scores_never_come(self):
         with unsent():
             Visitor(self.study).answer()

@@ -99,8 +99,11 @@ def _only_lacks_answers(study: Study) -> bool:
     """A confirmation's figures are not stored, so they would have the later answers."""
     ledger = study.ledger
     confirming = study.answers.filter(seq__gt=ledger.cursor, purpose=Lease.Purpose.CONFIRM)
-    is_decided = not ledger.is_outdated and ledger.computed_attendance == ledger.attendance
-    return is_decided and not confirming.exists()
+    followed = (ledger.computed_attendance, ledger.computed_undos) == (
+        ledger.attendance,
+        ledger.undos,
+    )
+    return followed and not ledger.is_outdated and not confirming.exists()
 
 
 def is_small(study: Study, download: Download) -> bool:

@@ -123,7 +123,7 @@ class Comparison:
         given &= np.isin(self._rule, rules)
         row, test, score = trend.tally(np.searchsorted(rules, self._rule[given]), values[given])
         for group in np.flatnonzero(is_enough.any(axis=1)):
-            members = np.bincount(row, self._group[given] == group)
+            members = np.bincount(row, self._group[given] == group).astype(float)
             tallies = trend.Tallies(test, score, np.bincount(row).astype(float), members)
             found[group, rules] = trend.p_values(tallies)
         found = np.where(self._is_steered, at_any_time(found, people), found)

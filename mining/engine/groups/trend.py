@@ -28,7 +28,7 @@ class Tallies(NamedTuple):
     """Those of the people who are in the group."""
 
     def total(self, values: Floats) -> Floats:
-        return np.bincount(self.test, values)
+        return np.asarray(np.bincount(self.test, values), float)
 
     def of_tests(self, chosen: Bools) -> "Tallies":
         rows = chosen[self.test]
