@@ -56,16 +56,14 @@ class OwnAnswers:
         return {"parts": self.rules.parts(sides), "slug": row is not None and keys.to_slug(sides)}
 
     def hypotheses(self) -> list[dict[str, Any]]:
-        """Outsiders get no figures that fewer than five people set, and no rejected wording."""
-        rows = []
-        for hypothesis, rule, figures, holders, state in self.tested:
-            sides = self.vocabulary.sides(rule) if rule else keys.decode(hypothesis.key)
-            is_few = any(0 < n < FEWEST_HOLDERS for n in (figures.people, figures.meeting, holders))
-            row = {"hypothesis": hypothesis, "people": figures.people, "state": state}
-            row["put_to"] = own_answers.put_to(hypothesis.people)
-            row["figures"] = None if self.public and is_few else figures
-            rows.append(row | (self.worded(sides) if rule or not self.public else {}))
-        return rows
+        """As with any rule, outsiders see only those that five people report."""
+        return [
+            {"hypothesis": hypothesis, "figures": figures, "state": state}
+            | {"put_to": own_answers.put_to(hypothesis.people)}
+            | self.worded(self.vocabulary.sides(rule) if rule else keys.decode(hypothesis.key))
+            for hypothesis, rule, figures, holders, state in self.tested
+            if holders >= FEWEST_HOLDERS or not self.public
+        ]
 
 
 class Split:
@@ -111,4 +109,5 @@ class Split:
         people, meeting = zip(*((each.people, each.meeting) for each in shown), strict=True)
         rest = len(said) - sum(people), sum(bool(each.frequency) for each in said) - sum(meeting)
         holders = sum(bool(each.support) for each in said)
-        return any(0 < count < FEWEST_HOLDERS for count in (*people, *meeting, *rest, holders))
+        is_few = any(0 < count < FEWEST_HOLDERS for count in (*people, *meeting, *rest))
+        return is_few or holders < FEWEST_HOLDERS

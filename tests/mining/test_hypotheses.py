@@ -65,11 +65,8 @@ class Hypotheses(SiteTest):
         )
         report.share(study, "me")
         shared = Person().visit(link_of(study, Link.Purpose.RESULTS)).page
-        self.assertIn(
-            "6Fewer than five people answered, or have this habit.",
-            shared.text.replace("6 F", "6F"),
-        )
-        self.assertNotIn("25%", shared.find(r"data-hypotheses(.*?)</table>"))
+        self.assertIn("4 hypotheses that fewer than five people report", shared.text)
+        self.assertNotIn("data-hypotheses", shared.source)
 
     def test_someone_who_is_left_out_is_made_up_for(self):
         study = mining_study(questions=1, rules=[listed(TEA, TIRED, people=2)])
