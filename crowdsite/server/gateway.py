@@ -67,7 +67,7 @@ class Gateway:
             elif path.startswith(settings.STATIC_URL):
                 served = self._static.submit(call)
             else:
-                served = self._others.submit(partial(_call_and_disconnect, self._site, environ))
+                served = self._others.submit(call)
             reply = await asyncio.wrap_future(served)
         if reply.rest is None:
             return web.Response(status=reply.status, headers=reply.headers, body=reply.start)
@@ -140,11 +140,6 @@ def _call(site: WSGIApplication, environ: WSGIEnvironment) -> Reply:
     status, headers = started
     headers = [*headers, ("Server", "Crowdsite")]
     return Reply(int(status[:3]), headers, start, file if is_long else None)
-
-
-def _call_and_disconnect(site: WSGIApplication, environ: WSGIEnvironment) -> Reply:
-    with closing(connection):
-        return _call(site, environ)
 
 
 def _spooled(pieces: Iterable[bytes]) -> IO[bytes]:
