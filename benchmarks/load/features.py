@@ -25,6 +25,7 @@ from crowdsite.bundle import Bundle
 from crowdsite.replay import differences
 from filtering.api import screen
 from filtering.engine.votes import Pair
+from mining.analysis.fold import TERM_COLUMNS
 from mining.api import Survey, mine
 
 KINDS = ("mining", "filtering", "review")
@@ -228,9 +229,10 @@ def script(kind: str, name: str, folder: str, times: int) -> Cost:
 
 
 def _mine(bundle: Path, times: int) -> Callable[[], object]:
+    sides = dict(zip(("if", "then"), TERM_COLUMNS, strict=True))
     answers = [
-        {**row, "if": [t for t in (row["condition_1"], row["condition_2"]) if t]}
-        | {"then": row["outcome_1"], "open": row["question"] == "open"}
+        {**row, "open": row["question"] == "open"}
+        | {side: [row[each] for each in columns if row[each]] for side, columns in sides.items()}
         for row in Bundle(bundle).stream("answers")
     ]
     return partial(mine, answers, 0.05, 0.5)
