@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from crowdsite.files.lists import MAX_TERM
+from crowdsite.files.lists import MAX_CATEGORY, MAX_CODE, MAX_TERM
 from crowdsite.studies.models import Answer, Study
 from crowdsite.studies.models.study import between
 from mining.analysis import keys
@@ -61,6 +61,9 @@ class Term(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
     merged_into = models.ForeignKey("self", models.RESTRICT, null=True, related_name="synonyms")
     role = models.CharField(max_length=10, choices=Role, default=Role.EITHER)
+    # The researcher's own, such as a questionnaire's "007" and "Sleep". Two terms may share either.
+    code = models.CharField(max_length=MAX_CODE, default="", db_default="")
+    category = models.CharField(max_length=MAX_CATEGORY, default="", db_default="")
     # Whether the researcher listed it, so that it is asked about before anyone mentions it.
     starting = models.BooleanField(default=False)
     # The term that a researcher gave this wording to.

@@ -22,7 +22,9 @@ from crowdsite.files.text import check_size, clean, decode_as
 
 __all__ = ["ITEM_ROLES", "MAX_ITEMS", "TERM_ROLES", "Layout", "Row", "Sheet", "guess_layout"]
 
-MAX_TERM = 80
+MAX_TERM = 200
+MAX_CODE = 40
+MAX_CATEGORY = 80
 MAX_LINES = 3_000_000
 """Empty lines are no items, but take time. A spreadsheet can save a million of them."""
 

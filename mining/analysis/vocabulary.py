@@ -24,6 +24,8 @@ class TermRow(TypedDict):
     role: str
     starting: bool
     reworded_from: NotRequired[int | None]
+    code: NotRequired[str]
+    category: NotRequired[str]
 
 
 class Vocabulary:

@@ -169,7 +169,7 @@ class TermTests(TestCase):
         self.assertEqual(reading.duplicates, [(2, 1)])
 
     def test_terms_that_cannot_be_imported_are_named(self):
-        rows = ["tea\tcuppa\t", "cuppa\t\t", "nap\t\tsometimes", "\tjog\t", "x" * 81 + "\t\t"]
+        rows = ["tea\tcuppa\t", "cuppa\t\t", "nap\t\tsometimes", "\tjog\t", "x" * 201 + "\t\t"]
         reading = terms("\n".join(["term\tsynonyms\trole", *rows]))
-        for line, cause in enumerate(["stands for “tea”", "role must be", "no term", "is 80"], 3):
+        for line, cause in enumerate(["stands for “tea”", "role must be", "no term", "is 200"], 3):
             self.assertIn(cause, blocked(reading)[line])

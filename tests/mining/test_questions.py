@@ -103,7 +103,7 @@ class Open(SiteTest):
         visitor = Visitor(study).until(lambda v: v.is_open_question)
         for fields, message in (
             ({"outcome_1": " "}, "fill in this part"),
-            ({"outcome_1": "x" * 81}, "at most 80 characters"),
+            ({"outcome_1": "x" * 201}, "at most 200 characters"),
             ({"outcome_1": "Have a cuppa"}, "need to be different"),
             ({"condition_2": "b", "outcome_2": "c"}, "at most 3 things"),
             ({"frequency": "0"}, "Please choose"),
