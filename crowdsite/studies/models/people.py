@@ -29,8 +29,11 @@ class Participant(models.Model):
         NO_WORK = "no_work", "No work left"
         FAILED = "failed", "Failed checks"
         SKIPPED = "skipped", "Skipped everything"
+        INELIGIBLE = "ineligible", "Not eligible"
+        QUOTA = "quota", "Quota full"
 
     PAYING = (Exit.FINISHED, Exit.NO_WORK)
+    TURNED_AWAY = (Exit.INELIGIBLE, Exit.QUOTA)
 
     # The fields that answering changes. Read them again once the ledger is locked.
     PROGRESS = (
@@ -49,8 +52,13 @@ class Participant(models.Model):
     link = models.OneToOneField(Link, models.SET_NULL, null=True, related_name="participant")
     consent = models.ForeignKey(Consent, models.RESTRICT)
     consented = models.DateTimeField(auto_now_add=True)
-    # None until the background questions have been shown.
+    # Their replies before and after the sitting, or None until they are sent.
     background = models.JSONField(null=True)
+    afterwards = models.JSONField(null=True)
+    # Those of their link's parameters that the study names.
+    parameters = models.JSONField(default=dict)
+    # False until they have passed a study's eligibility rules and quotas, and if they do not.
+    has_place = models.BooleanField(default=True)
     # Theirs in the study's `compare_by`, if any. It is set before their first answer, for good.
     group = models.CharField(max_length=200, blank=True, db_default="")
 
@@ -116,6 +124,15 @@ class Participant(models.Model):
     def facts(self) -> dict[str, str]:
         counted = "trusted" if self.trusted else "counted"
         return {"Their answers": "left out" if self.left_out else counted}
+
+
+class TurnedAway(models.Model):
+    """How many people a rule or a quota kept out. Which one it was is not kept for any person."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="turned_away")
+    exit = models.CharField(max_length=10, choices=Participant.Exit)
+    reason = models.TextField()
+    people = models.PositiveIntegerField(default=0)
 
 
 class Browser(models.Model):

@@ -68,6 +68,12 @@ class Study(models.Model):
     language = models.CharField(max_length=8, choices=settings.LANGUAGES, default="en")
     consent = models.TextField(max_length=20_000, blank=True)
     background = models.JSONField(default=list, blank=True)
+    # See `participants.questionnaire`.
+    questionnaire = models.JSONField(default=list, blank=True)
+    # The names of the link's parameters that are stored.
+    parameters = models.JSONField(default=list, blank=True)
+    # By grouping and group, how many people may take part.
+    quotas = models.JSONField(default=dict, blank=True)
     # The name of the grouping that the questions are steered by. See `participants.groups`.
     compare_by = models.CharField(max_length=64, blank=True, db_default="")
     wording = models.JSONField(default=dict, blank=True)
@@ -88,6 +94,8 @@ class Study(models.Model):
     exit_no_work = models.CharField(max_length=1000, blank=True)
     exit_declined = models.CharField(max_length=1000, blank=True)
     exit_failed = models.CharField(max_length=1000, blank=True)
+    exit_ineligible = models.CharField(max_length=1000, blank=True)
+    exit_quota = models.CharField(max_length=1000, blank=True)
 
     objects = WholeStudies()
 
