@@ -65,6 +65,7 @@ class Reason(StrEnum):
     PRACTICE = "practice"
     ATTENTION = "attention check"
     CONFIRM = "confirmation"
+    WAVE = "later wave"
     LEFT_OUT = "left out"
     CARELESS = "screened out"
     REPLACED = "criterion replaced"

@@ -8,11 +8,11 @@ from django.db.models import Q, QuerySet
 from django.forms import model_to_dict
 
 from crowdsite.analysis import Plain
-from crowdsite.studies.models import Answer, Study
+from crowdsite.studies.models import Answer, Participant, Study
 from crowdsite.studies.results.counting import decisions_on_people
 from mining.analysis import keys
 from mining.analysis.fold import Entry, MiningAnalysis, design_of
-from mining.analysis.values import Decisions, FrozenRules, Hypothesis, Settings, When
+from mining.analysis.values import Decisions, FrozenRules, Hypothesis, Settings, WavePlan, When
 from mining.analysis.vocabulary import TermRow, Vocabulary
 from mining.engine.design import Design
 from mining.models import Confirmation, ListedRule
@@ -32,10 +32,24 @@ def decisions(study: Study) -> Decisions:
     frozen = list(rules.values_list("key", flat=True))
     row = Confirmation.objects.filter(study=study).first()
     confirmation = FrozenRules(**model_to_dict(row), rules=frozen) if row else None
-    on_people = dict(decisions_on_people(study))
+    on_people: Plain = dict(decisions_on_people(study), waves=waves(study))
     return Decisions(
         **on_people, rules=given, hypotheses=listed, confirmation=confirmation, terms=_terms(study)
     )
+
+
+def waves(study: Study) -> list[WavePlan]:
+    rules = study.listed_rules.filter(purpose=ListedRule.Purpose.WAVE).values_list("key", flat=True)
+    left_out = Participant.in_any_wave.filter(study=study, left_out=True).order_by("number")
+    return [
+        WavePlan(
+            number=wave.number,
+            rules=list(rules.filter(wave=wave.number)),
+            last_participant=wave.last_participant,
+            left_out=list(left_out.filter(wave=wave.number).values_list("number", flat=True)),
+        )
+        for wave in study.waves.all()
+    ]
 
 
 def hypotheses(study: Study) -> list[Hypothesis]:
@@ -71,6 +85,7 @@ def askable(study: Study) -> Callable[[str], bool]:
 def entries(answers: QuerySet[Answer]) -> Iterator[Entry]:
     said = (f"report__{name}" for name in ("rule", "frequency", "confidence", "volunteered"))
     decode = cache(keys.decode)  # A rule's answers then share its sides in memory.
-    rows = answers.values_list("participant__number", *said, "seq", "participant__group")
+    theirs = ("participant__group", "participant__wave")
+    rows = answers.values_list("participant__number", *said, "seq", *theirs)
     for person, key, *rest in rows.iterator():
         yield Entry(person, decode(key), *rest)

@@ -101,6 +101,7 @@ class ListedRule(models.Model):
         GIVEN = "given", "To be asked from the start"
         REMOVED = "removed", "Given, and removed after launch"
         FROZEN = "frozen", "To be confirmed"
+        WAVE = "wave", "To be asked again"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="listed_rules")
     purpose = models.CharField(max_length=10, choices=Purpose)
@@ -109,10 +110,13 @@ class ListedRule(models.Model):
     listed = models.CharField(max_length=15, default=When.UNKNOWN.value)
     people = models.PositiveIntegerField(default=0)
     planned = models.PositiveIntegerField(default=0)
+    wave = models.PositiveSmallIntegerField(default=1, db_default=1)
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["study", "purpose", "key"], name="one_rule")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "purpose", "key", "wave"], name="one_rule")
+        ]
 
     @property
     def put_to(self) -> int | str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from crowdsite.analysis import Attendance, Plain, Reason, Results, Row, SetAside, leading, rounded
 from crowdsite.engine.asking import Offer
-from mining.analysis import keys, own_answers, scales, table
+from mining.analysis import keys, own_answers, scales, table, waves
 from mining.analysis.people import Consistency, Witnesses
 from mining.analysis.values import Decisions, Settings, Summary
 from mining.analysis.vocabulary import Vocabulary
@@ -36,13 +36,14 @@ class Entry(NamedTuple):
     number: int = 0
     """Its place in the log."""
     group: str | None = None
+    wave: int = 1
 
     @property
     def key(self) -> str:
         return keys.encode(*self.sides)
 
     def about(self, rule: Rule) -> RuleAnswer:
-        person, _, frequency, confidence, volunteered, _, group = self
+        person, _, frequency, confidence, volunteered, _, group, _ = self
         return RuleAnswer(person, rule, frequency, confidence, volunteered, group or None)
 
 
@@ -53,6 +54,11 @@ def counted_answers(
     aside = {number for numbers in results.set_aside.values() for number in numbers.tolist()}
     kept = (each for each in entries if each.number not in aside)
     return [each.about(rule) for each in kept if (rule := vocabulary.rule(each.sides))]
+
+
+def later_answers(entries: Iterable[Entry], vocabulary: Vocabulary) -> list[tuple[int, RuleAnswer]]:
+    """What the entries of later waves say about approved rules, each with its wave."""
+    return [(e.wave, e.about(rule)) for e in entries if (rule := vocabulary.rule(e.sides))]
 
 
 def design_of(settings: Settings, decisions: Decisions, vocabulary: Vocabulary) -> Design:
@@ -169,9 +175,8 @@ class MiningAnalysis:
             for side in TERM_COLUMNS
         )
         said = (float(row["frequency"]), row["confidence"], row["question"] == "open")
-        return Entry(
-            row["participant"], (condition, outcome), *said, row["answer"], row.get("group")
-        )
+        theirs = row.get("group"), row.get("wave", 1)
+        return Entry(row["participant"], (condition, outcome), *said, row["answer"], *theirs)
 
     def offers(self) -> Iterator[Offer[str]]:
         for rule, rank, quota, grade in self.miner.offers():
@@ -231,7 +236,10 @@ class MiningAnalysis:
         answers = counted_answers(log["question"], vocabulary, results)
         tested = own_answers.tested(hypotheses, vocabulary, answers, results.columns)
         compared = own_answers.comparison(answers, own_answers.fixed_rules(hypotheses, vocabulary))
+        later = later_answers(log.get("wave", ()), vocabulary)
+        followed = waves.follow(self._decisions, vocabulary, results, answers, later)
         return {
+            "waves": waves.rows(followed, vocabulary),
             "hypotheses": own_answers.hypothesis_rows(tested, vocabulary),
             "groups": own_answers.group_rows(compared, vocabulary),
         }

@@ -56,11 +56,21 @@ class Hypothesis(BaseModel):
     removed: bool = False
 
 
+class WavePlan(BaseModel):
+    number: int
+    rules: list[str]
+    last_participant: int
+    """Nobody with a higher number was invited."""
+    left_out: list[int] = []
+    """Of this wave alone, for failed attention checks."""
+
+
 class Decisions(BaseDecisions):
     rules: list[str]
     hypotheses: list[Hypothesis] = []
     """More on each of those rules, and those that were listed before launch and removed since."""
     confirmation: FrozenRules | None = None
+    waves: list[WavePlan] = []
     terms: list[TermRow]
 
 

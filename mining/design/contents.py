@@ -148,7 +148,7 @@ def _name(rule: ListedRule) -> str:
 
 
 def _hypotheses(study: Study) -> QuerySet[ListedRule]:
-    return study.listed_rules.exclude(purpose=Purpose.FROZEN)
+    return study.listed_rules.filter(purpose__in=(Purpose.GIVEN, Purpose.REMOVED))
 
 
 def _write_rule(study: Study, key: str, pk: int | None) -> None:

@@ -85,7 +85,7 @@ def _move_or_drop(rule: ListedRule, term: Term) -> None:
             [heir if id_ == term.pk else id_ for id_ in side] for side in keys.decode(rule.key)
         )
         key = keys.encode(*sides)
-        if not study.listed_rules.filter(purpose=rule.purpose, key=key).exists():
+        if not study.listed_rules.filter(purpose=rule.purpose, key=key, wave=rule.wave).exists():
             ListedRule.objects.filter(pk=rule.pk).update(key=key)
             return
     rule.delete()

@@ -145,6 +145,12 @@ def interval(shares: Floats, below: float, above: float) -> Mean | None:
     return Mean(float(shares.mean()), float(low), float(high))
 
 
+def p_value(shares: Floats, mean: float) -> float:
+    """Two-sided, against this true mean: twice the tail at which `interval` just reaches it."""
+    tails = _WeightedMean.of(shares).below(mean), _WeightedMean.of(1 - shares).below(1 - mean)
+    return min(2 * min(map(float, tails)), 1.0)
+
+
 class _WeightedMean:
     """The mean of some values and a zero, under uniformly random weights.
 

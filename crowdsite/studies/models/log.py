@@ -75,6 +75,7 @@ class Lease(models.Model):
         PRACTICE = "practice"
         ATTENTION = "attention"
         CONFIRM = "confirm"
+        WAVE = "wave"
 
     class Outcome(models.TextChoices):
         ANSWERED = "answered"

@@ -18,10 +18,22 @@ class Consent(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_version")]
 
 
+class People(models.Manager["Participant"]):
+    def get_queryset(self) -> models.QuerySet["Participant"]:
+        return super().get_queryset().filter(first=None)
+
+
 class Participant(models.Model):
+    """A person. Each later wave that they come to is a further row, with the same number.
+
+    That row has its own progress, browsers, exit and pay, and tells an answer's wave. `objects`
+    and `study.participants` have one row for each person, and `in_any_wave` has them all.
+    """
+
     class Cohort(models.TextChoices):
         MAIN = "main"
         CONFIRM = "confirm", "Confirmation"
+        WAVE = "wave", "Later wave"
         TEST = "test"
 
     class Exit(models.TextChoices):
@@ -39,11 +51,14 @@ class Participant(models.Model):
     PROGRESS = (
         *("turns", "sitting_began", "answered", "target", "last_seq"),
         *("skips", "checks_given", "checks_failed", "paid", "waiting_since", "is_out", "exit"),
+        "moved_on",
     )
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     # In order of arrival, and never used again. Test runs have 0.
     number = models.PositiveIntegerField()
+    wave = models.PositiveSmallIntegerField(default=1, db_default=1)
+    first = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     cohort = models.CharField(max_length=10, choices=Cohort, default=Cohort.MAIN)
     route = models.CharField(max_length=10, choices=Study.Platform, default=Study.Platform.OPEN)
     platform_id = models.CharField(max_length=64, blank=True)
@@ -79,18 +94,23 @@ class Participant(models.Model):
     # Whether they are on the last page, or have walked away. They keep their exit if they go on.
     is_out = models.BooleanField(default=False)
     exit = models.CharField(max_length=10, choices=Exit, blank=True)
+    # Whether they have begun a later wave, so that this one asks them nothing more.
+    moved_on = models.BooleanField(default=False, db_default=False)
 
     left_out = models.BooleanField(default=False)
     # Whether the researcher has overruled the engine's filter for careless answers.
     trusted = models.BooleanField(default=False)
 
+    objects = People()
+    in_any_wave = models.Manager["Participant"]()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["study", "number"], condition=Q(number__gt=0), name="one_number"
+                fields=["study", "number", "wave"], condition=Q(number__gt=0), name="one_number"
             ),
             models.UniqueConstraint(
-                fields=["study", "platform_id"],
+                fields=["study", "platform_id", "wave"],
                 condition=~Q(platform_id="") & Q(number__gt=0),
                 name="one_person",
             ),
@@ -151,6 +171,8 @@ class Receipt(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="receipts")
     cohort = models.CharField(max_length=10, choices=Participant.Cohort)
     paid = models.PositiveIntegerField()
+    # By the number of each later wave: "paid", and as below "route", "platform_id" and "exit".
+    waves = models.JSONField(default=dict)
     # So that their code can still say what was deleted, and delete the rest.
     code_hash = models.CharField(max_length=64, blank=True, db_index=True)
 

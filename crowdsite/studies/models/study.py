@@ -168,12 +168,13 @@ class Link(models.Model):
         PERSONAL = "personal"
         TEST = "test"
         CONFIRM = "confirm"
+        WAVE = "wave"
         INVITE = "invite"
         RESULTS = "results"
         # An entrance that no longer works. It still says which language to explain that in.
         RETIRED = "retired"
 
-    ENTRANCES = (Purpose.OPEN, Purpose.PERSONAL, Purpose.TEST, Purpose.CONFIRM)
+    ENTRANCES = (Purpose.OPEN, Purpose.PERSONAL, Purpose.TEST, Purpose.CONFIRM, Purpose.WAVE)
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="links")
     purpose = models.CharField(max_length=10, choices=Purpose)
@@ -193,3 +194,28 @@ class Link(models.Model):
 
     def facts(self) -> dict[str, str]:
         return {"Address": "revoked" if self.revoked else f"ends in {self.token[-4:]}"}
+
+
+class Wave(models.Model):
+    """A round in which a study's own people get set questions again. The study itself is wave 1."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="waves", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    link = models.OneToOneField(Link, models.CASCADE, related_name="wave")
+    # Whoever joins the study after this participant is not invited.
+    last_participant = models.PositiveIntegerField()
+    opened = models.DateTimeField(auto_now_add=True)
+    closed = models.DateTimeField(null=True)
+
+    # On a platform, each wave is a task of its own.
+    exit_finished = models.CharField(max_length=1000, blank=True)
+    exit_no_work = models.CharField(max_length=1000, blank=True)
+    exit_declined = models.CharField(max_length=1000, blank=True)
+    exit_failed = models.CharField(max_length=1000, blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_wave")]
+
+    def facts(self) -> dict[str, str]:
+        return {f"Wave {self.number}": "closed" if self.closed else "open"}

@@ -13,6 +13,7 @@ OUTSIDE_THE_LOG = {
     Purpose.PRACTICE.value: Reason.PRACTICE,
     Purpose.ATTENTION.value: Reason.ATTENTION,
     Purpose.CONFIRM.value: Reason.CONFIRM,
+    Purpose.WAVE.value: Reason.WAVE,
 }
 
 
