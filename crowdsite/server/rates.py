@@ -61,8 +61,8 @@ def _everywhere() -> FixedWindowRateLimiter:
     return FixedWindowRateLimiter(RedisStorage(settings.REDIS_URL, **broker.TIMEOUTS))
 
 
-ENROLMENTS = Limit("enrolments", 1000, 300)
-"""For one address and study: more than the largest lecture hall behind one router."""
+ENROLMENTS = Limit("enrolments", 5000, 300)
+"""For one address and study: as many as a web process has connections, all behind one router."""
 ANSWERS = Limit("answers", 600, 60)
 """For one participant: ten a second, which no person keeps up."""
 WITHDRAWALS = Limit("withdrawals", 200, 300)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Generic, TypeVar
 
-from django.db import close_old_connections, transaction
+from django.db import close_old_connections, connection, transaction
 
 from crowdsite.server.turns import Turns
 from crowdsite.server.writers import writing
@@ -80,7 +80,9 @@ class Rounds(Generic[T]):
 
     def _sharing(self, call: Callable[[], T]) -> T:
         result = call()
-        if self._has_failed(result) or transaction.get_rollback():
+        # SQLite itself rolls back after some errors, and a later COMMIT then says nothing.
+        is_lost = transaction.get_rollback() or not connection.connection.in_transaction
+        if is_lost or self._has_failed(result):
             raise transaction.TransactionManagementError("The round cannot be stored.")
         return result
 

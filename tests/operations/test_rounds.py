@@ -10,6 +10,7 @@ from unittest import mock, skipUnless
 from django.db import OperationalError, connection, connections, transaction
 from django.test import TransactionTestCase
 
+from crowdsite.database.sqlite import waiting, wal
 from crowdsite.server import rounds
 from crowdsite.server.writers import writing
 from crowdsite.studies.models import Job
@@ -59,7 +60,11 @@ class SharedCommits(TransactionTestCase):
             except OperationalError:
                 return "unnoticed"
 
-        for failing in (lambda: 1 / 0, lambda: "failed", loses_the_transaction):
+        def loses_it_behind_djangos_back():
+            connection.connection.rollback()
+
+        losing = (loses_the_transaction, loses_it_behind_djangos_back)
+        for failing in (lambda: 1 / 0, lambda: "failed", *losing):
             Job.objects.all().delete()
             found = self.serve(partial(store, "a"), failing, partial(store, "b"))
             self.assertEqual((found[0], found[2]), (("a", ["a", "b"]), ("b", ["a", "b"])))
@@ -100,3 +105,23 @@ class SharedCommits(TransactionTestCase):
         threading.Timer(0.05, other.rollback).start()
         store("b")
         self.assertEqual(stored(), ["b"])
+
+    def test_every_sort_of_write_tries_often_enough_to_find_a_short_gap(self):
+        path = connection.settings_dict["NAME"]
+        other = self.enterContext(closing(sqlite3.connect(path)))
+
+        def hold_the_log():
+            with wal.all_in_file(connection, bool):
+                pass
+
+        plain = partial(Job.objects.create, name="plain")
+        for write in (plain, transaction.atomic(plain), partial(store, "a"), hold_the_log):
+            other.execute("BEGIN IMMEDIATE")
+            # The lock is free only from the first pause on, which SQLite's own wait never reaches.
+            clock = mock.Mock(monotonic=lambda: 0, sleep=lambda _: other.rollback())
+            with mock.patch.object(waiting, "time", clock):
+                write()
+            self.assertFalse(other.in_transaction)
+        self.assertEqual(stored(), ["plain", "plain", "a"])
+        with connection.cursor() as cursor:
+            self.assertLess(cursor.execute("PRAGMA busy_timeout").fetchone()[0], 10)

@@ -160,7 +160,7 @@ class Rates(SiteTest):
             self.assertEqual([agree() for _ in range(12)], [302] * 10 + [429] * 2)
             self.assertEqual(agree(HTTP_X_FORWARDED_FOR="192.0.2.1"), 429)
             self.assertEqual(agree(REMOTE_ADDR="192.0.2.1"), 302)
-        self.assertGreaterEqual(rates.ENROLMENTS.times, 1000)
+        self.assertGreaterEqual(rates.ENROLMENTS.times, 2 * 2000)
 
     def frozen_clock(self):
         return mock.patch.object(rates, "time", mock.Mock(time=lambda: 0))

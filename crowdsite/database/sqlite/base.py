@@ -7,14 +7,23 @@ from typing import Any
 from django.db.backends.sqlite3 import base
 
 from crowdsite.database.refusals import NotesRefusals
-from crowdsite.database.sqlite import wal
+from crowdsite.database.sqlite import waiting, wal
 
 
 class DatabaseWrapper(NotesRefusals, base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)
         wal.prepare(connection)
+        waiting.prepare(connection)
         return connection
+
+    def create_cursor(self, name: object = None) -> Any:
+        return self._cursor_of(_PatientCursor)
+
+    def _cursor_of(self, kind: type["_PatientCursor"]) -> Any:
+        cursor = self.connection.cursor(kind)
+        cursor.patience = self.settings_dict["OPTIONS"]["timeout"]
+        return cursor
 
     def close_if_unusable_or_obsolete(self) -> None:
         """Django asks around each request, and several may share a transaction."""
@@ -24,13 +33,22 @@ class DatabaseWrapper(NotesRefusals, base.DatabaseWrapper):
     def run_often(self, sql: str, values: Sequence[Any]) -> list[Any]:
         """Run a statement that will come again, and give any rows."""
         wrapper = self.cursor()
-        wrapper.cursor = self.connection.cursor(_RememberingCursor)
+        wrapper.cursor = self._cursor_of(_RememberingCursor)
         wrapper.execute(sql, values)
         with self.wrap_database_errors:
             return list(wrapper.cursor.fetchall())
 
 
-class _RememberingCursor(base.SQLiteCursorWrapper):
+class _PatientCursor(base.SQLiteCursorWrapper):
+    """`executemany` cannot be tried again. It belongs in a transaction, which has the lock."""
+
+    patience: float
+
+    def execute(self, query: str, params: Any = None) -> Any:
+        return waiting.patiently(self.patience, super().execute, query, params)
+
+
+class _RememberingCursor(_PatientCursor):
     """Django's searches each statement for its placeholders anew."""
 
     def convert_query(self, query: str, **_: object) -> str:

@@ -14,6 +14,8 @@ from pathlib import Path
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from crowdsite.database.sqlite.waiting import patiently
+
 MENDED_FROM = (3, 51, 3)
 BACKPORTS = {(3, 44): 6, (3, 50): 7}
 PATIENCE = 45.0
@@ -61,7 +63,7 @@ def all_in_file(database: BaseDatabaseWrapper, waiting: Callable[[], object]) ->
         for _ in _tries(waiting):
             if not has_reset_bug():
                 _copy_back(database)  # Most of the work, with no lock.
-            writer.execute("BEGIN IMMEDIATE")
+            _write(writer, "BEGIN IMMEDIATE")
             deadline = time.monotonic() + HOLD_SECONDS
             while not (is_whole := _copy_back(database)) and time.monotonic() < deadline:
                 time.sleep(HOLD_SECONDS / 10)
@@ -93,17 +95,17 @@ def _try_emptying(database: BaseDatabaseWrapper, writer: sqlite3.Connection) -> 
     # TRUNCATE goes on without the write lock if it cannot get it. So here a write follows the
     # checkpoint: it starts the log anew, and cuts it down to itself.
     log = Path(f"{database.settings_dict['NAME']}-wal")
-    writer.execute("PRAGMA user_version=0")  # Or an empty log could not get shorter.
-    writer.execute("PRAGMA user_version=0")
+    _write(writer, "PRAGMA user_version=0")  # Or an empty log could not get shorter.
+    _write(writer, "PRAGMA user_version=0")
     before = log.stat().st_size
     _checkpoint(database, writer)
-    writer.execute("PRAGMA user_version=0")
+    _write(writer, "PRAGMA user_version=0")
     return log.stat().st_size < before
 
 
 def _checkpoint(database: BaseDatabaseWrapper, writer: sqlite3.Connection) -> None:
     """A connection cannot make one within its own transaction, so it takes two."""
-    writer.execute("BEGIN IMMEDIATE")
+    _write(writer, "BEGIN IMMEDIATE")
     try:
         _copy_back(database)
     finally:
@@ -117,6 +119,10 @@ def _copy_back(database: BaseDatabaseWrapper) -> bool:
     return not is_busy and logged == copied
 
 
+def _write(writer: sqlite3.Connection, sql: str) -> None:
+    patiently(QUEUE_SECONDS, writer.execute, sql)
+
+
 def _another(database: BaseDatabaseWrapper) -> "closing[sqlite3.Connection]":
-    own = {"timeout": QUEUE_SECONDS, "isolation_level": None}
-    return closing(database.get_new_connection({**database.get_connection_params(), **own}))
+    parameters = {**database.get_connection_params(), "isolation_level": None}
+    return closing(database.get_new_connection(parameters))
