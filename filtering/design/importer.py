@@ -45,6 +45,10 @@ read = lists.item_rows
 form = searches.ImportForm
 
 
+def size(study: Study) -> int:
+    return Setup.objects.get(study=study).items
+
+
 def preview(study: Study, reading: Reading[ItemRow]) -> Preview:
     matching = Matching(study, reading.candidates)
     lines = dict(zip(matching.places, (entry.line for entry in reading.entries), strict=True))

@@ -32,6 +32,10 @@ def preview(study: Study, reading: Reading[TermRow]) -> Preview:
     return Preview({**present, **dict(reading.duplicates)})
 
 
+def size(study: Study) -> int:
+    return study.terms.filter(starting=True).count()
+
+
 def form(study: Study, data: Plain | None, initial: Plain) -> forms.Form:
     return forms.Form(data)
 

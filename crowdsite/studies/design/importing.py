@@ -66,6 +66,12 @@ class Staged:
     def name(self) -> str:
         return self._path.with_suffix(".name").read_text(encoding="utf-8")
 
+    @property
+    def size(self) -> int:
+        with suppress(FileNotFoundError):
+            return self._path.stat().st_size
+        return 0
+
     def content(self) -> bytes:
         if not self._path.exists():
             raise BadInput("This list is imported already, or waited too long. Add it again.")

@@ -82,6 +82,9 @@ class Importer(Protocol):
 
     def read(self, sheet: lists.Sheet, layout: lists.Layout) -> lists.Reading[Any]: ...
 
+    def size(self, study: Study) -> int:
+        """How many of the study's rows `preview` reads."""
+
     def preview(self, study: Study, reading: lists.Reading[Any]) -> Preview: ...
 
     def form(self, study: Study, data: Plain | None, initial: Plain) -> forms.Form:

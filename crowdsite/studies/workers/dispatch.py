@@ -8,6 +8,9 @@ waits for Redis.
 import logging
 import threading
 import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import TypeVar
 
 import django
 from django.conf import settings
@@ -21,6 +24,8 @@ from crowdsite.studies.workers.lanes import REST_SECONDS, Call, Lane
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 SWEEP, JOB = "studies.sweep", "studies.run_job"
 CHILDREN_A_LANE = 2
 GUARD_SECONDS = 5
@@ -30,6 +35,7 @@ _lanes: dict[bool, Lane] = {}
 """By whether the task is a job, so that long jobs never hold up the scores."""
 _for_parent: list[Call] | None = None
 """In a lane's child, what the present task has sent."""
+_one_apart = threading.Lock()
 
 
 def start_threads() -> None:
@@ -52,6 +58,14 @@ def send(task: str, pk: int) -> None:
 def release(task: str, pk: int) -> None:
     """A task calls this as it ends, so that it can be sent again."""
     broker.attempt(lambda: broker.client().delete(_guard(task, pk)))
+
+
+def apart(function: Callable[..., T], *arguments: object) -> T:
+    """Call it and wait. A web process uses a child, whose memory is given back, one at a time."""
+    if not _lanes:
+        return function(*arguments)
+    with _one_apart, closing(Child(_prepare_child)) as child:
+        return child.call(function, *arguments, seconds=SCORES_SECONDS)
 
 
 def _send(task: str, pk: int) -> None:

@@ -7,21 +7,15 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 
-from crowdsite.files import layouts, lists
 from crowdsite.files.errors import BadInput, WrongEncoding
 from crowdsite.files.text import MAX_MEGABYTES, OLDER, check_size
 from crowdsite.studies import kinds
-from crowdsite.studies.design import importing
+from crowdsite.studies.design import importing, previewing
 from crowdsite.studies.design.importing import Staged
-from crowdsite.studies.kinds.design import Importer
 from crowdsite.studies.models import Job, Role, Study
 from crowdsite.studies.views.researcher.actions import errors_on, number_in, posted
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from crowdsite.studies.workers import jobs
-
-PREVIEW_ROWS = 8
-LISTED_PROBLEMS = 100
-HEADER_CHOICES = 20
 
 
 class FilesInput(forms.FileInput):
@@ -90,10 +84,22 @@ def import_preview(request: HttpRequest, study: Study, token: str) -> HttpRespon
     choices = posted(request) or request.GET
     encoding = choices["encoding"] if choices.get("encoding") in OLDER else ""
     context = {"study": study, "importer": importer, "staged": staged, "queue": Staged.queue(study)}
+    wanted, is_pressed = _choices(choices, str(encoding)), "import" in request.POST
     try:
-        sheet = staged.sheet(choices.get("tab", ""), str(encoding))
-        layout = _layout(choices, sheet, importer)
-        reading = importer.read(sheet, layout)
+        look = previewing.look(staged, wanted, match=not is_pressed)
+        sheet, layout = look.sheet, look.layout
+        # Import only the reading that the researcher has seen.
+        seen = (choices.get("seen"), wanted.seen[1]) == (look.signature, sheet.encoding)
+        form, is_asked = importer.form(study, request.POST, {}), seen and is_pressed
+        is_usable = look.reading.entries and (not look.counts["blocked"] or "leave_out" in choices)
+        if is_asked and is_usable and form.is_valid():
+            chosen = {"token": token, "tab": sheet.tab, "encoding": sheet.encoding}
+            chosen |= layout._asdict()
+            more = {"keep_repeats": "keep_repeats" in choices, "details": form.cleaned_data}
+            job = jobs.start(study, "import", **chosen, **more, by=name_of(request))
+            return redirect("import-progress", study.slug, job.pk)
+        if is_pressed:
+            look = previewing.look(staged, wanted, match=True)
     except BadInput as error:
         if isinstance(error, WrongEncoding) and (encodings := _encodings(staged)):
             context |= {"encodings": encodings, "error": encoding and error}
@@ -102,18 +108,7 @@ def import_preview(request: HttpRequest, study: Study, token: str) -> HttpRespon
         return (
             _next_file(staged) if staged in Staged.queue(study) else redirect("upload", study.slug)
         )
-    blocked = {problem.line for problem in reading.problems if problem.blocking}
-    # Import only the reading that the researcher has seen.
-    signature = f"{sheet.tab} {layout.header} {' '.join(layout.roles)}"
-    seen = (choices.get("seen"), choices.get("seen_encoding")) == (signature, sheet.encoding)
-    form = importer.form(study, request.POST, {})
-    is_asked = seen and "import" in request.POST
-    if is_asked and (not blocked or "leave_out" in choices) and reading.entries and form.is_valid():
-        chosen = {"token": token, "tab": sheet.tab, "encoding": sheet.encoding, **layout._asdict()}
-        chosen |= {"keep_repeats": "keep_repeats" in choices, "details": form.cleaned_data}
-        job = jobs.start(study, "import", **chosen, by=name_of(request))
-        return redirect("import-progress", study.slug, job.pk)
-    preview = importer.preview(study, reading)
+    preview = look.preview
     if not is_asked:
         # What was typed stays. But a choice that the reading suggests follows the reading.
         chosen_by_list = [f.name for f in form if f.widget_type == "select" and not seen]
@@ -123,20 +118,17 @@ def import_preview(request: HttpRequest, study: Study, token: str) -> HttpRespon
     context |= {
         "sheet": sheet,
         "layout": layout,
-        "signature": signature,
-        "reading": reading,
+        "signature": look.signature,
+        "reading": look.reading,
         "form": form,
         "encodings": _encodings(staged) if sheet.encoding else [],
-        "questions": layouts.questions(sheet, layout),
-        "columns": list(zip(reading.columns, layout.roles, strict=True)),
-        "header_choices": list(enumerate(sheet.rows[:HEADER_CHOICES])),
-        "sample": sheet.rows[0 if layout.header is None else layout.header + 1 :][:PREVIEW_ROWS],
-        "problems": reading.problems[:LISTED_PROBLEMS],
-        "blocked": len(blocked),
-        "repeats": sorted(preview.repeats.items())[:LISTED_PROBLEMS],
-        "repeated": len(preview.repeats),
+        "questions": look.questions,
+        "columns": list(zip(look.reading.columns, layout.roles, strict=True)),
+        "header_choices": list(enumerate(sheet.rows)),
+        "sample": look.sample,
+        "repeats": preview.repeats.items(),
         "doubtful": preview.doubtful,
-        "new": len(reading.entries) - len(preview.repeats),
+        **look.counts,
     }
     return render(request, "studies/import_preview.html", context)
 
@@ -152,14 +144,15 @@ def _encodings(staged: Staged) -> list[tuple[str, str, str]]:
     return [(name, OLDER[name], line) for name, line in staged.specimens().items() if line]
 
 
-def _layout(choices: QueryDict, sheet: lists.Sheet, importer: Importer) -> lists.Layout:
-    """The researcher's choices. Another sheet, encoding or header row gets a fresh guess."""
-    if (choices.get("seen_tab"), choices.get("seen_encoding")) != (sheet.tab, sheet.encoding):
-        return lists.guess_layout(sheet, importer.ROLES)
-    header = number_in(choices.get("header"))
-    if choices.get("header") != choices.get("seen_header"):
-        return lists.guess_layout(sheet, importer.ROLES, header)
-    return lists.Layout(header, tuple(choices.getlist("role")))
+def _choices(sent: QueryDict, encoding: str) -> previewing.Choices:
+    is_same_header = sent.get("header") == sent.get("seen_header")
+    return previewing.Choices(
+        sent.get("tab", ""),
+        encoding,
+        (sent.get("seen_tab"), sent.get("seen_encoding")),
+        number_in(sent.get("header")),
+        tuple(sent.getlist("role")) if is_same_header else None,
+    )
 
 
 @study_view(see=Role.EDITOR, any_time=True)
