@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from crowdsite.server import rates
-from crowdsite.studies.answers import asking, offers
+from crowdsite.studies.answers import answering, asking, offers
 from crowdsite.studies.design import lifecycle
 from crowdsite.studies.models import Study
 from filtering.models import Vote
@@ -250,6 +250,16 @@ class ACrowd(SiteTest):
         with mock.patch.object(offers, "CROWD", 3):
             visitors[0].skip()
         self.assertEqual((study.leases.count(), asking.live_leases(study).count()), (6, 5))
+
+    def test_a_question_that_is_leased_and_answered_between_two_counts_takes_its_place(self):
+        study = filtering_study(items=3, criteria=1, questions=2, filtering={"strategy": "fixed"})
+        with mock.patch.object(offers, "CROWD", 0), mock.patch.object(answering, "wake"):
+            for _ in range(10):
+                visitor = ScriptedVisitor(study)
+                while visitor.page.question:
+                    visitor.answer()
+        votes = Counter(Vote.objects.values_list("item", flat=True))
+        self.assertEqual(list(votes.values()), [5, 5, 5])
 
 
 class WithTheScript(SiteTest):

@@ -88,8 +88,9 @@ def lease_for(participant: Participant, ledger: Ledger, words: Words) -> Lease |
     now = timezone.now()
     kept = offers.kept_tally(participant.study, ledger, now)
     if kept:
-        taken = queries.taken(participant, ledger, expiring_after=kept.updated + LEASE)
-        kept.add(taken, now)
+        counted = queries.Counted(kept.last_seq, kept.counted, kept.updated + LEASE)
+        taken = queries.taken(participant, ledger, counted)
+        kept.add(taken, ledger, now)
     else:
         taken = queries.taken(participant, ledger)
     unanswered = queries.open_leases(participant) if taken.has_open_lease else []

@@ -1,7 +1,7 @@
 """The stored offers, and how much of them is in flight, as a request sees them.
 
 With a crowd, counting the leases and passing the offers that they hold would take most of each
-request's time. So a process then counts twice a second, and adds the new leases in between.
+request's time. So a process then counts twice a second, and adds what is new in between.
 """
 
 from collections import Counter
@@ -34,16 +34,17 @@ class Tally:
     counted: datetime
     updated: datetime
     questions: Counter[Hashable]
+    last_seq: int = 0
     held: int = 0
     """Live leases that hold a place in the budget, or more."""
     start: int = TOP
     exhausted: int = TOP
     """Up to this rank, no offer is left for anyone. `start` is one page before it."""
 
-    def add(self, taken: queries.Taken, now: datetime) -> None:
+    def add(self, taken: queries.Taken, ledger: Ledger, now: datetime) -> None:
         keys = filter(queries.NOT_THE_ENGINES.__ne__, taken.held + taken.unseen)
         self.questions.update(map(kinds.of(self.study).questions.decode, keys))
-        self.held, self.updated = self.held + len(taken.held), now
+        self.held, self.last_seq, self.updated = self.held + len(taken.held), ledger.last_seq, now
 
     def offers(
         self, without: Iterable[str], keys: dict[Hashable, str]
@@ -78,7 +79,7 @@ _tallies: dict[str, Tally] = {}
 
 def new_tally(study: Study, ledger: Ledger, taken: queries.Taken, now: datetime) -> Tally:
     tally = Tally(study, _state(study, ledger), now, now, Counter())
-    tally.add(taken, now)
+    tally.add(taken, ledger, now)
     return tally
 
 

@@ -98,6 +98,14 @@ class Taken(NamedTuple):
     has_open_lease: bool
 
 
+class Counted(NamedTuple):
+    """What a count has had: the answers up to one, and the leases that expire in a span."""
+
+    last_seq: int
+    after: datetime
+    until: datetime
+
+
 NOT_THE_ENGINES = "-"
 """Stands for a question, such as a check, that holds a place in the budget but in no quota."""
 
@@ -107,21 +115,21 @@ def open_leases(participant: Participant) -> list[Lease]:
     return _leases(participant, "turn IS NULL ORDER BY expires DESC")
 
 
-def taken(
-    participant: Participant, ledger: Ledger, expiring_after: datetime | None = None
-) -> Taken:
+def taken(participant: Participant, ledger: Ledger, counted: Counted | None = None) -> Taken:
     """Each list comes as one text, which is far quicker to fetch than hundreds of rows.
 
     The unseen answers have both bounds and no join: otherwise PostgreSQL reads every lease.
-    With `expiring_after`, only the leases that are so new are given, and no unseen answers.
+    What has been `counted` is left out.
     """
+    counted = counted or Counted(ledger.cursor, now := timezone.now(), now)
     joined = "STRING_AGG" if connection.vendor == "postgresql" else "GROUP_CONCAT"
     ((*texts, has_open_lease),) = sql.run(
         f"""SELECT
         (SELECT {joined}(CASE purpose WHEN 'question' THEN question ELSE %s END || '\n', '')
             FROM studies_lease
             WHERE study_id = %s AND outcome = '' AND expires > %s AND holds_place),
-        (SELECT {joined}((SELECT question FROM studies_lease WHERE id = lease_id) || '\n', '')
+        (SELECT {joined}((SELECT question FROM studies_lease
+                WHERE id = lease_id AND (expires <= %s OR expires > %s)) || '\n', '')
             FROM studies_answer
             WHERE study_id = %s AND seq > %s AND seq <= %s AND purpose = 'question' AND NOT undone),
         (SELECT {joined}(about || '\n', '') FROM studies_lease
@@ -131,8 +139,8 @@ def taken(
             WHERE participant_id = %s AND outcome IN (%s, %s) AND turn > %s AND purpose = 'question'
             ORDER BY turn DESC LIMIT %s) AS latest),
         EXISTS (SELECT 1 FROM studies_lease WHERE participant_id = %s AND turn IS NULL)""",
-        *(NOT_THE_ENGINES, ledger.pk, expiring_after or timezone.now()),
-        *(ledger.pk, ledger.last_seq if expiring_after else ledger.cursor, ledger.last_seq),
+        *(NOT_THE_ENGINES, ledger.pk, counted.until),
+        *(counted.after, counted.until, ledger.pk, counted.last_seq, ledger.last_seq),
         *(participant.pk, *HAD),
         *(participant.pk, *HAD, participant.sitting_began, RECENT),
         participant.pk,
