@@ -91,7 +91,8 @@ class Term(models.Model):
 
     def facts(self) -> dict[str, str]:
         status = f"counts as “{self.root()}”" if self.merged_into_id else self.status
-        return {"Term": f"“{self.text}”: {status}", "Its role": self.role}
+        labels = {"Its code": self.code, "Its category": self.category}
+        return {"Term": f"“{self.text}”: {status}", "Its role": self.role, **labels}
 
 
 class ListedRule(models.Model):

@@ -20,7 +20,14 @@ ITEM_ROLES = {
     "ignore": "Left out",
     **{role: f"{label}, not shown" for role, label in citations.ROLES.items()},
 }
-TERM_ROLES = {"term": "Term", "synonyms": "Synonyms", "role": "Role", "ignore": "Left out"}
+TERM_ROLES = {
+    "term": "Term",
+    "synonyms": "Synonyms",
+    "role": "Role",
+    "code": "Code",
+    "category": "Category",
+    "ignore": "Left out",
+}
 
 # ruff: noqa: RUF001
 ABSTRACT = (
@@ -40,7 +47,10 @@ NAMES = {
     "text": f"text, {ABSTRACT}, notes abstract, brief summary, description, summary, body, "
     "content, texte, texto",
     "link": "link, url, urls, website, links, plink, embase link, study url, article url, pdf link",
-    "term": "term, terms, name, item, items, activity, activities, habit, habits, text",
+    "term": "term, terms, name, item, items, activity, activities, habit, habits, text, "
+    "item text, question, statement, wording",
+    "code": "code, term code, item code, variable, variable name, id, item id, item number",
+    "category": "category, categories, domain, subscale, scale, theme",
     "synonyms": "synonyms, synonym, aliases, alias, also called",
     "role": "role, roles, side",
 }
@@ -158,6 +168,8 @@ def guess_layout(
     for role in roles:
         if found := [name for name in ROLE_NAMES.get(role, ()) if name in names]:
             places[role] = names.index(found[0])
+    if "term" in places:
+        places = _term_among_codes(places, names, sample)
     free = {
         place: values
         for place in range(sheet.width)
@@ -184,6 +196,17 @@ def guess_layout(
         cited = {n: part for part, n in citation_places(sheet, layout).items() if part in roles}
         layout = Layout(index, tuple((cited | by_place).get(n, other) for n in range(sheet.width)))
     return layout
+
+
+def _term_among_codes(
+    places: dict[str, int], names: list[str], sample: list[list[str]]
+) -> dict[str, int]:
+    """In a questionnaire, `item` or `name` may hold Q1, Q2 and so on, beside the wording."""
+    named = [names.index(name) for name in ROLE_NAMES["term"] if name in names]
+    worded = [place for place in named if any(map(_is_words, _column(sample, place)))]
+    if not worded or worded[0] == places["term"]:
+        return places
+    return {"code": places["term"], **places, "term": worded[0]}
 
 
 def check_header(sheet: Sheet, header: int | None) -> None:

@@ -29,7 +29,7 @@ MAX_LINES = 3_000_000
 """Empty lines are no items, but take time. A spreadsheet can save a million of them."""
 
 ITEM_KEYS = tuple(ItemContent.model_fields)
-ONE_COLUMN_EACH = ("id", "title", "link", "term", "role", *columns.ROLES)
+ONE_COLUMN_EACH = ("id", "title", "link", "term", "role", "code", "category", *columns.ROLES)
 FRAME = re.compile(r"```\w*|(?:grand )?totals?:?\t[-\d\t.,% ]+", re.IGNORECASE)
 BARE_DOI = re.compile(r"(?:doi:? *)?10\.\S+", re.IGNORECASE)
 FURTHER_LINK = re.compile(r"[;,]?\s+(?=https?://)|;(?=https?://)", re.IGNORECASE)
@@ -55,6 +55,8 @@ class TermRow(NamedTuple):
     text: str
     synonyms: tuple[str, ...]
     role: str
+    code: str = ""
+    category: str = ""
 
 
 class Problem(NamedTuple):
@@ -244,7 +246,8 @@ def read_terms(sheet: Sheet, layout: Layout) -> Reading[TermRow]:
             for synonym in re.split("[,;|\n]", cell) if role == "synonyms" else ():
                 wordings.setdefault(folded(synonym), spaced(synonym))
         synonyms = tuple(wording for wording in wordings.values() if wording not in ("", text))
-        term = TermRow(line, text, synonyms, TERM_SIDES.get(side, ""))
+        code, category = (spaced(by_role.get(name, "")) for name in ("code", "category"))
+        term = TermRow(line, text, synonyms, TERM_SIDES.get(side, ""), code, category)
         if fault := _term_fault(term, owners):
             reading.problems.append(Problem(line, fault, blocking=True))
             continue
@@ -264,6 +267,12 @@ def _term_fault(term: TermRow, owners: Mapping[str, TermRow]) -> str:
         owner = owners.get(folded(wording))
         if owner and folded(owner.text) != folded(term.text):
             return f"“{wording}” already stands for “{owner.text}”, in row {owner.line}."
+    first = owners.get(folded(term.text), term)
+    for name, limit in (("code", MAX_CODE), ("category", MAX_CATEGORY)):
+        if len(label := getattr(term, name)) > limit:
+            return too_long(name, label, limit)
+        if label and folded(label) != folded(getattr(first, name)):
+            return f"“{term.text}” is in row {first.line} too, without the {name} “{label}”."
     long = next((each for each in (term.text, *term.synonyms) if len(each) > MAX_TERM), "")
     return long and too_long("term" if long == term.text else "synonym", long, MAX_TERM)
 

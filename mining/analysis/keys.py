@@ -39,3 +39,9 @@ def to_slug(sides: Sides) -> str:
 
 def from_slug(slug: str) -> Sides:
     return decode(slug.replace("then", ">"))
+
+
+def merged(sides: Sides, roots: Mapping[int, int]) -> Sides:
+    """A term that a merge puts on both sides leaves the outcome, where it says nothing."""
+    condition, outcome = ({roots[id_] for id_ in side} for side in sides)
+    return tuple(sorted(condition)), tuple(sorted(outcome - condition))

@@ -10,6 +10,7 @@ from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 
 WAITING, APPROVED, MERGED, REJECTED = "waiting", "approved", "merged", "rejected"
+LABELS = ("code", "category")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class TermState:
     merged_into: int | None
     role: str
     starting: bool
+    code: str = ""
+    category: str = ""
 
 
 def named_in(step: Plain) -> set[int]:
@@ -59,15 +62,20 @@ class TermStates(dict[int, TermState]):
     def _role(self, term: int, role: str) -> None:
         self._change(self._standing(term), role=role)
 
+    def _label(self, term: int, code: str, category: str) -> None:
+        self._change(self._standing(term), code=code, category=category)
+
     def _merge(self, term: int, into: int) -> None:
         term = self._standing(term)
         if term not in self._chain(into):
             self._admit(into)
-            self._change(term, status=MERGED, merged_into=self._root(into))
+            self._change(term, status=MERGED, merged_into=(root := self._root(into)))
+            self._change(root, **self._labels(term) | self._labels(root))
         elif term == into:
             self._approve(term)
         elif into in self._reworded_from or term in self._reworded_from:
-            self._change(into, status=APPROVED, merged_into=None, role=self[term].role)
+            kept = {name: getattr(self[term], name) for name in ("role", *LABELS)}
+            self._change(into, status=APPROVED, merged_into=None, **kept)
             self._change(term, status=MERGED, merged_into=into)
         else:
             raise BadInput(f"That wording already counts as “{self[term].text}”. Undo that first.")
@@ -79,13 +87,14 @@ class TermStates(dict[int, TermState]):
             raise BadInput(f"“{self[root].text}” is rejected. Undo that first.")
         self._change(root, status=APPROVED)
 
-    def _list(self, term: int, text: str, role: str) -> None:
-        """A term that is listed already keeps its wording and its role."""
+    def _list(self, term: int, text: str, role: str, **labels: str) -> None:
+        """A term that is listed already keeps its wording and its role, and takes these labels."""
         state = self[term]
         if state.status == MERGED:
             raise BadInput(f"“{text}” already stands for “{self[self._root(term)].text}”.")
         if not (state.starting and state.status == APPROVED):
             self._change(term, text=text, status=APPROVED, role=role, starting=True)
+        self._change(term, **labels)
 
     def _synonym(self, term: int, into: int) -> None:
         if self._root(term) == self._root(into):
@@ -101,6 +110,10 @@ class TermStates(dict[int, TermState]):
         if into is not None and term in self._chain(into):
             raise BadInput("Terms cannot count as each other in a circle.")
         self._change(term, text=text, status=status, merged_into=into)
+
+    def _labels(self, term: int) -> dict[str, str]:
+        """Those that it has."""
+        return {name: text for name in LABELS if (text := getattr(self[term], name))}
 
     def _standing(self, term: int) -> int:
         """What is decided of a wording whose rewording is undone is decided of the old term."""

@@ -68,9 +68,7 @@ class Vocabulary:
         return id_
 
     def merged(self, sides: keys.Sides) -> keys.Sides:
-        """A term that a merge puts on both sides leaves the outcome, where it says nothing."""
-        condition, outcome = ({self.roots[id_] for id_ in side} for side in sides)
-        return tuple(sorted(condition)), tuple(sorted(outcome - condition))
+        return keys.merged(sides, self.roots)
 
     def approves(self, sides: keys.Sides) -> bool:
         return self.approved.issuperset(sides[0] + sides[1])
@@ -98,3 +96,15 @@ class Vocabulary:
 
     def with_role(self, role: str) -> frozenset[str]:
         return frozenset(term["text"] for term in self.terms.values() if term["role"] == role)
+
+    def categories(self) -> dict[str, list[int]]:
+        """The shown terms of each. Case makes no new category."""
+        names, found = dict[str, str](), dict[str, list[int]]()
+        for id_ in sorted(self.shown):
+            if name := self.terms[id_].get("category"):
+                found.setdefault(names.setdefault(name.casefold(), name), []).append(id_)
+        return {names[key]: found[names[key]] for key in sorted(names)}
+
+    def labels(self, name: str) -> dict[int, str]:
+        """Each term's code or category, which is that of the term that it counts as."""
+        return {id_: str(self.terms[root].get(name, "")) for id_, root in self.roots.items()}

@@ -12,7 +12,7 @@ from crowdsite.studies.models import Answer, Lease, Study
 from crowdsite.studies.workers import dispatch, scrubbing
 from mining.analysis import keys
 from mining.analysis.term_states import named_in
-from mining.design import term_log
+from mining.design import rekeying, term_log
 from mining.models import Confirmation, ListedRule, Report, Term
 
 
@@ -58,7 +58,7 @@ def _erase_all(study: Study, terms: Iterable[Term]) -> None:
             gone.add(term.pk)
             term.study = study
             _erase(term)
-        for rows in (study.offers.all(), term_log.unanswered(study)):
+        for rows in (study.offers.all(), rekeying.unanswered(study)):
             for some in term_log.asking_about(rows, gone):
                 some.delete()
         for other in study.terms.filter(origin__merged_into__in=list(gone)):

@@ -8,7 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from crowdsite.files.errors import BadInput
-from crowdsite.files.lists import MAX_TERM, spaced
+from crowdsite.files.lists import MAX_CATEGORY, MAX_CODE, MAX_TERM, spaced
 from crowdsite.phrasing import percent
 from crowdsite.studies.design.fields import IntegerOrText, LinesField
 from crowdsite.studies.kinds.design import SettingsForm
@@ -28,7 +28,16 @@ class TermField(forms.CharField):
         return spaced(INVISIBLE.sub(" ", value or ""))
 
 
-class TermForm(forms.Form):
+class LabelsForm(forms.Form):
+    code = TermField(max_length=MAX_CODE, required=False)
+    category = TermField(
+        max_length=MAX_CATEGORY, required=False, widget=forms.TextInput({"list": "categories"})
+    )
+
+
+class TermForm(LabelsForm):
+    field_order = ["text", "synonyms", "role"]
+
     text = TermField(max_length=MAX_TERM, label="Term")
     synonyms = LinesField(max_lines=500, max_line=MAX_TERM)
     role = forms.ChoiceField(choices=Term.Role.choices, initial="either")

@@ -10,10 +10,10 @@ from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import Reading, TermRow
 from crowdsite.simulator import Progress
 from crowdsite.studies.kinds.design import Preview
-from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.workers import jobs
-from mining.design.contents import MAX_TERMS, TOO_MANY, Listing, add_terms
+from mining.design import listing
+from mining.design.listing import Listing
 
 NOUN = "term"
 PAGE = "mining:terms"
@@ -23,12 +23,17 @@ read = lists.read_terms
 
 
 def preview(study: Study, reading: Reading[TermRow]) -> Preview:
-    listed = set(study.terms.filter(starting=True).values_list("folded", flat=True))
-    present = {
-        entry.line: None
-        for entry in reading.entries
-        if listed.issuperset(map(lists.folded, (entry.text, *entry.synonyms)))
-    }
+    """A row that gives a listed term another code or category is no repeat."""
+    stored = study.terms.filter(starting=True).values_list("folded", "code", "category")
+    listed = {key: labels for key, *labels in stored}
+
+    def is_present(row: TermRow) -> bool:
+        if not listed.keys() >= set(map(lists.folded, (row.text, *row.synonyms))):
+            return False
+        code, category = listed[lists.folded(row.text)]
+        return row.code in ("", code) and row.category in ("", category)
+
+    present = {entry.line: None for entry in reading.entries if is_present(entry)}
     return Preview({**present, **dict(reading.duplicates)})
 
 
@@ -42,14 +47,11 @@ def form(study: Study, data: Plain | None, initial: Plain) -> forms.Form:
 
 def store(job: Job, read: Callable[[], Reading[TermRow]], progress: Progress) -> Plain:
     """One decision, so that it can be undone as one."""
-    study, reading = job.study, read()
-    assert study is not None
-    repeats = preview(study, reading).repeats
-    if not (listings := [Listing(*row[1:]) for row in reading.entries if row.line not in repeats]):
-        raise BadInput("The study has all of these already.")
-    if len(listings) > MAX_TERMS:
-        raise BadInput(TOO_MANY)
-    with changing_design(study):
-        result = {"added": add_terms(study, listings, job.arguments["by"])}
-        jobs.finish(job, result)
-    return result
+    assert job.study is not None
+    if not jobs.plan_of(job):
+        reading = read()
+        repeats = preview(job.study, reading).repeats
+        if not (new := [Listing(*row[1:]) for row in reading.entries if row.line not in repeats]):
+            raise BadInput("The study has all of these already.")
+        listing.plan(job, new)
+    return listing.add_in_steps(job, job.arguments["by"], progress)

@@ -10,12 +10,13 @@ from rapidfuzz import fuzz, process
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import MAX_TERM, folded
+from crowdsite.studies.design.validation import validated
 from crowdsite.studies.log import decision_log, many
 from crowdsite.studies.log.ledger import changing_design
 from crowdsite.studies.models import Decision, Lease, Study
 from mining.analysis import keys
-from mining.design import forgetting, term_log
-from mining.design.forms import TermField
+from mining.design import forgetting, rekeying, term_log
+from mining.design.forms import LabelsForm, TermField
 from mining.models import Report, Term
 
 Status = Term.Status
@@ -54,23 +55,37 @@ def near_duplicates(term: Term, approved: dict[int, str]) -> list[str]:
     return [text for text, _, pk in found if pk != term.pk][:3]
 
 
-def approve(term: Term, by: str) -> None:
-    _decide(term, {"do": "approve"}, by, f"Approved “{term}”.")
+def approve(term: Term, by: str, also: Sequence[Term] = ()) -> None:
+    """The terms in `also` are merged into it, in the same decision."""
+    line = f"Approved “{term}”" + (f", and counted {_named(also)} as that." if also else ".")
+    _decide(term, {"do": "approve"}, by, line, also, _merges(also, term))
 
 
-def approve_if_common(study: Study, terms: Iterable[int]) -> None:
+def approve_if_common(study: Study, terms: Iterable[int] | None = None) -> None:
     """Where a researcher has taken an approval back, the term goes on waiting."""
     if not (people := study.mining.approve_after):
         return
-    waiting = study.terms.filter(pk__in=list(terms), status=Status.WAITING)
+    waiting = study.terms.filter(status=Status.WAITING)
+    waiting = waiting if terms is None else waiting.filter(pk__in=list(terms))
     for term in with_people(waiting).filter(people__gte=people):
+        if term_log.is_importing(study):
+            return  # The import comes back to them at its end.
         undone = study.decisions.filter(topic=term_log.TOPIC, subject=str(term.pk), undone=True)
         if not any(each.value[0]["do"] in ("approve", "become") for each in undone):
             approve(term, by="")
 
 
-def reject(term: Term, by: str) -> None:
-    _decide(term, {"do": "reject"}, by, f"Rejected “{term}”.")
+def reject(term: Term, by: str, also: Sequence[Term] = ()) -> None:
+    steps = [{"do": "reject", "term": each.pk} for each in also]
+    _decide(term, {"do": "reject"}, by, f"Rejected {_named([term, *also])}.", also, steps)
+
+
+def set_labels(term: Term, values: Plain, by: str) -> None:
+    """Its code and its category. One that is left out is emptied."""
+    labels = validated(LabelsForm, values, "The term").cleaned_data
+    shown = {name: f"“{text}”" if text else "none" for name, text in labels.items()}
+    line = f"Set the code of “{term}” to {shown['code']}, and its category to {shown['category']}."
+    _decide(term, {"do": "label", **labels}, by, line)
 
 
 def set_role(term: Term, role: str, by: str) -> None:
@@ -79,15 +94,17 @@ def set_role(term: Term, role: str, by: str) -> None:
     _decide(term, {"do": "role", "role": role}, by, f"Set the role of “{term}” to {role}.")
 
 
-def count_as(term: Term, text: str, by: str) -> None:
-    """Merge it into the term with this wording. If there is none yet, that rewords it."""
+def count_as(term: Term, text: str, by: str, also: Sequence[Term] = ()) -> None:
+    """Merge it, and those in `also`, into the term with this wording. A new one rewords it."""
     if not 0 < len(text := TermField().to_python(text)) <= MAX_TERM:
         raise BadInput(f"Give a wording of 1 to {MAX_TERM} characters.")
     if folded(text) == term.folded:
-        _decide(term, {"do": "approve", "text": text}, by, f"Approved “{term}” as “{text}”.")
+        line = f"Approved {_named([term, *also])} as “{text}”."
+        _decide(term, {"do": "approve", "text": text}, by, line, also, _merges(also, term))
         return
     with changing_design(term.study):
-        if term.study.is_draft and not term.study.terms.filter(folded=folded(text)).exists():
+        is_taken = term.study.terms.filter(folded=folded(text)).exists
+        if term.study.is_draft and not also and not is_taken():
             Term.objects.filter(pk=term.pk).update(text=text, folded=folded(text))
             return
         as_synonym = {"status": Status.MERGED, "merged_into": term, "reworded_from": term}
@@ -95,14 +112,31 @@ def count_as(term: Term, text: str, by: str) -> None:
             folded=folded(text), defaults={"text": text, **as_synonym}
         )
         shown = target if is_new or target.root() == term else target.root()
-        line = f"{'Reworded' if is_new else 'Counted'} “{term}” as “{shown}”."
-        _decide(term, {"do": "merge", "into": target.pk}, by, line, [target, shown])
+        also = [each for each in also if each != target]
+        line = f"{'Reworded' if is_new else 'Counted'} {_named([term, *also])} as “{shown}”."
+        step, others = {"do": "merge", "into": target.pk}, [*also, target, shown]
+        _decide(term, step, by, line, others, _merges(also, target))
 
 
-def _decide(term: Term, step: Plain, by: str, text: str, others: Sequence[Term] = ()) -> None:
+def _named(terms: Sequence[Term]) -> str:
+    return ", ".join(f"“{term}”" for term in terms)
+
+
+def _merges(terms: Sequence[Term], into: Term) -> list[Plain]:
+    return [{"do": "merge", "term": term.pk, "into": into.pk} for term in terms]
+
+
+def _decide(
+    term: Term,
+    step: Plain,
+    by: str,
+    text: str,
+    others: Sequence[Term] = (),
+    further: Sequence[Plain] = (),
+) -> None:
     with changing_design(term.study):
         mentions = "".join(each.tag for each in (term, *others))
-        term_log.decide(term.study, [{**step, "term": term.pk}], by, text, mentions)
+        term_log.decide(term.study, [{**step, "term": term.pk}, *further], by, text, mentions)
 
 
 def _take_back(decision: Decision) -> None:
@@ -124,7 +158,7 @@ def _drop_unused(study: Study, named: set[int]) -> None:
     forgetting.erase_orphans(study, unused.filter(pk__in=named - listed, reworded_from=None))
 
     in_use = term_log.ids_in(step for each in decisions if not each.undone for step in each.value)
-    asked = term_log.unanswered(study).exclude(purpose=Lease.Purpose.ATTENTION)
+    asked = rekeying.unanswered(study).exclude(purpose=Lease.Purpose.ATTENTION)
     for key in chain(
         asked.values_list("question", flat=True).distinct(),
         study.listed_rules.values_list("key", flat=True),

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowdsite.analysis import Plain
@@ -13,16 +13,16 @@ from crowdsite.files.errors import BadInput
 from crowdsite.studies.answers.asking import live_leases
 from crowdsite.studies.answers.questions import with_key
 from crowdsite.studies.log import decision_log, many
-from crowdsite.studies.models import Decision, Lease, Study
+from crowdsite.studies.models import Decision, Job, Study
+from crowdsite.studies.workers import jobs
 from mining.analysis import keys
-from mining.analysis.term_states import TermState, TermStates, named_in
-from mining.analysis.vocabulary import Vocabulary
+from mining.analysis.term_states import LABELS, TermState, TermStates, named_in
+from mining.design import rekeying
 from mining.inputs import vocabulary_of
-from mining.models import Report, Term
+from mining.models import Term
 
 TOPIC = "terms"
 FIELDS = [field.name for field in fields(TermState)]
-BATCH = 1000
 
 
 class _Stored(NamedTuple):
@@ -36,16 +36,33 @@ def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: s
     Call it within `rebuild_after`. `text` is the line in the history, and `mentions` the
     tags of its terms.
     """
+    if is_importing(study):
+        jobs.check_whole(study)
     with following(study):
-        terms, states = _load(study)
-        for step in steps:
-            states.take(step)
-        if not (changed := _store(study, terms, states)):
-            return
+        changed = take(study, steps)
+    if changed:
+        record(study, steps, by, text, mentions)
+
+
+def is_importing(study: Study) -> bool:
+    """No decision can be taken then, since the log would have it on the wrong side of the list."""
+    begun = study.jobs.filter(name="import", state__in=(Job.State.WAITING, Job.State.RUNNING))
+    return begun.filter(arguments__has_key=jobs.PLAN).exists()
+
+
+def take(study: Study, steps: Sequence[Plain]) -> list[int]:
+    """Change only the terms, and say which. The leases and the log are left to the caller."""
+    reached = rekeying.merges_from(ids_in(steps))
+    terms, states = _load(Term.objects.filter(pk__in=reached))
+    for step in steps:
+        states.take(step)
+    changed = _store(study, terms, states)
     if not study.is_draft:
-        for start in range(0, len(changed), BATCH):
-            some = Term.objects.filter(pk__in=changed[start : start + BATCH])
-            some.update(decided=timezone.now())
+        Term.objects.filter(pk__in=changed).update(decided=timezone.now())
+    return changed
+
+
+def record(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: str) -> None:
     subject = str(steps[0]["term"]) if mentions else ""
     entry = Decision(study=study, topic=TOPIC, subject=subject, value=list(steps))
     entry.text, entry.mentions = text, mentions
@@ -54,10 +71,10 @@ def decide(study: Study, steps: Sequence[Plain], by: str, text: str, mentions: s
 
 def replay(study: Study) -> None:
     """Call it within `following`."""
-    terms, states = _load(study)
+    terms, states = _load(study.terms.all())
     for pk, term in terms.items():
         if term.origin:
-            states[pk] = replace(term.state, **term.origin)
+            states[pk] = replace(term.state, **dict.fromkeys(LABELS, "") | term.origin)
     for steps in standing(study).values_list("value", flat=True):
         for step in steps:
             # Without an earlier decision, a later one may be one that would have been refused.
@@ -85,7 +102,7 @@ def following(study: Study) -> Iterator[None]:
         offers.delete()
     for leases in asking_about(live_leases(study), before.approved - (after.approved - moved)):
         leases.update(expires=timezone.now())
-    _rekey(study, moved, after)
+    rekeying.follow(study, moved)
 
 
 def asking_about(rows: QuerySet[Any], terms: set[int]) -> Iterable[QuerySet[Any]]:
@@ -93,13 +110,12 @@ def asking_about(rows: QuerySet[Any], terms: set[int]) -> Iterable[QuerySet[Any]
     return with_key(rows, lambda key: not terms.isdisjoint(keys.ids(key))) if terms else ()
 
 
-def unanswered(study: Study) -> QuerySet[Lease]:
-    """The leases that have no report by which to find them. An index spares reading the others."""
-    return study.leases.filter(outcome__in=("", Lease.Outcome.SKIPPED, Lease.Outcome.UNDONE))
+def states_of(study: Study) -> TermStates:
+    return _load(study.terms.all())[1]
 
 
-def _load(study: Study) -> tuple[dict[int, _Stored], TermStates]:
-    rows = list(study.terms.values_list("pk", "reworded_from", "origin", *FIELDS))
+def _load(stored: QuerySet[Term]) -> tuple[dict[int, _Stored], TermStates]:
+    rows = list(stored.values_list("pk", "reworded_from", "origin", *FIELDS))
     terms = {pk: _Stored(TermState(*state), origin) for pk, _, origin, *state in rows}
     reworded = {pk: old for pk, old, *_ in rows if old}
     return terms, TermStates({pk: term.state for pk, term in terms.items()}, reworded)
@@ -114,16 +130,3 @@ def _store(study: Study, terms: Mapping[int, _Stored], states: TermStates) -> li
     rows = ((*vars(states[pk]).values(), origin, pk) for pk, origin in changed.items())
     many.update(Term, [*FIELDS, "origin"], rows)
     return list(changed)
-
-
-def _rekey(study: Study, moved: set[int], vocabulary: Vocabulary) -> None:
-    """A confirmation's questions keep the keys that they were frozen with."""
-    said, ids = dict[int, str](), sorted(moved)
-    for start in range(0, len(ids), BATCH):
-        reports = Report.objects.filter(terms__in=ids[start : start + BATCH])
-        reports = reports.filter(Q(volunteered=True) | Q(answer__purpose=Lease.Purpose.QUESTION))
-        said.update(reports.values_list("answer__lease", "rule"))
-    for some in asking_about(unanswered(study).filter(purpose=Lease.Purpose.QUESTION), moved):
-        said.update(some.values_list("pk", "question"))
-    merged = {key: keys.encode(*vocabulary.merged(keys.decode(key))) for key in set(said.values())}
-    many.update(Lease, ["merged_question"], ((merged[said[pk]], pk) for pk in sorted(said)))

@@ -1,5 +1,6 @@
 """A mining study's columns in exports. See `kinds.results.Exports`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
@@ -11,6 +12,7 @@ from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Answer, Lease, Study
 from mining.analysis import keys, own_answers, table
 from mining.analysis.fold import TERM_COLUMNS
+from mining.analysis.term_states import LABELS
 from mining.analysis.vocabulary import Vocabulary
 from mining.asking import sentences
 from mining.engine.groups.differences import Comparison
@@ -25,6 +27,14 @@ TERMS = {
     column: f"A term of the {side}."
     for side, columns in zip(("condition", "outcome"), TERM_COLUMNS, strict=True)
     for column in columns
+}
+TERM_LIST = {
+    "term": "Its present wording.",
+    "code": "The researcher's code for it. It is text, even where it looks like a number.",
+    "category": "The researcher's category for it.",
+    "role": "condition, outcome or either.",
+    "synonyms": "The other wordings that count as it, with semicolons between them.",
+    "listed": "Whether the researcher listed it. If not, a participant brought it.",
 }
 RESULTS = {
     "rule": "The condition's terms, an arrow, and the outcome's terms.",
@@ -146,24 +156,44 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
 
 
 def results(study: Study, results: Results) -> Table:
-    texts, words = vocabulary_of(study).texts, words_of(study)
+    vocabulary, words = vocabulary_of(study), words_of(study)
+    texts = vocabulary.texts
+    labels = {name: found for name in LABELS if any((found := vocabulary.labels(name)).values())}
+    columns = {"sentence": "The rule in the study's wording.", **RESULTS, **TERMS}
+    columns |= {f"{term}_{name}": f"The {name} of {term}." for name in labels for term in TERMS}
 
     def rows() -> Iterator[list[Cell]]:
         for row, cells in enumerate(table.rows(results.columns, texts)):
             sides = table.sides(results.columns, row)
             sentence = "".join(sentences.rule_parts(words, texts, sides))
-            yield [sentence, *(cells[column] for column in RESULTS), *_term_cells(sides, texts)]
+            terms = (cell for by in (texts, *labels.values()) for cell in _term_cells(sides, by))
+            yield [sentence, *(cells[column] for column in RESULTS), *terms]
 
-    return Table({"sentence": "The rule in the study's wording.", **RESULTS, **TERMS}, rows())
+    return Table(columns, rows())
 
 
 def further(study: Study) -> Iterator[Further]:
+    yield Further("terms", "Terms", "Each approved term, with its code and category.", _terms)
     if hypotheses(study):
         about = "Every listed rule with its plain means, whatever came of it."
         yield Further("hypotheses", "Hypotheses", about, _hypotheses)
     if study.compare_by:
         about = "Each group’s plain means for each rule, and their difference."
         yield Further("groups", "Groups", about, _groups)
+
+
+def _terms(study: Study, results: Results) -> Table:
+    vocabulary = vocabulary_of(study)
+    listed, synonyms = set(vocabulary.starting()), defaultdict[int, list[str]](list)
+    for id_ in sorted(vocabulary.approved - vocabulary.shown):
+        synonyms[vocabulary.roots[id_]].append(vocabulary.texts[id_])
+
+    def rows() -> Iterator[list[Cell]]:
+        for term in (vocabulary.terms[id_] for id_ in sorted(vocabulary.shown)):
+            text, others = term["text"], "; ".join(synonyms[term["id"]])
+            yield [text, term["code"], term["category"], term["role"], others, text in listed]
+
+    return Table(TERM_LIST, rows())
 
 
 def _hypotheses(study: Study, results: Results) -> Table:

@@ -119,13 +119,18 @@ class RuleList:
         ]
 
     def sections(self, query: Query) -> dict[str, Any]:
-        """A search lists folded rules on their own. Otherwise they count, under a simpler one."""
-        listed = self.matching(query.search) if query.search else self.stands_alone
+        """A search or a category lists folded rules on their own, and not under a simpler one."""
+        categories = self.vocabulary.categories()
+        category = query.category if query.category in categories else ""
+        is_narrowed = bool(query.search or category)
+        listed = self.matching(query.search) if is_narrowed else self.stands_alone
+        if category:
+            listed &= np.isin(self.columns["terms"], categories[category]).any(axis=(1, 2))
         rows = {state: np.flatnonzero(listed & self.in_state(state)) for state in State}
         sort_keys = {name: partial(self._sort_key, name) for name in SORTS}
         found = sections(query, rows, GLANCE, sort_keys, "-probability")
         for each in found["sections"]:
-            each["rules"] = list(map(self.one if query.search else self.with_folded, each["page"]))
-            if not query.search:
+            each["rules"] = list(map(self.one if is_narrowed else self.with_folded, each["page"]))
+            if not is_narrowed:
                 each["count"] = int(self.in_state(State(each["state"])).sum())
-        return found
+        return {**found, "categories": list(categories), "category": category}

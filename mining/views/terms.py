@@ -1,5 +1,6 @@
 """The researcher's pages on terms."""
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -14,8 +15,9 @@ from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of, search_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from mining.analysis import keys
+from mining.analysis.term_states import LABELS
 from mining.asking import sentences
-from mining.design import contents, moderation, term_log
+from mining.design import contents, hypotheses, listing, moderation, term_log
 from mining.design.forms import HypothesisForm, TermForm
 from mining.inputs import vocabulary_of
 from mining.models import ListedRule, Term
@@ -28,18 +30,21 @@ RECENT_DECISIONS = 15
 def terms(request: HttpRequest, study: Study) -> HttpResponse:
     term_form = TermForm(request.POST if "text" in request.POST else None)
     rule_form = HypothesisForm(request.POST if "if" in request.POST else None)
-    for form, add in ((term_form, contents.add_term), (rule_form, contents.add_rule)):
+    for form, add in ((term_form, listing.add_term), (rule_form, hypotheses.add_rule)):
         if form.is_valid():
             with errors_on(form):
                 add(study, form.cleaned_data, name_of(request))
                 return redirect(request.path)
-    search, words, texts = search_of(request), words_of(study), vocabulary_of(study).current_texts()
-    approved = study.terms.filter(status=Term.Status.APPROVED, folded__contains=folded(search))
+    search, words, vocabulary = search_of(request), words_of(study), vocabulary_of(study)
+    found = Q(folded__contains=folded(search)) | Q(code__iexact=search) | Q(category__iexact=search)
+    approved = study.terms.filter(found, status=Term.Status.APPROVED)
+    texts = vocabulary.current_texts()
     given = study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN)
     context = {
         "study": study,
         "search": search,
         "page": page_of(request, approved.order_by("folded").prefetch_related("synonyms")),
+        "categories": vocabulary.categories(),
         "roles": Term.Role.choices,
         "given": [
             (each, sentences.rule_parts(words, texts, keys.decode(each.key))) for each in given
@@ -74,10 +79,10 @@ def moderate(request: HttpRequest, study: Study) -> HttpResponse:
         rule = chosen(request, study.listed_rules.filter(purpose=ListedRule.Purpose.GIVEN), "rule")
         with reporting(request):
             if action == "drop_rule":
-                contents.drop_rule(rule, by)
+                hypotheses.drop_rule(rule, by)
             else:
                 people = {"people": request.POST.get("people", "")}
-                if_unchanged(request, study, rule).apply(contents.put_to, rule, people, by)
+                if_unchanged(request, study, rule).apply(hypotheses.put_to, rule, people, by)
         return redirect("mining:terms", study.slug)
     term = chosen(request, study.terms.all(), "term")
     fresh = if_unchanged(request, study, term)
@@ -86,6 +91,9 @@ def moderate(request: HttpRequest, study: Study) -> HttpResponse:
             fresh.apply(moderation.approve if action == "approve" else moderation.reject, term, by)
         elif action == "remove":
             fresh.apply(contents.remove_term, term)
+        elif action == "label":
+            labels = {name: request.POST.get(name, "") for name in LABELS}
+            fresh.apply(moderation.set_labels, term, labels, by)
         elif action == "role":
             fresh.apply(moderation.set_role, term, request.POST.get("role", ""), by)
         else:

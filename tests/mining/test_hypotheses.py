@@ -10,7 +10,7 @@ from crowdsite.studies.models import Link, Study
 from crowdsite.studies.participants import people
 from crowdsite.studies.results import report
 from mining.api import Survey
-from mining.design import contents, moderation
+from mining.design import hypotheses, moderation
 from tests.journeys.crowds import recomputing_every
 from tests.site import TERMS, Person, Researcher, SiteTest, Visitor, link_of, mining_study
 
@@ -83,7 +83,7 @@ class Hypotheses(SiteTest):
             lifecycle.move(mining_study(False, questions=1, rules=rules), Study.State.OPEN, "me")
         study = mining_study(questions=1, rules=rules[:1])
         with self.assertRaisesRegex(BadInput, "room for 1"):
-            contents.add_rule(study, rules[1], "me")
+            hypotheses.add_rule(study, rules[1], "me")
         self.assertEqual(study.listed_rules.count(), 1)
 
     def test_the_number_of_people_is_checked_kept_in_the_file_and_can_be_undone(self):

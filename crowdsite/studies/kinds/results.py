@@ -97,6 +97,7 @@ class Query(NamedTuple):
     sort: str = ""
     state: str = ""
     page: str = ""
+    category: str = ""
 
 
 def sections(

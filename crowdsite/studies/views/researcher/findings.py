@@ -28,7 +28,7 @@ CACHE_SECONDS = 120
 
 
 def query_of(request: HttpRequest) -> Query:
-    others = (request.GET.get(name, "") for name in ("sort", "state", "page"))
+    others = (request.GET.get(name, "") for name in ("sort", "state", "page", "category"))
     return Query(search_of(request), *others)
 
 
