@@ -80,6 +80,7 @@ def add_in_steps(job: Job, by: str, progress: Progress) -> Plain:
     assert study is not None and planned is not None
     listings, result = [Listing(*row) for row in planned["listings"]], {"added": planned["added"]}
     worded = list(_worded_steps(listings))
+    study.refresh_from_db()  # It may have been launched before the job committed.
     while True:
         epoch, steps = _epoch(study), Steps(study, progress)
         steps.run(worded, partial(_take, study), share=0.9)

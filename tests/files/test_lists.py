@@ -157,7 +157,8 @@ class TermTests(TestCase):
             "Term\tSynonyms\tRole\ndrink  tea\tcuppa; Drink Tea, CUPPA\tOutcome\nrun\t\t"
         )
         self.assertEqual(
-            reading.entries, [(2, "drink tea", ("cuppa",), "outcome"), (3, "run", (), "either")]
+            reading.entries,
+            [(2, "drink tea", ("cuppa",), "outcome", "", ""), (3, "run", (), "either", "", "")],
         )
 
     def test_roles_are_found_without_a_header(self):
