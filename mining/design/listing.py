@@ -161,7 +161,7 @@ def _wordings(steps: Sequence[Plain]) -> dict[str, str]:
 def _with_ids(steps: Iterable[Plain], ids: Mapping[str, int]) -> list[Plain]:
     """A step goes if its term has just been erased."""
     named = (
-        step | {name: ids.get(folded(step[name])) for name in ("term", "into") if name in step}
+        {**step, **{name: ids.get(folded(step[name])) for name in ("term", "into") if name in step}}
         for step in steps
     )
     return [step for step in named if None not in step.values()]

@@ -16,7 +16,7 @@ from crowdsite.studies.log import decision_log, many
 from crowdsite.studies.models import Decision, Job, Study
 from crowdsite.studies.workers import jobs
 from mining.analysis import keys
-from mining.analysis.term_states import LABELS, TermState, TermStates, named_in
+from mining.analysis.term_states import TermState, TermStates, named_in
 from mining.design import rekeying
 from mining.inputs import vocabulary_of
 from mining.models import Term
@@ -74,7 +74,8 @@ def replay(study: Study) -> None:
     terms, states = _load(study.terms.all())
     for pk, term in terms.items():
         if term.origin:
-            states[pk] = replace(term.state, **dict.fromkeys(LABELS, "") | term.origin)
+            # An origin from before there were labels does not name them.
+            states[pk] = replace(replace(term.state, code="", category=""), **term.origin)
     for steps in standing(study).values_list("value", flat=True):
         for step in steps:
             # Without an earlier decision, a later one may be one that would have been refused.
