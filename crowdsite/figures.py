@@ -4,6 +4,7 @@ import io
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -20,9 +21,12 @@ MUTED = "#5b6775"
 GRID = "#e3e7ec"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 PAGE_WIDTH = 3.8
 """Inches, of a figure on the site's pages. Its letters are then 11 pixels high on a small phone."""
-PNG_PIXELS = 1024
+PNG_DPI = 300
+"""What journals ask for."""
 
 Curves = Mapping[str, Sequence[tuple[float, float]]]
 
@@ -48,6 +52,8 @@ matplotlib.rcParams.update(
         "xtick.color": MUTED,
         "ytick.color": MUTED,
         "legend.frameon": False,
+        "legend.handlelength": 2.4,  # Enough to tell the dashes apart.
+        "legend.columnspacing": 1.2,
     }
 )
 
@@ -57,6 +63,21 @@ _drawing = threading.Lock()  # Matplotlib's font cache is not safe across thread
 def blank(width: float = 6.4, height: float = 4.0) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(width, height), layout="constrained")
     return figure, figure.add_subplot()
+
+
+def mark_style(number: int) -> dict[str, Any]:
+    """That of the series with this number. Its shape tells it from the others without colour."""
+    again, place = divmod(number, len(MARKERS))
+    fill = "white" if again % 2 else COLOURS[place]
+    return {"color": COLOURS[place], "marker": MARKERS[place], "markerfacecolor": fill}
+
+
+def line_style(number: int, points: int) -> dict[str, Any]:
+    """A line has marks too where the dashes have run out, or where it is a single point."""
+    style = mark_style(number) | {"linestyle": DASHES[number % len(DASHES)], "markersize": 5}
+    if points == 1:
+        return style
+    return style | ({"marker": ""} if number < len(DASHES) else {"markevery": 0.2})
 
 
 def lines(curves: Curves, x_label: str, y_label: str, title: str = "") -> Figure:
@@ -101,8 +122,8 @@ def _short(number: float) -> str:
 
 def _plot(axes: Axes, curves: Curves, x_label: str, y_label: str) -> dict[str, Artist]:
     drawn: dict[str, Artist] = {
-        name: axes.plot(*zip(*points, strict=True), marker="o" if len(points) == 1 else "")[0]
-        for name, points in curves.items()
+        name: axes.plot(*zip(*points, strict=True), **line_style(number, len(points)))[0]
+        for number, (name, points) in enumerate(curves.items())
         if points
     }
     axes.set(xlabel=x_label, ylabel=y_label)
@@ -118,6 +139,5 @@ def render(figure: Figure, file_format: str) -> bytes:
     with _drawing, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         lettering.add_fonts(figure)
-        dpi = max(160, PNG_PIXELS / figure.get_figwidth())
-        figure.savefig(buffer, format=file_format, dpi=dpi, metadata=undated)
+        figure.savefig(buffer, format=file_format, dpi=PNG_DPI, metadata=undated)
     return buffer.getvalue()

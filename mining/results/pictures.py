@@ -23,7 +23,7 @@ from mining.models import Setup
 from mining.results.rule_lists import RuleList
 
 STYLES: dict[State, dict[str, Any]] = {
-    State.NOT_SIGNIFICANT: {"color": "#a9b2bd", "marker": "x", "s": 12, "linewidths": 0.8},
+    State.NOT_SIGNIFICANT: {"color": "#8792a0", "marker": "x", "s": 12, "linewidths": 0.8},
     State.UNLIKELY: {"color": "#a9b2bd", "marker": ".", "s": 12, "linewidths": 0},
     State.UNDECIDED: {"color": figures.COLOURS[4], "marker": "^", "s": 20, "linewidths": 0},
     State.PROMISING: {"edgecolors": figures.COLOURS[0], "facecolors": "none", "s": 22},
@@ -197,7 +197,9 @@ def of_rule(setup: Setup, rule: dict[str, Any], points: Sequence[tuple[float, fl
                 rule["confidence"],
                 xerr=np.abs(x_error),
                 yerr=np.abs(y_error),
-                fmt="o",
+                fmt="D",
+                markeredgecolor="white",
+                markersize=8,
                 capsize=4,
                 label="mean, with 90% intervals",
             )
@@ -213,7 +215,7 @@ def of_rule(setup: Setup, rule: dict[str, Any], points: Sequence[tuple[float, fl
         title = "The estimate, and its uncertainty"
         marks = "Nobody who meets the condition has answered a closed question about this rule."
     if rule["confidence"] is not None:
-        marks += " The blue mark is the estimated mean, and its bars are 90% intervals."
+        marks += " The diamond is the estimated mean, and its bars are 90% intervals."
     return Chart(
         title,
         f"{marks} The dashed lines are the thresholds.",

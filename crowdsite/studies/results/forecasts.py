@@ -135,11 +135,12 @@ def _draw(study: Study, curves: dict[str, list[Point]]) -> Figure:
 
     figure, axes = figures.blank(figures.PAGE_WIDTH, 3.9 if study.cost_per_answer else 3.4)
     drawn = {}
-    for (name, points), colour in zip(curves.items(), figures.COLOURS, strict=False):
+    for number, (name, points) in enumerate(curves.items()):
+        style = figures.line_style(number, len(points))
         useful, low, mean, high = zip(*points, strict=True)
         answers = [Price(study, each).answers for each in useful]
-        drawn[lettering.label(name, 36, 3)] = axes.plot(answers, mean, color=colour)[0]
-        axes.fill_between(answers, low, high, color=colour, alpha=0.18, linewidth=0)
+        drawn[lettering.label(name, 36, 3)] = axes.plot(answers, mean, **style)[0]
+        axes.fill_between(answers, low, high, color=style["color"], alpha=0.18, linewidth=0)
     axes.set(xlabel="Answers", ylabel="Quality (simulated)", ylim=(0, 1.02))
     axes.set_xlim(left=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
