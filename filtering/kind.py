@@ -8,7 +8,7 @@ from filtering import inputs, review_inputs
 from filtering.asking import phrases, questions
 from filtering.design import contents, importer, review, texts
 from filtering.models import REVIEW
-from filtering.results import exports, pages, planning, review_exports, review_pages
+from filtering.results import coding, exports, pages, planning, review_exports, review_pages
 from filtering.simulation import demo, simulator
 
 kinds.register(
@@ -27,6 +27,7 @@ kinds.register(
         pages=pages,
         planning=planning,
         simulator=simulator,
+        coding=coding.Coding,
         texts=texts,
     )
 )

@@ -6,7 +6,7 @@ from crowdsite.studies import kinds
 from mining import inputs
 from mining.asking import phrases, questions
 from mining.design import contents, importer
-from mining.results import confirming, exports, pages, planning
+from mining.results import coding, confirming, exports, pages, planning
 from mining.results import trials as trials  # It registers a job.
 from mining.simulation import demo, simulator
 
@@ -26,6 +26,7 @@ kinds.register(
         pages=pages,
         planning=planning,
         simulator=simulator,
+        coding=coding.Coding,
         confirmation=confirming,
     )
 )

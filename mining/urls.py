@@ -2,7 +2,7 @@
 
 from django.urls import include, path, re_path
 
-from mining.views import confirmation, groups, rules, terms
+from mining.views import confirmation, forest, groups, rules, terms
 
 app_name = "mining"
 RULE = r"(?P<rule>(?:[0-9]{1,12}-){1,3}then(?:-[0-9]{1,12}){1,3})"
@@ -12,6 +12,8 @@ study_patterns = [
     path("hypotheses/", groups.tested, name="tested"),
     path("groups/", groups.groups, name="groups"),
     path("groups/groups.csv", groups.groups_file, name="groups-file"),
+    path("forest/", forest.page, name="forest"),
+    path("forest/plot.<slug:file_format>", forest.figure, name="forest-figure"),
     path("new-terms/", terms.queue, name="queue"),
     path("moderate/", terms.moderate, name="moderate"),
     path("confirm/", confirmation.confirm, name="confirm"),

@@ -98,6 +98,13 @@ class Run:
                     print(site.mode, times, *feature, *cost, file=sys.stderr, flush=True)
         self.tables["Every feature"] = list(features.table(costs))
 
+    def paper(self, running: Services | None) -> None:
+        with Site(running) as site:
+            site.call("benchmarks.load.paper.fill")
+            for name, first, again in site.call("benchmarks.load.paper.timed"):
+                times = {"First": f"{first:.2f} s", "Again": f"{again:.2f} s"}
+                self.note("Splits and data files", {"Site": site.mode, "What": name, **times})
+
     def operations(self, running: Services | None, times: int) -> None:
         """On a site of its own, since its studies are deleted."""
         with self.site(running, times) as studies:
@@ -178,10 +185,14 @@ def main() -> None:
                 run.scale(each, options.sizes)
         if "features" in options.parts:
             run.features(sites, options.sizes)
+        if "paper" in options.parts:
+            for each in sites:
+                run.paper(each)
         if "operations" in options.parts:
             for times, each in product(options.sizes, sites):
                 run.operations(each, times)
-        if set(options.parts) - {"start", "speed", "redis", "scale", "features", "operations"}:
+        apart = {"start", "speed", "redis", "scale", "features", "paper", "operations"}
+        if set(options.parts) - apart:
             for times, each in product(options.sizes, sites):
                 with run.site(each, times) as studies:
                     run.measure(studies, times, options.parts)

@@ -4,6 +4,7 @@ import os
 import random
 import statistics
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from unittest import mock
 
@@ -55,7 +56,7 @@ def fill(kind: str, times: float, slug: str) -> str:
     user = User.objects.first() or User.objects.create_user(world.USER, password=world.PASSWORD)
     teams.add_owner(study, user)
     answers = int(world.USUAL[kind].answers * times)
-    (_fill_mining if kind == "mining" else _fill_filtering)(study, answers)
+    (fill_mining if kind == "mining" else _fill_filtering)(study, answers)
     if texts := kinds.of(study).texts:
         while not texts.prepare(study):
             jobs.run(study.jobs.latest("pk").pk)
@@ -98,7 +99,8 @@ def _fill_filtering(study: Study, answers: int) -> None:
         cast += len(votes)
 
 
-def _fill_mining(study: Study, answers: int) -> None:
+def fill_mining(study: Study, answers: int, first: Sequence[list[int]] = ()) -> None:
+    """Each sitting opens with the `first` rules."""
     design, rng = mining_log.study_design(study), random.Random(study.seed)
     terms, draws = len(design.terms), generator(study.seed, "rules")
     # About ten answers on each rule that is asked about, of which a fifth have three terms.
@@ -106,7 +108,7 @@ def _fill_mining(study: Study, answers: int) -> None:
     rules += [draws.choice(terms, 2 + (n % 5 == 0), False).tolist() for n in range(answers // 10)]
     reports = []
     for person in range(answers // world.SITTING):
-        for numbers in rng.sample(rules, world.SITTING):
+        for numbers in (*first, *rng.sample(rules, world.SITTING - len(first))):
             volunteered = rng.random() < OPEN_SHARE
             *condition, outcome = numbers = world.habit(terms, rng) if volunteered else numbers
             often, follows = world.report(numbers, rng)

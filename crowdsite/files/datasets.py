@@ -130,5 +130,5 @@ def codebook(datasets: Mapping[str, Dataset]) -> Iterator[bytes]:
             for code, meaning in each.codes.items():
                 yield [file, each.name, *[None] * 3, code, None, meaning, None]
 
-    header = "file variable label type level code stata_code meaning note".split()
+    header = ["file", "variable", "label", "type", "level", "code", "stata_code", "meaning", "note"]
     return csv_chunks(header, (row for each in datasets.items() for row in rows(*each)))

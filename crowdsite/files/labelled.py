@@ -6,6 +6,7 @@ ReadStat would cut a long label in the middle of a character, which makes the fi
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ STATA_LABEL = 80
 """In characters, of the file and of a variable."""
 STATA_VALUE_LABEL = 32_000
 """In bytes."""
+STATA_CODES = 65_536
+"""The most labels of one variable. Any further ones are only in the codebook."""
 STATA_VERSION = 14
 """The first with Unicode."""
 DTYPES = {Type.WHOLE: float, Type.DECIMAL: float, Type.TEXT: object, Type.TIME: "datetime64[ms]"}
@@ -55,7 +58,9 @@ def sav_chunks(dataset: Dataset) -> Iterator[bytes]:
             missing_ranges=dict.fromkeys(labels, missing),
             variable_measure={each.name: each.level.value for each in variables},
             variable_format={
-                each.name: SPSS_FORMATS[each.type] for each in variables if each.type in SPSS_FORMATS
+                each.name: SPSS_FORMATS[each.type]
+                for each in variables
+                if each.type in SPSS_FORMATS
             },
         )
     )
@@ -70,7 +75,8 @@ def dta_chunks(dataset: Dataset) -> Iterator[bytes]:
     for each in filter(lambda each: each.is_numeric, dataset.variables):
         values, number = columns[each.name], int if each.type is Type.WHOLE else float
         found = _gaps_in(values, gaps)
-        labels[each.name] = _value_labels(each, STATA_VALUE_LABEL)
+        fitting = islice(_value_labels(each, STATA_VALUE_LABEL).items(), STATA_CODES - len(found))
+        labels[each.name] = dict(fitting)
         labels[each.name] |= {gap.value: gap.label for gap in found}
         if not found:
             columns[each.name] = values.astype(np.int32 if number is int else float)
@@ -98,7 +104,9 @@ def _columns(dataset: Dataset) -> Generator[bytes, None, Columns]:
     gaps = dataset.gaps
     parts = [[np.empty(0, DTYPES[each.type])] for each in dataset.variables]
     for batch in batches(dataset.rows):
-        for own, each, cells in zip(parts, dataset.variables, zip(*batch, strict=True), strict=True):
+        for own, each, cells in zip(
+            parts, dataset.variables, zip(*batch, strict=True), strict=True
+        ):
             if each.type is Type.TEXT:  # ReadStat ends a text at its first zero byte.
                 values = [cell.replace("\0", "") for cell in cells]
             else:

@@ -15,8 +15,8 @@ from mining.asking import sentences
 from mining.design import moderation
 from mining.engine.findings import MIN_RESPONDENTS, State
 from mining.models import Term
-from mining.results import confirming
-from mining.results.rule_lists import RuleList
+from mining.results import confirming, forest, waves
+from mining.results.rule_lists import FEWEST_HOLDERS, RuleList
 from mining.results.splits import OwnAnswers, Split, named_grouping
 
 TABS: Sequence[Tab] = (
@@ -102,7 +102,9 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
     facts, status = design_facts(study, rules.words), confirming.status(study) or {}
     verdicts = confirming.verdicts(study)
     shown = confirming.for_outsiders(verdicts, rules) if verdicts and public else verdicts
+    split = grouping and Split(own, grouping)
     return {
+        "charts": _forests(own, split),
         **{name: facts[name] for name in ("setup", "often", "frequencies", "confidences")},
         "prediction": _prediction(study, results),
         "rules": [rules.one(row) for row in rows[:REPORTED_RULES]],
@@ -110,7 +112,7 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
         "listed": len(own.listed),
         "hidden_hypotheses": len(own.listed) - len(hypotheses),
         "prelisted": sum(each.listed is When.BEFORE for each in own.listed),
-        "split": grouping and Split(own, grouping),
+        "split": split,
         "longer": int(significant.sum()) - len(rows),
         "unlisted": max(len(rows) - REPORTED_RULES, 0),
         "withheld": Summary(**results.summary).significant - int(significant.sum()),
@@ -122,6 +124,18 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
         "resting": None if verdicts is None else confirming.people_counted(study),
         "frozen": confirming.length(study),
     }
+
+
+def _forests(own: OwnAnswers, split: Split | None) -> list[Chart]:
+    """Of the hypotheses, and for the team also of the rules that were asked again."""
+    shown = (each for each in own.tested if each.holders >= FEWEST_HOLDERS or not own.public)
+    rules = [each.rule for each in shown if each.rule] if own.study.ledger.spent else []
+    found = [forest.overall(own, rules)]
+    if split and len(split.sizes) > 1:
+        found.append(forest.by_group(split, rules))
+    if not own.public and (repeated := waves.following(own)):
+        found.append(forest.by_wave(own, repeated, (each.rule for each in repeated)))
+    return [forest.chart(own, each, "confidence") for each in found if each.rules]
 
 
 def design_facts(study: Study, words: Words) -> Plain:

@@ -1,6 +1,6 @@
 """Hypotheses, and the findings split by group, ready for a page or a file."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -41,6 +41,16 @@ class OwnAnswers:
             participant__left_out=False,
         )
         return counted_answers(inputs.entries(log), self.vocabulary, self.results)
+
+    @cached_property
+    def _by_rule(self) -> Mapping[Rule, list[RuleAnswer]]:
+        found = defaultdict(list)
+        for answer in self.answers:
+            found[answer.rule].append(answer)
+        return found
+
+    def about(self, rule: Rule) -> Sequence[RuleAnswer]:
+        return self._by_rule.get(rule, ())
 
     @cached_property
     def tested(self) -> list[own_answers.Tested]:
@@ -105,7 +115,7 @@ class Split:
 
     def _tells_on_few(self, rule: Rule, shown: Iterable[Figures]) -> bool:
         """Also by subtraction, from the rule's figures for everyone."""
-        said = [each for each in self.own.answers if each.rule == rule]
+        said = self.own.about(rule)
         people, meeting = zip(*((each.people, each.meeting) for each in shown), strict=True)
         rest = len(said) - sum(people), sum(bool(each.frequency) for each in said) - sum(meeting)
         holders = sum(bool(each.support) for each in said)

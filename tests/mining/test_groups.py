@@ -86,8 +86,8 @@ class Groups(SiteTest):
     def test_outsiders_see_no_group_of_fewer_than_five_not_even_by_subtraction(self):
         study = split_study(hypotheses=[APART])
         shared = Page(report.html(study, public=True)).text
-        self.assertIn("men: 20 people.", shared)
-        self.assertNotIn("otherwise:", shared)
+        self.assertIn("1 rule differs", shared)
+        self.assertNotRegex(shared, "otherwise|men: 20|Forest plot of confidence by")
         self.assertNotIn("+50 points", shared)
         for person in study.participants.filter(group="otherwise"):
             people.decide(person, "leave_out", "me")

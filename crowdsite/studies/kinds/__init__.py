@@ -9,6 +9,7 @@ from pathlib import Path
 
 from crowdsite.simulator import Simulator
 from crowdsite.studies.kinds.asking import Confirmation, Questions
+from crowdsite.studies.kinds.data import Coding
 from crowdsite.studies.kinds.design import Contents, Importer
 from crowdsite.studies.kinds.results import Exports, Inputs, Pages, Planning, Texts
 from crowdsite.studies.language import wording
@@ -33,6 +34,7 @@ class Kind:
     pages: Pages
     planning: Planning
     simulator: Simulator
+    coding: Callable[[Study], Coding]
     confirmation: Confirmation | None = None
     texts: Texts | None = None
     team_version_of: str = ""
@@ -40,7 +42,7 @@ class Kind:
 
     @property
     def has_participants(self) -> bool:
-        """Only then has it consent, recruiting, rehearsals, an example and a simulator."""
+        """Only then has it consent, recruiting, rehearsals, data files, an example and a simulator."""
         return not self.team_version_of
 
 

@@ -196,7 +196,7 @@ class Pages(Protocol):
     def charts(self, study: Study, results: Results, *, public: bool) -> Mapping[str, Chart]: ...
 
     def report(self, study: Study, results: Results, *, public: bool) -> Plain:
-        """The context of the template KIND/report.html."""
+        """The context of the template KIND/report.html, with any further figures as "charts"."""
 
     def design_facts(self, study: Study, words: Words) -> Plain:
         """The context of the template KIND/ethics.html."""

@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from crowdsite import analysis
 from crowdsite.analysis import Cell
 from crowdsite.bundle import FORMAT, MANIFEST, Manifest
+from crowdsite.files.datasets import Dataset
+from crowdsite.files.labelled import dta_chunks, sav_chunks
 from crowdsite.files.writers import ESCAPE_NOTE, batches, zip_chunks
 from crowdsite.studies import kinds
 from crowdsite.studies.design import studyfile
 from crowdsite.studies.kinds.results import Download, Further, Table
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results import exports, report
+from crowdsite.studies.results.datasets import Data
 from crowdsite.studies.results.exports import answer_rows, people_rows, result_rows
 
 
@@ -74,6 +77,41 @@ BUNDLE = Download(
 )
 
 
+def _data_files(
+    name: str, label: str, about: str, make: Callable[[Data], Dataset]
+) -> list[Download]:
+    def download(ending: str, write: Callable[[Dataset], Iterator[bytes]]) -> Download:
+        return Download(
+            f"data-{name}.{ending}", label, about, lambda s: write(make(Data(s))), answer_rows
+        )
+
+    return [download("csv", Dataset.csv), download("sav", sav_chunks), download("dta", dta_chunks)]
+
+
+DATA_FILES = (
+    *_data_files(
+        "people",
+        "Data: a row for each person",
+        "Coded and labelled for SPSS (SAV), Stata (DTA) or R (any), with exclusion flags and "
+        "what each person said about themselves.",
+        Data.people,
+    ),
+    *_data_files(
+        "answers",
+        "Data: a row for each answer",
+        "The same for every answer and skipped question, with the person’s variables beside it.",
+        Data.answers,
+    ),
+    Download(
+        "data-codebook.csv",
+        "Data: codebook",
+        "Every variable and code of those two, in full, with the codes for missing values.",
+        lambda study: Data(study).codebook(),
+        result_rows,
+    ),
+)
+
+
 def downloads(study: Study) -> list[Download]:
     found = [
         Download(
@@ -91,6 +129,7 @@ def downloads(study: Study) -> list[Download]:
         *_both_formats(
             "Answers", "One row for each answer.", exports.answers, answer_rows, Role.EDITOR
         ),
+        *(DATA_FILES if kinds.of(study).has_participants else ()),
         *map(_further, kinds.of(study).exports.further(study)),
         *kinds.of(study).exports.DOWNLOADS,
         BUNDLE,

@@ -5,7 +5,7 @@ from collections import Counter
 from django.db.models import QuerySet
 
 from crowdsite.analysis import BaseDecisions, Reason, Results
-from crowdsite.studies.models import Answer, Lease, Study
+from crowdsite.studies.models import Answer, Lease, Participant, Study
 from crowdsite.studies.participants import attendance
 
 Purpose = Lease.Purpose
@@ -44,3 +44,7 @@ class Counting:
     def reasons(self) -> list[tuple[str, int]]:
         """How many of the logged answers do not count, for each reason."""
         return Counter(map(str, self._aside.values())).most_common()
+
+
+def is_screened_out(results: Results, person: Participant) -> bool:
+    return bool(results.people.get(str(person.number), {}).get("doubt")) and not person.trusted

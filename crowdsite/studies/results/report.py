@@ -17,7 +17,7 @@ from crowdsite.studies import kinds
 from crowdsite.studies.kinds.results import Chart
 from crowdsite.studies.log.ledger import locked, log_change, snapshot
 from crowdsite.studies.models import Link, Participant, Study
-from crowdsite.studies.results import counting
+from crowdsite.studies.results import counting, sample
 from crowdsite.studies.results.recomputing import current_results, stored_results
 from crowdsite.studies.workers import jobs
 
@@ -33,6 +33,7 @@ def html(study: Study, *, public: bool) -> str:
     # Anyone can ask for the public one, so it must not set off a recompute of the whole log.
     kind, results = kinds.of(study), (public and stored_results(study)) or current_results(study)
     charts = kind.pages.charts(study, results, public=public) if study.ledger.spent else {}
+    own = kind.pages.report(study, results, public=public)
     context = {
         "study": study,
         "public": public,
@@ -42,8 +43,9 @@ def html(study: Study, *, public: bool) -> str:
         "headline": kind.pages.headline(results.summary),
         "flow": _flow(study),
         "not_counted": counting.Counting(results).reasons(),
-        "charts": [(chart, _embedded(chart)) for chart in charts.values()],
-        **kind.pages.report(study, results, public=public),
+        "sample": sample.describe(study, results, public=public),
+        **own,
+        "charts": [(each, _embedded(each)) for each in (*own.get("charts", ()), *charts.values())],
     }
     return render_to_string(f"{study.kind}/report.html", context)
 

@@ -35,7 +35,7 @@ def query_of(request: HttpRequest) -> Query:
 def live_page(
     request: HttpRequest,
     study: Study,
-    template: str,
+    template: str | list[str],
     context: Callable[[], dict[str, Any]],
     news: object = "",
 ) -> HttpResponse:
@@ -95,7 +95,8 @@ def charts_of(study: Study) -> dict[str, Chart]:
 
 @study_view()
 def pictures(request: HttpRequest, study: Study) -> HttpResponse:
-    return live_page(request, study, "studies/pictures.html", lambda: {"charts": charts_of(study)})
+    templates = [f"{study.kind}/pictures.html", "studies/pictures.html"]
+    return live_page(request, study, templates, lambda: {"charts": charts_of(study)})
 
 
 @study_view()
