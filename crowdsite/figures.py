@@ -21,7 +21,7 @@ MUTED = "#5b6775"
 GRID = "#e3e7ec"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
+DASHES = ("solid", "dashed", "dotted", "dashdot")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 PAGE_WIDTH = 3.8
 """Inches, of a figure on the site's pages. Its letters are then 11 pixels high on a small phone."""

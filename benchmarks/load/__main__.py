@@ -19,7 +19,7 @@ from crowdsite.simulator import whole_number
 
 PARTS = (
     *("start", "speed", "redis", "scale", "crowd", "changes", "fairness", "exports"),
-    *("features", "operations"),
+    *("features", "paper", "operations"),
 )
 MODES = ("embedded", "server")
 SMALL = 0.1

@@ -102,7 +102,7 @@ class Coding:
             return [Gap.WITHHELD] * len(self._said)
         *_, frequency, confidence = turn.said
         often = self._often[frequency]
-        if confidence is None:  # After "never", or about one term alone.
+        if confidence is None or not frequency:  # After "never", or about one term alone.
             return often, Gap.NOT_APPLICABLE, frequency, Gap.NOT_APPLICABLE, frequency
         return often, self._follows[confidence], frequency, confidence, frequency * confidence
 

@@ -16,7 +16,8 @@ say <- function(...) write.table(
   data.frame(...), sep = ",", qmethod = "double", row.names = FALSE, col.names = FALSE
 )
 for (file in commandArgs(TRUE)) {
-  data <- if (endsWith(file, "sav")) haven::read_sav(file, user_na = TRUE) else haven::read_dta(file)
+  is_spss <- endsWith(file, "sav")
+  data <- if (is_spss) haven::read_sav(file, user_na = TRUE) else haven::read_dta(file)
   shown <- function(x) {
     if (inherits(x, "POSIXct")) return(format(x, "%Y-%m-%d %H:%M:%S"))
     x <- as.vector(unclass(x))
@@ -44,7 +45,7 @@ def _rscript():
 
 
 def read(files):
-    """By file and variable: its "label", "values", "missing" and "codes", as dictionaries of text."""
+    """By file and variable: its "label", "values", "missing" and "codes", all as text."""
     with tempfile.TemporaryDirectory() as folder:
         for name, content in {**files, "read.R": SCRIPT.encode()}.items():
             (Path(folder) / name).write_bytes(content)

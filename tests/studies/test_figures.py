@@ -88,6 +88,15 @@ class Layout(SimpleTestCase):
                 figure = forecasts._draw(study, {"A": curve})
                 self.assert_apart(figure, figure.axes[0], *figure.axes[0].child_axes)
 
+    def test_lines_differ_without_their_colours(self):
+        curves = {str(n): [(0, 0), (9, n)] for n in range(14)}
+        lines = figures.page_lines(curves, "Answers", "Items").axes[0].lines
+        looks = {
+            (each.get_linestyle(), each.get_marker(), each.get_markerfacecolor() == "white")
+            for each in lines
+        }
+        self.assertEqual(len(looks), 14)
+
     def test_a_caption_speaks_of_dots_only_where_there_are_some(self):
         self.assertIn("Dots are the people", rule_chart(0.1, [(0.1, 0.5)]).caption)
         inferred = rule_chart(0.1)

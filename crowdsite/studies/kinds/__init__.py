@@ -42,7 +42,7 @@ class Kind:
 
     @property
     def has_participants(self) -> bool:
-        """Only then has it consent, recruiting, rehearsals, data files, an example and a simulator."""
+        """Only then has it consent, recruiting, rehearsals, data files and simulations."""
         return not self.team_version_of
 
 
