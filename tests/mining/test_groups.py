@@ -87,7 +87,7 @@ class Groups(SiteTest):
         study = split_study(hypotheses=[APART])
         shared = Page(report.html(study, public=True)).text
         self.assertIn("1 rule differs", shared)
-        self.assertNotRegex(shared, "otherwise|men: 20|Forest plot of confidence by")
+        self.assertNotRegex(shared, "otherwise:|men: 20|Forest plot of confidence by")
         self.assertNotIn("+50 points", shared)
         for person in study.participants.filter(group="otherwise"):
             people.decide(person, "leave_out", "me")

@@ -23,7 +23,7 @@ QUESTIONS = (
 
 
 def habits(**document):
-    rules = [{"if": [TIRED], "then": [COFFEE], "put_to": "everyone"}]
+    rules = [{"if": [TIRED], "then": [COFFEE], "people": "everyone"}]
     settings = {"screen": False, "open_share": 0}
     return mining_study(**{"rules": rules, "questions": 4, "mining": settings, **document})
 
@@ -110,7 +110,7 @@ class Habits(SiteTest):
         self.assertEqual([typed[x] for x in ("open", "rule", "if1", "counted")], list("1000"))
         self.assertEqual([skipped[x] for x in ("open", "rule", "supp")], ["1", SKIPPED, SKIPPED])
         self.assertNotIn(b"Secret", researcher.download("data-codebook.csv"))
-        moderation.merge(study.terms.get(starting=False), study.terms.get(text=TIRED), "me")
+        moderation.count_as(study.terms.get(starting=False), TIRED, "me")
         typed = researcher.table("data-answers.csv")[0]
         self.assertEqual(
             (meanings(researcher)["if1", typed["if1"]], typed["counted"]), (TIRED, "1")
