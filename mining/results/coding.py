@@ -89,7 +89,7 @@ class Coding:
             return None
         if turn.purpose != Purpose.CONFIRM:
             return Place(turn.wave, self._merged[key])
-        last = self._confirmation and self._confirmation.last_answer
+        last = self._confirmation.last_answer if self._confirmation else None
         return None if last is not None and (turn.seq or 0) > last else Place(1, key)
 
     def _values(self, turn: Turn) -> Sequence[Datum]:
