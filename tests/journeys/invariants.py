@@ -34,6 +34,11 @@ class Invariants:
         self.test.assertEqual(dashboard.find(r"data-answers>([^<]*)"), f"{paid:,}")
         self.test.assertEqual(dashboard.find(r"data-cost>([^<]*)"), str(paid * COST))
         counted = [row for row in answers if not row["not_counted"]]
+        coded = rows_of(self.get("export/data-answers.csv"))
+        self.test.assertCountEqual(
+            [int(row["answer"]) for row in coded if row["counted"] == "1"],
+            [row["answer"] for row in counted],
+        )
         check = self.check_mining if self.kind == "mining" else self.check_filtering
         check(counted, results, dashboard.text if answers else "")
 

@@ -79,7 +79,7 @@ class Text(SiteTest):
             for address, response, _ in pages:
                 self.assertEqual(response.status_code, 200, address)
                 self.assertNotRegex(str(response.headers), "<xss|[$]")
-                if not address.partition("?")[0].endswith(".png"):
+                if not address.partition("?")[0].endswith((".png", ".pdf")):
                     self.assert_inert(response, address)
                 if response["Content-Type"] == "image/svg+xml":
                     drawn.append(ElementTree.fromstring(response.content))
