@@ -16,6 +16,7 @@ from crowdsite.studies.views.researcher import (
     imports,
     people,
     planning,
+    questions,
     recruiting,
 )
 
@@ -39,6 +40,10 @@ study_patterns = [
     path("design/basics/", design.basics, name="basics"),
     path("design/settings/", design.settings, name="settings"),
     path("design/consent/", design.consent, name="consent"),
+    path("design/questions/", questions.overview, name="questions"),
+    path("design/questions/<slug:name>/", questions.edit, name="question"),
+    path("design/questions/<slug:when>/<slug:type_>/", questions.add, name="add-question"),
+    path("design/groups/", design.grouping, name="grouping"),
     path("design/wording/", design.wording, name="wording"),
     path("rehearse/", planning.rehearse, name="rehearse"),
     path("rehearse/quality.<slug:file_format>", planning.rehearsal_figure, name="rehearsal-figure"),

@@ -51,7 +51,8 @@ def audits(study: Study) -> list[EndedAudit]:
 def team_size(study: Study) -> int | None:
     """How many people's votes can ever count, where that has a limit."""
     people = study.participants.filter(cohort=Participant.Cohort.MAIN)
-    limits = [] if study.max_participants is None else [max(study.max_participants, people.count())]
+    people, cap = people.exclude(exit__in=Participant.TURNED_AWAY), study.max_participants
+    limits = [] if cap is None else [max(cap, people.filter(has_place=True).count())]
     if study.platform == Study.Platform.TEAM:
         limits.append(people.count() + attendance.unused_links(study).count())
     # With nobody to ask yet, items wait for a team instead of all going to review.

@@ -28,5 +28,6 @@ kinds.register(
         simulator=simulator,
         coding=coding.Coding,
         confirmation=confirming,
+        compares_groups=True,
     )
 )

@@ -128,7 +128,7 @@ def status(study: Study) -> dict[str, Any] | None:
     """None until rules are frozen."""
     if (confirmation := Confirmation.objects.filter(study=study).first()) is None:
         return None
-    people = study.participants.filter(cohort=Cohort.CONFIRM)
+    people = study.participants.filter(cohort=Cohort.CONFIRM, has_place=True)
     return {
         "confirmation": confirmation,
         "link": study.links.get(purpose=Link.Purpose.CONFIRM),

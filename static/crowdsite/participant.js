@@ -73,7 +73,7 @@ let retryTimer;
 
 function fill(form, values) {
   for (const field of form.querySelectorAll("input:not([type=hidden]), select")) {
-    if (field.type === "radio") field.checked = values[field.name] === field.value;
+    if (field.type === "radio" || field.type === "checkbox") field.checked = values[field.name] === field.value;
     else field.value = values[field.name] ?? "";
     if (field.value && field.closest("details")) field.closest("details").open = true;
   }
@@ -195,7 +195,7 @@ function begin() {
   if (draft && draft.of === fillable()?.dataset.draft) fill(fillable(), draft.values);
   else keep("draft", null);
   followNever();
-  if (document.querySelector("[data-exit]")) document.querySelector("[data-return-task]")?.remove();
+  if (document.querySelector("[data-exit], [data-afterwards]")) document.querySelector("[data-return-task]")?.remove();
   const goOn = document.querySelector("[data-go-on]");
   if (goOn) {
     goOn.hidden = false;

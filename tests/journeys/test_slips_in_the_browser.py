@@ -145,7 +145,7 @@ class WithoutTheNetwork(BrowserTest):
         self.expect(job).to_have_value("cook")
         phone.context.set_offline(False)
         self.expect(phone.locator("[data-question]")).to_be_visible()
-        self.assertEqual(study.participants.get().background, {"Job?": "cook"})
+        self.assertEqual(study.participants.get().background, {"about_1": "cook"})
 
 
 class Pages(BrowserTest):

@@ -31,7 +31,7 @@ def split_study(named=True, hypotheses=()):
     with scores_stopped():
         demo.store(study, answers, {person: person + 1 for person in range(len(GROUPS))})
     for number, group in enumerate(GROUPS, 1):
-        theirs = {"background": {"Gender?": group}, "group": group * named}
+        theirs = {"background": {"about_1": group}, "group": group * named}
         study.participants.filter(number=number).update(**theirs)
     recompute(study := Study.objects.get(pk=study.pk))
     return study

@@ -343,6 +343,11 @@ class StudyFiles(SiteTest):
                 owner = Researcher(Study.objects.get(kind=kind))
                 now = tomllib.loads(owner.download("study.toml").decode())
                 del then["format"]
+                lines = [
+                    " | ".join([each["text"], *each.get("options", [])])
+                    for each in now.get("questionnaire", [])
+                ]
+                self.assertEqual(lines, then.pop("background", []))
                 self.assertEqual(as_far_as(then, now), then)
                 owner.open("recruit").submit("platform", exit_finished="PAID")
                 owner.press("Launch")

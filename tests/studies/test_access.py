@@ -31,10 +31,13 @@ SAMPLES = {
     "name": "a" * 32,
     "file_format": "svg",
     "rule": "1-then-2",
+    "when": "before",
+    "type_": "text",
 }
 NOT_FOR_VIEWERS = {
     *("try", "delete", "history", "recruit", "qr-code", "erase"),
     *("upload", "import-preview", "import-progress"),
+    *("question", "add-question"),
     *("mining:queue", "filtering:reword", "filtering:new-item", "filtering:edit-item"),
     *("filtering:judge", "filtering:edit-search"),
     *("filtering:screen", "filtering:full-texts"),
@@ -46,6 +49,7 @@ FOR_REVIEWS = {
 FOR_CROWDS = {
     *("try", "ethics", "consent", "wording", "recruit", "qr-code", "participants", "erase"),
     *("rehearse", "rehearsal-figure", "forecast", "decide", "erase-record"),
+    *("questions", "question", "add-question", "grouping"),
     *(f"filtering:{name}" for name in ("review", "override", "confirm", "judge")),
 }
 OUTSIDE_STUDIES = {

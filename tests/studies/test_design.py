@@ -182,7 +182,7 @@ class StudyFile(SiteTest):
         examples = [part.partition("```")[0] for part in manual.split("```toml")[1:]]
         self.assertEqual(
             [studyfile.create(tomllib.loads(each)).kind for each in examples],
-            ["mining", "filtering", "review"],
+            ["mining", "mining", "filtering", "review"],
         )
 
 

@@ -51,7 +51,7 @@ class SendingAgain(SiteTest):
         second = visitor.other_tab()
         visitor.submit("background", about_1="Here")
         self.assertIn("was not saved", second.submit("background", about_1="There").page.text)
-        self.assertEqual(study.participants.get().background, {"Town?": "Here"})
+        self.assertEqual(study.participants.get().background, {"about_1": "Here"})
 
 
 class Undoing(SiteTest):

@@ -5,19 +5,19 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 
 from crowdsite.files.items import LINK
 from crowdsite.studies import kinds
-from crowdsite.studies.design.fields import LinesField, ParagraphsField
+from crowdsite.studies.design.fields import ParagraphsField
 from crowdsite.studies.kinds.design import SettingsForm
 from crowdsite.studies.language.phrases import PLACEHOLDER
 from crowdsite.studies.language.wording import MAX_PHRASE, PHRASES, standard
 from crowdsite.studies.models import Study
-from crowdsite.studies.participants import background, platforms
+from crowdsite.studies.participants import platforms
 
 QUESTIONS_PER_CHECK = 3
-EXITS = ("exit_finished", "exit_no_work", "exit_declined", "exit_failed")
+UNPAID_EXITS = ("exit_declined", "exit_failed", "exit_ineligible", "exit_quota")
+EXITS = ("exit_finished", "exit_no_work", *UNPAID_EXITS)
 
 
 class BasicsForm(SettingsForm):
@@ -67,20 +67,9 @@ class BasicsForm(SettingsForm):
 
 
 class ConsentForm(SettingsForm):
-    locked = ("background",)
-    background = LinesField(
-        max_lines=20,
-        max_line=1000,
-        label="Background questions",
-        help_text=(
-            "Optional, one to a line. For options, add them after bars: "
-            "How old are you? | Under 30 | 30 to 59 | 60 or over"
-        ),
-    )
-
     class Meta:
         model = Study
-        fields = ["consent", "background"]
+        fields = ["consent"]
         field_classes = {"consent": ParagraphsField}
         labels = {"consent": "Consent text"}
         help_texts = {
@@ -90,14 +79,6 @@ class ConsentForm(SettingsForm):
                 "that they agreed to."
             )
         }
-
-    def clean_background(self) -> list[str]:
-        lines: list[str] = self.cleaned_data["background"]
-        questions = [background.parse(line)[0] for line in lines]
-        for number, question in enumerate(questions, 1):
-            if not question or question in questions[: number - 1]:
-                raise ValidationError(f"Line {number} needs a question of its own.")
-        return lines
 
 
 class RecruitingForm(SettingsForm):
@@ -111,6 +92,8 @@ class RecruitingForm(SettingsForm):
             "exit_no_work": "Exit when no work is left",
             "exit_declined": "Exit for those who decline",
             "exit_failed": "Exit after failed attention checks",
+            "exit_ineligible": "Exit for those who are not eligible",
+            "exit_quota": "Exit when a quota is full",
             "id_parameter": "Name of the id in the link",
         }
         help_texts = {
@@ -118,6 +101,8 @@ class RecruitingForm(SettingsForm):
             "exit_finished": "Paste the platform’s whole completion address, or a code to show.",
             "exit_no_work": "These people are paid as finished. If empty, they get the exit above.",
             "exit_failed": "Crowdsite never refuses pay. You decide that on the platform.",
+            "exit_ineligible": "On Prolific, the code for people who are screened out.",
+            "exit_quota": "It can be the same as the one above.",
             "id_parameter": "Only if you changed the platform’s standard name.",
         }
 
@@ -128,7 +113,7 @@ class RecruitingForm(SettingsForm):
             text = data.get(name)
             if text and not (platforms.CODE.fullmatch(text) or LINK.fullmatch(text)):
                 self.add_error(name, "Give a whole address that starts with https:// or http://.")
-        for name in ("exit_declined", "exit_failed"):
+        for name in UNPAID_EXITS:
             for paying, what in (("exit_finished", "finishing"), ("exit_no_work", "no work left")):
                 is_same = data.get(name) and platforms.pays(data[name], [data.get(paying)])
                 if is_same and platform in platforms.ID_PARAMETERS:

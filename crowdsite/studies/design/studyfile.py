@@ -19,7 +19,7 @@ from crowdsite.files.text import check_size, decode
 from crowdsite.files.writers import batches
 from crowdsite.simulator import Progress
 from crowdsite.studies import kinds
-from crowdsite.studies.design import deleting
+from crowdsite.studies.design import deleting, grouping, questions
 from crowdsite.studies.design.forms import (
     EXITS,
     BasicsForm,
@@ -36,6 +36,7 @@ from crowdsite.studies.workers import jobs
 
 FORMAT = 2
 SECTIONS = (BasicsForm, ConsentForm, RecruitingForm)
+AROUND = ("questionnaire", "parameters", "compare_by", "quotas")
 MAX_SLUG = 50
 THE_FILE = "The study file"
 
@@ -125,11 +126,17 @@ def _unsaved(document: Plain) -> Study:
     identity = _identity(document)
     kind = kinds.KINDS[identity["kind"]]
     plain_keys = [key for form in (IdentityForm, *SECTIONS) for key in form.base_fields]
+    plain_keys += ("background", *AROUND) if kind.has_participants else ()
     as_table(document, [*plain_keys, "wording", kind.name, *kind.contents.LISTS], THE_FILE)
-    study = Study(kind=kind.name)
+    study = Study(kind=kind.name, compare_by="")
     for section in SECTIONS:
         validated(partial(section, study), _part(document, section), THE_FILE)
     validated(partial(WordingForm, study), document.get("wording", {}), "[wording]")
+    questions.read(study, document)
+    for key in ("parameters", "compare_by"):  # The second may name one of the first.
+        if key in document:
+            validated(partial(grouping.GroupsForm, study), {key: document[key]}, THE_FILE)
+    study.quotas = grouping.checked_quotas(study, document.get("quotas", {}))
     study.slug = deleting.hidden_slug(study)
     study.seed = study.seed if identity["seed"] is None else identity["seed"]
     return study
@@ -154,6 +161,7 @@ def settings_of(study: Study) -> dict[str, object]:
         for field in section(study, None):
             if field.name not in EXITS and (value := field.initial) not in (None, "", []):
                 document[field.name] = float(value) if isinstance(value, Decimal) else value
+    document |= {key: value for key in AROUND if (value := getattr(study, key))}
     document[study.kind] = kinds.of(study).inputs.settings(study).table()
     if study.wording:
         document["wording"] = study.wording
@@ -161,7 +169,10 @@ def settings_of(study: Study) -> dict[str, object]:
 
 
 def chunks(study: Study) -> Iterator[bytes]:
-    yield tomli_w.dumps(settings_of(study)).encode()
+    """The lists come last, so that a bundle's reader can stop at the first."""
+    settings = {key: value for key, value in settings_of(study).items() if key != "questionnaire"}
+    yield tomli_w.dumps(settings).encode()
+    yield "".join(_entry("questionnaire", each) for each in study.questionnaire).encode()
     for batch in batches(kinds.of(study).contents.write(study)):
         yield "".join(_entry(name, entry) for name, entry in batch).encode()
 

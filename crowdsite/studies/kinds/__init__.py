@@ -37,6 +37,8 @@ class Kind:
     coding: Callable[[Study], Coding]
     confirmation: Confirmation | None = None
     texts: Texts | None = None
+    compares_groups: bool = False
+    """Whether its engine can steer by a grouping that is named before launch."""
     team_version_of: str = ""
     """The kind whose app it lives in, where the study's own team answers while signed in."""
 

@@ -41,13 +41,29 @@ SHARED = [
         id_is_stored=_("Your participant id is stored so that you can be credited."),
         agree=_("I agree: start"),
         decline=_("I do not want to take part"),
-        background_heading=_("First, a little about you"),
-        background_optional=_("You can leave any of these empty."),
         test_run=_("Test run: these answers are not stored."),
         test_end=_("The test run is over. A participant would read:"),
         test_exit=_("A participant would get this exit."),
         test_no_exit=_("A participant would get no code or address here."),
         new_tab=_("Open the study in a new tab"),
+    ),
+    *phrases(
+        "Questions before and after",
+        background_heading=_("First, a little about you"),
+        background_optional=_("You can leave any of these empty."),
+        optional=_("optional"),
+        all_that_apply=_("Choose all that apply."),
+        choose_some=_("Please choose at least one."),
+        no_reply=_("Prefer not to say"),
+        not_applicable=_("Does not apply"),
+        number=_("Enter a number, with no mark between thousands."),
+        whole_number=_("Enter a whole number."),
+        least=_("Lowest: {number}."),
+        most=_("Highest: {number}."),
+        look_again=_("Please look again at the marked questions. What you entered is still here."),
+        after_heading=_("A few last questions"),
+        after_text=_("Your answers so far are saved. This is the last step."),
+        after_leave=_("Skip the rest and finish"),
     ),
     *phrases(
         "Answering",
@@ -96,6 +112,14 @@ SHARED = [
             "as instructed."
         ),
         end_skipped=_("You skipped every question, so there is no work to credit."),
+        end_ineligible=_(
+            "This study is looking for other participants, so it ends here for you. "
+            "Your replies were not kept."
+        ),
+        end_quota=_(
+            "This study has enough participants from your group, so it ends here for you. "
+            "Your replies were not kept."
+        ),
         end_declined=_("You are not taking part. Nothing about you was stored."),
         began_before=_(
             "You have begun this study before, so what you answered then is still stored. To have "
@@ -136,6 +160,9 @@ SHARED = [
         record_of_checks=_(
             "The site keeps a note, apart from the answers, that an attention check was failed "
             "in your browser."
+        ),
+        record_of_refusal=_(
+            "The site keeps a note that this study had no place for someone in your browser."
         ),
         record_too=_("Delete that too, even if I cannot be paid without it"),
         no_record=_("Nothing that identifies you is kept."),

@@ -121,6 +121,10 @@ class Participant(models.Model):
         return self.cohort == self.Cohort.TEST
 
     @property
+    def is_turned_away(self) -> bool:
+        return self.exit in self.TURNED_AWAY
+
+    @property
     def sitting(self) -> Sitting:
         return Sitting(self.target, self.study.attention_checks)
 
@@ -163,6 +167,8 @@ class Browser(models.Model):
     code_hash = models.CharField(max_length=64, unique=True)
     # False where it came later with nothing but a platform id, which can be guessed.
     vouched = models.BooleanField()
+    # Which of the participant's fields of replies it filled, so that its code withdraws them.
+    replied = models.JSONField(default=list)
 
 
 class Receipt(models.Model):
@@ -176,7 +182,7 @@ class Receipt(models.Model):
     # So that their code can still say what was deleted, and delete the rest.
     code_hash = models.CharField(max_length=64, blank=True, db_index=True)
 
-    # The rest is kept only to pay them, or to know them again after a failed check.
+    # The rest is kept only to pay them, or to know someone again who was sent away.
     route = models.CharField(max_length=10, choices=Study.Platform, blank=True)
     platform_id = models.CharField(max_length=64, blank=True)
     submission = models.CharField(max_length=64, blank=True)

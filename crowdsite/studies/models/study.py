@@ -67,7 +67,6 @@ class Study(models.Model):
     instructions = models.TextField(max_length=5000, blank=True)
     language = models.CharField(max_length=8, choices=settings.LANGUAGES, default="en")
     consent = models.TextField(max_length=20_000, blank=True)
-    background = models.JSONField(default=list, blank=True)
     # See `participants.questionnaire`.
     questionnaire = models.JSONField(default=list, blank=True)
     # The names of the link's parameters that are stored.

@@ -21,7 +21,7 @@ def of(study: Study) -> Plain | None:
     "present" holds the numbers of those who have joined and can go on, "skipped" what they will
     not be asked again, and "expected" how many personal links are still unused.
     """
-    people = study.participants.filter(cohort=Participant.Cohort.MAIN)
+    people = study.participants.filter(cohort=Participant.Cohort.MAIN, has_place=True)
     is_full = study.max_participants is not None and people.count() >= study.max_participants
     if not (is_full or goes_by_links(study)):
         return None
@@ -47,9 +47,10 @@ def goes_by_links(study: Study) -> bool:
 
 
 def present(study: Study) -> QuerySet[Participant]:
-    can_go_on = Q(link__revoked=False) | Q(link=None, is_out=False)
+    can_go_on = Q(link__revoked=False) | Q(link=None, is_out=False, has_place=True)
     people = study.participants.filter(can_go_on, cohort=Participant.Cohort.MAIN, left_out=False)
-    return people.exclude(exit=Participant.Exit.FAILED).order_by("number")
+    sent_away = (Participant.Exit.FAILED, *Participant.TURNED_AWAY)
+    return people.exclude(exit__in=sent_away).order_by("number")
 
 
 def absent() -> QuerySet[Participant]:
@@ -58,7 +59,7 @@ def absent() -> QuerySet[Participant]:
     capped = Study.objects.filter(state=Study.State.OPEN, max_participants__isnull=False)
     recent = Lease.objects.filter(participant=OuterRef("pk"), expires__gt=since)
     people = Participant.objects.filter(study__in=capped, cohort=Participant.Cohort.MAIN)
-    sitting = people.filter(link=None, is_out=False, consented__lt=since)
+    sitting = people.filter(link=None, is_out=False, has_place=True, consented__lt=since)
     return sitting.exclude(Exists(recent)).exclude(waiting_since__gt=since)
 
 

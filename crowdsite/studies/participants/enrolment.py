@@ -1,8 +1,8 @@
 """Letting people into a study, and knowing them again."""
 
 import base64
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
 from typing import cast
@@ -14,7 +14,7 @@ from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.log import sql
 from crowdsite.studies.log.ledger import locked
 from crowdsite.studies.models import Browser, Consent, Ledger, Link, Participant, Receipt, Study
-from crowdsite.studies.participants import attendance
+from crowdsite.studies.participants import admission, attendance, questionnaire
 from crowdsite.studies.participants.platforms import Identity
 
 Cohort = Participant.Cohort
@@ -36,6 +36,7 @@ class Arrival:
     link: Link
     identity: Identity
     is_preview: bool = False
+    parameters: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def cohort(self) -> Cohort:
@@ -78,7 +79,8 @@ def check_door(
         cap = 0 if kinds.confirmation_of(study).is_over(study) else arrival.link.places
     elif not (_takes_people(study) or _is_owed_an_exit(arrival, consenting)):
         raise Refused("over" if study.state == Study.State.CLOSED else "not_open")
-    if cap is not None and study.participants.filter(cohort=arrival.cohort).count() >= cap:
+    placed = study.participants.filter(cohort=arrival.cohort, has_place=True)
+    if cap is not None and placed.count() >= cap:
         raise Refused("full")
     return None
 
@@ -162,10 +164,14 @@ def _new_participant(arrival: Arrival, ledger: Ledger) -> Participant:
         submission="" if is_test else arrival.submission,
         link=arrival.link if arrival.link.purpose == Link.Purpose.PERSONAL else None,
         consent=current_consent(study),
-        background=None if study.background else {},
+        background=None if questionnaire.of(study, questionnaire.When.BEFORE) else {},
+        parameters={} if is_test else dict(arrival.parameters),
+        has_place=not admission.is_selective(study),
         target=sitting_length(arrival),
     )
     attendance.note_change(participant, joined=True)
+    if participant.background is not None and (study.compare_by or study.quotas):
+        admission.decide(participant, {})
     return participant
 
 

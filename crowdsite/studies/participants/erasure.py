@@ -39,14 +39,15 @@ def withdrawable(browser: Browser) -> QuerySet[Lease]:
 
 
 def receipt_for(participant: Participant, browser: Browser | None = None) -> Receipt:
-    """Not yet saved: the least that pays this person, and keeps a failed check in force."""
+    """Not yet saved: the least that pays this person, and keeps them out if they were."""
     study = participant.study
     receipt = Receipt(study=study, cohort=participant.cohort, paid=participant.paid)
     receipt.code_hash = browser.code_hash if browser else ""
     failed = participant.answers.filter(purpose=Lease.Purpose.ATTENTION, correct=False).count()
     receipt.name = participant.link.name if participant.link and study.cost_per_answer else ""
     may_return = participant.route == Study.Platform.OPEN and browser is not None
-    if participant.platform_id or receipt.name or (failed and may_return):
+    is_barred = failed or participant.is_turned_away
+    if participant.platform_id or receipt.name or (is_barred and may_return):
         receipt.route, receipt.exit = participant.route, participant.exit
         receipt.platform_id, receipt.submission = participant.platform_id, participant.submission
         receipt.token_hash, receipt.checks_failed = browser.token_hash if browser else "", failed
@@ -110,14 +111,24 @@ def _forget(study: Study, leases: QuerySet[Lease]) -> None:
         leases.only("pk").delete()
 
 
+def _forget_replies(stored: Participant, browser: Browser) -> None:
+    """Their group stays only while answers from another browser rest on it."""
+    emptied: dict[str, object] = {field: {} for field in browser.replied}
+    if "background" in emptied and not stored.answers.filter(purpose=Lease.Purpose.QUESTION):
+        emptied["group"] = ""
+    Participant.objects.filter(pk=stored.pk).update(**emptied)
+    Browser.objects.filter(pk=browser.pk).update(replied=[])
+
+
 def _erase_rest(
     stored: Participant, browser: Browser | None, by: str, keep_record: bool, is_begun: bool = False
 ) -> Job:
     """Call it within `rebuild_after`. It gives the scrub that must follow."""
     study = stored.study
     if browser and _part(browser):
-        if is_begun or withdrawable(browser).exists():
+        if is_begun or browser.replied or withdrawable(browser).exists():
             _forget(study, withdrawable(browser))
+            _forget_replies(stored, browser)
             stored.leases.filter(turn=None).update(sent={})
             log_change(study, "", "A participant withdrew some of their answers.")
         return scrubbing.order()

@@ -75,6 +75,13 @@ def id_parameter(study: Study) -> str:
     return study.id_parameter or ID_PARAMETERS[Platform(study.platform)]
 
 
+def id_names(study: Study) -> set[str]:
+    """In lower case, the parameters that could say who someone is."""
+    names = [*map(ID_PARAMETERS.__getitem__, RECOGNISED_ANYWHERE), *SUBMISSION_PARAMETERS.values()]
+    own = [id_parameter(study)] if study.platform in ID_PARAMETERS else []
+    return {name.lower() for name in names + own}
+
+
 def entry_address(study: Study, link: str) -> str:
     """What the researcher pastes into the platform. Connect adds its parameters by itself."""
     if study.platform == Platform.PROLIFIC:
@@ -93,7 +100,12 @@ def exit_for(study: Study, identity: Identity, how: str, *, is_test: bool = Fals
         Participant.Exit.FINISHED.value: study.exit_finished,
         Participant.Exit.NO_WORK.value: study.exit_no_work or study.exit_finished,
     }
-    unpaid = {Participant.Exit.FAILED.value: study.exit_failed, "declined": study.exit_declined}
+    unpaid = {
+        "declined": study.exit_declined,
+        Participant.Exit.FAILED.value: study.exit_failed,
+        Participant.Exit.INELIGIBLE.value: study.exit_ineligible,
+        Participant.Exit.QUOTA.value: study.exit_quota,
+    }
     setting = {**paying, **unpaid}.get(how, "")
     if not setting or identity.route == Platform.TEAM:
         return Exit()

@@ -84,7 +84,7 @@ def values(study: Study, participant: Participant) -> dict[str, Value]:
         found |= values_of(question, replies)
     for name in study.parameters:
         found[name] = participant.parameters.get(name, Missing.NOT_ASKED)
-    if participant.exit and not participant.has_place:
+    if participant.exit in Participant.TURNED_AWAY:
         return dict.fromkeys(found, Missing.NOT_APPLICABLE)
     return found
 

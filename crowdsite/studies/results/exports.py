@@ -1,6 +1,7 @@
 """A study's data as tables. Rows are made as they are written, so few are held in memory."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
@@ -16,7 +17,7 @@ from crowdsite.studies import kinds
 from crowdsite.studies.kinds.results import Table
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Answer, Lease, Study
-from crowdsite.studies.participants import background, pay, people
+from crowdsite.studies.participants import pay, people, questionnaire, variables
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import current_results, stored_results
 
@@ -112,14 +113,15 @@ def answers(study: Study, found: Results | None = None) -> Table:
 
 
 def participants(study: Study, found: Results) -> Table:
-    notes, questions = found.people, [background.parse(line)[0] for line in study.background]
+    notes, own = found.people, variables.variables(study)
     columns = {
         "participant": "Their number, in order of arrival.",
         "cohort": "main, or confirm for those in a confirmation.",
         "route": "How they came: open, team, prolific, connect or sona.",
         "consent_version": "The version in wording.csv that they agreed to.",
         "consent_time": "When they agreed, in UTC.",
-        "exit": "finished, no_work, failed, or skipped if they skipped everything. "
+        "exit": "finished, no_work, failed, skipped if they skipped everything, ineligible, or "
+        "quota if theirs was full. "
         "Empty if they have not reached the end.",
         "answers": "Their paid answers: all but those undone.",
         "seconds": "The time that their answers took.",
@@ -138,11 +140,19 @@ def participants(study: Study, found: Results) -> Table:
             person.left_out,
             bool(notes.get(str(person.number), {}).get("doubt")) and not person.trusted,
             *(study.simulated, person.skipped),
-            *((person.background or {}).get(question) for question in questions),
+            *map(variables.in_words, own, variables.values(study, person).values()),
         ]
         for person in _tallied(study)
     )
-    return Table(with_own(columns, questions, "A background question."), rows)
+    for each in own:
+        # A question that was given as a `background` line has no name of the researcher's.
+        heading = each.label if re.fullmatch(r"about_\d+", each.name) else each.name
+        codes = "; ".join(f"{code}: {label}" for code, label in each.labels.items())
+        is_coded = codes and each.question and each.question.type != questionnaire.Type.CHOICE
+        columns = with_own(
+            columns, [heading], f"{each.label} ({codes})" if is_coded else each.label
+        )
+    return Table(columns, rows)
 
 
 def _tallied(study: Study) -> Iterator[Any]:
@@ -155,7 +165,8 @@ def _tallied(study: Study) -> Iterator[Any]:
     tallies = people.with_tallies(study).order_by("number")
     for person in tallies.values_list(
         *("number", "cohort", "route", "consent__version", "consented", "exit", "paid"),
-        *("seconds", "checks", "checks_passed", "left_out", "trusted", "skipped", "background"),
+        *("seconds", "checks", "checks_passed", "left_out", "trusted", "skipped"),
+        *("background", "afterwards", "parameters", "has_place"),
         named=True,
     ).iterator():
         for answer in later.get(person.number, ()):
@@ -178,6 +189,10 @@ def wording(study: Study) -> Table:
         *((f"consent version {version}", text) for version, text in consents),
         *words_of(study).items(),
     ]
+    for each in questionnaire.of(study):
+        rows.append((f"question {each.name}", each.text))
+        rows += [(f"question {each.name}, item {n}", t) for n, t in enumerate(each.items, 1)]
+        rows += [(f"question {each.name}, option {n}", t) for n, t in each.codes.items()]
     return Table({"key": "What the text is for.", "text": "As participants see it."}, rows)
 
 

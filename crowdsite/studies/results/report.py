@@ -102,7 +102,10 @@ def _flow(study: Study) -> Plain:
         finished=Count("pk", filter=Q(exit__in=Participant.PAYING)),
         skipped=Count("pk", filter=Q(exit=Exit.SKIPPED)),
         failed=Count("pk", filter=Q(exit=Exit.FAILED)),
-        unfinished=Count("pk", filter=Q(exit="")),
+        ineligible=Count("pk", filter=Q(exit=Exit.INELIGIBLE)),
+        over_quota=Count("pk", filter=Q(exit=Exit.QUOTA)),
+        unscreened=Count("pk", filter=Q(exit="", has_place=False)),
+        unfinished=Count("pk", filter=Q(exit="", has_place=True)),
         excluded=Count("pk", filter=Q(left_out=True)),
     )
     counts |= counting.logged(study).aggregate(
@@ -113,5 +116,7 @@ def _flow(study: Study) -> Plain:
     )
     platforms = map(Study.Platform, sorted(set(main.values_list("route", flat=True))))
     counts["routes"] = [ROUTES.get(platform, platform.label) for platform in platforms]
-    confirming = study.participants.filter(cohort=Participant.Cohort.CONFIRM).count()
+    counts["turned_away"] = study.turned_away.order_by("exit", "pk")
+    placed = study.participants.filter(has_place=True)
+    confirming = placed.filter(cohort=Participant.Cohort.CONFIRM).count()
     return {**counts, "confirming": confirming, "erased": study.ledger.erased}

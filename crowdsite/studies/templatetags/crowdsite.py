@@ -146,7 +146,8 @@ def _main_tabs(study: Study) -> list[Tab]:
 
 
 def _design_tabs(study: Study) -> list[Tab]:
-    for_participants = Tab("Consent", "consent"), Tab("Wording", "wording")
+    for_participants = [Tab("Consent", "consent"), Tab("Questions", "questions")]
+    for_participants += [Tab("Groups and quotas", "grouping"), Tab("Wording", "wording")]
     return [
         Tab("Overview", "design"),
         Tab("Basics", "basics"),

@@ -12,7 +12,7 @@ from crowdsite.studies.kinds.asking import QuestionForm
 from crowdsite.studies.language.wording import Words, words_of
 from crowdsite.studies.models import Browser, Lease, Link, Study
 from crowdsite.studies.models.study import new_token
-from crowdsite.studies.participants import enrolment, platforms
+from crowdsite.studies.participants import admission, enrolment, platforms
 from crowdsite.studies.participants.enrolment import Arrival, Cohort, Refused, Withdrew
 from crowdsite.studies.participants.platforms import Identity, Platform
 from crowdsite.studies.views.participant import seats
@@ -33,7 +33,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     study = link.study
     if (identity := _identity(request, link)) is None:
         return notice(request, study, "no_id", 400)
-    arrival = Arrival(link, identity, _is_preview(request, study, identity))
+    if (parameters := admission.parameters_in(study, request.GET.dict())) is None:
+        return notice(request, study, "link_gone", 400)
+    arrival = Arrival(link, identity, _is_preview(request, study, identity), parameters=parameters)
     browser = _returning(request, arrival)
     if "decline" in request.POST:
         return _decline(request, arrival, browser)

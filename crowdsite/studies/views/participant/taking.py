@@ -15,10 +15,11 @@ from crowdsite.studies.answers.questions import form_for, may_show
 from crowdsite.studies.kinds.asking import QuestionForm
 from crowdsite.studies.language.wording import Words, words_of
 from crowdsite.studies.models import Browser, Lease, Participant, Study
-from crowdsite.studies.participants import enrolment
-from crowdsite.studies.participants.background import BackgroundForm
+from crowdsite.studies.participants import admission, enrolment, questionnaire
 from crowdsite.studies.participants.enrolment import Refused
 from crowdsite.studies.participants.platforms import Identity
+from crowdsite.studies.participants.questionnaire import When
+from crowdsite.studies.participants.replies import RepliesForm
 from crowdsite.studies.views.participant import seats
 from crowdsite.studies.views.participant.notices import (
     not_saved,
@@ -86,19 +87,33 @@ def _stranger(request: HttpRequest, scope: str, token: str) -> HttpResponse:
 def _act(request: HttpRequest, browser: Browser, words: Words) -> Step | None:
     """Act on a POST. It gives the step to show, where it knows that already."""
     participant, data = browser.participant, request.POST
+    if participant.is_turned_away:
+        return None
     if "undo" in data:
         if not undoing.undo(browser, data["undo"], words):
             raise Refused("not_undone")
     elif "more" in data:
         asking.go_on(participant, words)
     elif "background" in data:
-        about = BackgroundForm(participant.study, words, data)
-        if not about.is_valid():
-            return "background", {"form": about}
-        if not about.store(participant):
-            raise Refused("not_changed")
+        return _reply(browser, When.BEFORE, words, data)
+    elif "afterwards" in data and participant.exit:
+        return _reply(browser, When.AFTER, words, data)
     elif "lease" in data:
         return _answer(request, browser, words)
+    return None
+
+
+def _reply(browser: Browser, when: When, words: Words, data: QueryDict) -> Step | None:
+    participant, step = browser.participant, admission.STORED_IN[when]
+    is_leaving = when == When.AFTER and "leave" in data
+    questions = questionnaire.of(participant.study, when)
+    form = RepliesForm(questions, words, data, is_leaving=is_leaving)
+    if not form.is_valid():
+        if getattr(participant, step) is not None:
+            raise Refused("not_changed")
+        return step, {"form": form}
+    if not admission.store(browser, when, form.replies()):
+        raise Refused("not_changed")
     return None
 
 
@@ -142,12 +157,15 @@ def _check_repeat(lease: Lease | None, words: Words, data: QueryDict) -> None:
 def _next(request: HttpRequest, browser: Browser, words: Words) -> Step:
     participant = browser.participant
     if participant.background is None:
-        return "background", {"form": BackgroundForm(participant.study, words)}
+        questions = questionnaire.of(participant.study, When.BEFORE)
+        return "background", {"form": RepliesForm(questions, words)}
+    if participant.is_turned_away:
+        return _end(request, browser, words)
     lease = asking.next_question(participant, words)
     if isinstance(lease, Lease):
         name, context = _question(participant, form_for(lease, words))
     elif lease is Halt.DONE:
-        name, context = _end(request, browser, words)
+        name, context = _afterwards(participant, words) or _end(request, browser, words)
     else:
         name, context = _wait(participant, lease, words)
     if last := undoing.last_answered(browser):
@@ -191,6 +209,15 @@ def _wait(participant: Participant, halt: Halt, words: Words) -> Step:
     return "wait", context
 
 
+def _afterwards(participant: Participant, words: Words) -> Step | None:
+    """Their exit is on record by now, and one press gets them to it."""
+    is_due = participant.exit in Participant.PAYING and participant.answered
+    questions = questionnaire.of(participant.study, When.AFTER)
+    if is_due and questions and participant.afterwards is None and participant.wave == 1:
+        return "afterwards", {"form": RepliesForm(questions, words)}
+    return None
+
+
 def _end(request: HttpRequest, browser: Browser, words: Words) -> Step:
     participant = browser.participant
     how = participant.exit
@@ -198,7 +225,7 @@ def _end(request: HttpRequest, browser: Browser, words: Words) -> Step:
         how = Exit.NO_WORK
     context: dict[str, Any] = {
         "text": words[f"end_{how}"],
-        "more": asking.may_go_on(participant, words),
+        "more": participant.has_place and asking.may_go_on(participant, words),
         **_way_out(participant),
     }
     if _may_see_code(browser):
@@ -208,7 +235,8 @@ def _end(request: HttpRequest, browser: Browser, words: Words) -> Step:
 
 def _may_see_code(browser: Browser) -> bool:
     has_answered = browser.leases.filter(answer__isnull=False).exists
-    return not browser.participant.is_test and (browser.vouched or has_answered())
+    is_theirs = browser.vouched or browser.replied or has_answered()
+    return bool(is_theirs) and not browser.participant.is_test
 
 
 def _way_out(participant: Participant) -> dict[str, Any]:

@@ -12,11 +12,12 @@ from crowdsite.analysis import Plain
 from crowdsite.studies import kinds
 from crowdsite.studies.design import deleting, lifecycle, making
 from crowdsite.studies.design.forms import BasicsForm, ConsentForm, WordingForm
+from crowdsite.studies.design.grouping import GroupsForm
 from crowdsite.studies.design.lifecycle import Section
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.log import decision_log
 from crowdsite.studies.models import Link, Role, Study
-from crowdsite.studies.participants import background, pay
+from crowdsite.studies.participants import admission, pay
 from crowdsite.studies.views.participant.joining import sample_forms, welcome
 from crowdsite.studies.views.researcher.actions import (
     back,
@@ -28,6 +29,7 @@ from crowdsite.studies.views.researcher.guards import View, if_unchanged
 from crowdsite.studies.views.researcher.home import follow
 from crowdsite.studies.views.researcher.listing import page_of
 from crowdsite.studies.views.researcher.permissions import name_of, study_view, user_of
+from crowdsite.studies.views.researcher.questions import around
 
 
 def preview(study: Study) -> dict[str, Any]:
@@ -39,7 +41,7 @@ def preview(study: Study) -> dict[str, Any]:
         **welcome(study, words, study.questions),
         **kind.pages.design_facts(study, words),
         "samples": sample_forms(study, words),
-        "background": background.BackgroundForm(study, words),
+        "around": around(study),
     }
 
 
@@ -85,7 +87,8 @@ def _page_for(heading: str, section: Section, *, crowd: bool = False) -> View:
 
 basics = _page_for("Basics", BasicsForm)
 settings = _page_for("Settings", lambda s, data: kinds.of(s).contents.setup_form(s, data))
-consent = _page_for("Consent and background", ConsentForm, crowd=True)
+consent = _page_for("Consent", ConsentForm, crowd=True)
+grouping = _page_for("Groups and quotas", GroupsForm, crowd=True)
 wording = _page_for("Wording", WordingForm, crowd=True)
 
 
@@ -145,4 +148,6 @@ def undo(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(crowd=True)
 def ethics(request: HttpRequest, study: Study) -> HttpResponse:
     context = {**preview(study), "phrases": WordingForm(study, None).groups()}
+    context["quotas"] = [(name, limits.items()) for name, limits in study.quotas.items()]
+    context["is_selective"] = admission.is_selective(study)
     return render(request, f"{study.kind}/ethics.html", context)

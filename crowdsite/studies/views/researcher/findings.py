@@ -15,7 +15,7 @@ from crowdsite.server import hangs
 from crowdsite.studies import kinds
 from crowdsite.studies.kinds.results import Chart, Query
 from crowdsite.studies.models import Participant, Study
-from crowdsite.studies.participants import pay
+from crowdsite.studies.participants import admission, pay
 from crowdsite.studies.results import forecasts
 from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.researcher.listing import search_of
@@ -64,12 +64,19 @@ def live_page(
 @study_view()
 def findings(request: HttpRequest, study: Study) -> HttpResponse:
     forecast = None if study.state == Study.State.CLOSED else forecasts.newest(study)
+    people, intake = study.participants.exclude(cohort=Participant.Cohort.TEST), None
+    news = [forecast and forecast.pk]
+    if admission.is_selective(study) or study.turned_away.exists():
+        quotas, tallies = list(admission.quotas(study)), study.turned_away.order_by("exit", "pk")
+        intake = {"quotas": quotas, "turned_away": tallies}
+        news += [sum(each.taken for each in quotas), sum(each.people for each in tallies)]
 
     def context() -> dict[str, Any]:
         results, pages = stored_results(study), kinds.of(study).pages
         shared = {
             "forecast": forecast,
-            "people": study.participants.exclude(cohort=Participant.Cohort.TEST).count(),
+            "people": people.filter(has_place=True).count(),
+            "intake": intake,
             "paid": pay.totals(study),
         }
         if results is None:
@@ -82,7 +89,7 @@ def findings(request: HttpRequest, study: Study) -> HttpResponse:
         }
 
     return live_page(
-        request, study, f"{study.kind}/findings.html", context, forecast and forecast.pk
+        request, study, f"{study.kind}/findings.html", context, ".".join(map(str, news))
     )
 
 
