@@ -142,6 +142,7 @@ INSTALLED_APPS = [
     "django.forms",
     "axes",
     "django_htmx",
+    "ninja",  # For the files of the API's own docs page.
     "crowdsite.studies",
     "mining",
     "filtering",
@@ -203,6 +204,9 @@ TIME_ZONE = "UTC"
 
 # Security
 
+PROLIFIC_KEYS = env(
+    "CROWDSITE_PROLIFIC_KEYS", default="https://api.prolific.com/.well-known/study/jwks.json"
+)
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'none'"],

@@ -6,6 +6,7 @@ from django.urls.converters import IntConverter, StringConverter
 
 from crowdsite.studies import kinds
 from crowdsite.studies.views import health
+from crowdsite.studies.views.api import site
 from crowdsite.studies.views.participant import joining, notices, taking, withdrawing
 from crowdsite.studies.views.researcher import (
     accounts,
@@ -90,6 +91,8 @@ urlpatterns = [
         PasswordChangeView.as_view(template_name="accounts/password.html", success_url="/"),
         name="password",
     ),
+    path("account/", accounts.account, name="account"),
+    path("api/v1/", site.urls()),
     path("first/<token:token>/", accounts.first, name="first"),
     path("invite/<token:token>/", accounts.invite, name="invite"),
     path("health/", health.health, name="health"),

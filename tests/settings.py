@@ -9,3 +9,4 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, so that threads meet the same locks as on the site.
     DATABASES["default"]["TEST"] = {"NAME": DATA / "test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+PROLIFIC_KEYS = "http://127.0.0.1:9/"  # No test reaches the real platform.

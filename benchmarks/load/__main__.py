@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain, product
 from pathlib import Path
 
-from benchmarks.load import features, measures, otree, speed, world
+from benchmarks.load import api, features, measures, otree, speed, world
 from benchmarks.load.measures import Row, Study
 from benchmarks.load.processes import Services, services
 from benchmarks.load.sites import Site
@@ -19,7 +19,7 @@ from crowdsite.simulator import whole_number
 
 PARTS = (
     *("start", "speed", "redis", "scale", "crowd", "changes", "fairness", "exports"),
-    *("features", "paper", "operations"),
+    *("features", "paper", "api", "operations"),
 )
 MODES = ("embedded", "server")
 SMALL = 0.1
@@ -133,6 +133,10 @@ class Run:
             if "changes" in parts:
                 for row in measures.keeping_up(study):
                     self.note("Keeping up", {**named, **row})
+        if "api" in parts:
+            caller = api.Caller(site)
+            pages = {f"500 answers, {each.slug}": caller.reading(each.slug) for each in both}
+            self.note("The API", {**label(site, times), **pages, **caller.adding()})
         if "fairness" in parts:
             for busy in (None, *both):
                 row = measures.beside(studies["small"], busy, self.seconds)
@@ -191,7 +195,7 @@ def main() -> None:
         if "operations" in options.parts:
             for times, each in product(options.sizes, sites):
                 run.operations(each, times)
-        apart = {"start", "speed", "redis", "scale", "features", "paper", "operations"}
+        apart = {"start", "speed", "redis", "scale", "features", "paper", "api", "operations"}
         if set(options.parts) - apart:
             for times, each in product(options.sizes, sites):
                 with run.site(each, times) as studies:

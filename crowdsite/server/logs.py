@@ -12,6 +12,7 @@ SECRETS = re.compile(
     "|".join(
         [
             r"(?:(?<=/join/)|(?<=/take/)|(?<=/invite/)|(?<=/results/)|(?<=/first/))\S+",
+            r"eyJ[\w-]+\.[\w.-]*",  # A signed token.
             r"[0-9a-f]{32,}",  # Any other token.
             r"(?<=\?)\S+",  # A query holds a platform id, or a search.
             r"(?<=request from ).*",  # aiohttp on a bad request: who sent it.

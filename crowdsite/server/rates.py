@@ -65,6 +65,8 @@ ENROLMENTS = Limit("enrolments", 5000, 300)
 """For one address and study: as many as a web process has connections, all behind one router."""
 ANSWERS = Limit("answers", 600, 60)
 """For one participant: ten a second, which no person keeps up."""
+API_CALLS = Limit("api", 1200, 60)
+"""For one account, whatever its tokens."""
 WITHDRAWALS = Limit("withdrawals", 200, 300)
 
 

@@ -3,6 +3,7 @@
 from crowdsite.celery import JOB_SECONDS, app
 from crowdsite.studies import kinds
 from crowdsite.studies.answers import sittings
+from crowdsite.studies.participants import secure_links
 from crowdsite.studies.results import exporting, recomputing  # noqa: F401 (it registers its job)
 from crowdsite.studies.workers import dispatch, export_files, jobs
 
@@ -16,6 +17,7 @@ def sweep() -> None:
     sittings.note_absences()
     recomputing.wake_laggards()
     jobs.revive()
+    secure_links.keep_keys_fresh()
     export_files.tidy()
 
 

@@ -21,6 +21,8 @@ from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.workers import jobs
 from filtering.design import duplicates, items, papers, searches, settling
+from filtering.design.given import given as given
+from filtering.design.given import lacking as lacking
 from filtering.design.matching import Matching
 from filtering.models import (
     REVIEW,

@@ -64,7 +64,7 @@ def check_no_import(study: Study, but: int = 0) -> int:
     """How many items there are. Two imports at once would fight over their numbers."""
     jobs.check_whole(study)
     if study.jobs.filter(name="import", state="running").exclude(pk=but).exists():
-        raise BadInput("An import is under way. Please try again when it has finished.")
+        raise jobs.Busy("An import is under way. Please try again when it has finished.")
     count = Setup.objects.values_list("items", flat=True).get(study=study)
     study.all_items.filter(number__gt=count).delete()  # What a failed import left.
     study.all_searches.filter(is_finished=False).delete()

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from crowdsite.analysis import Cell, Plain, Results
-from crowdsite.files.writers import csv_chunks
-from crowdsite.studies.kinds.results import Download, Further, Table
+from crowdsite.analysis import Cell, Plain, Results, Row
+from crowdsite.files.writers import batches, csv_chunks
+from crowdsite.studies.kinds.results import Download, Further, Keyed, Table, number_of
 from crowdsite.studies.models import Answer, Role, Study
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.exports import answer_rows, exported, results_for, with_own
@@ -15,12 +15,13 @@ from filtering.analysis import fold
 from filtering.analysis.merges import Merges
 from filtering.engine.findings import State
 from filtering.inputs import audits, decisions
-from filtering.models import Criterion, criteria_of, items_of, records_of
+from filtering.models import Criterion, Item, criteria_of, items_of, records_of
 from filtering.results import citations
 from filtering.results.item_lists import searched
 
 ITEM = {"item": "The item's number in this study.", "id": "Your own id for it."}
 OWN_CELLS = ("columns", "text", "link", "fields")
+NAMING = ("number", "own_id", "title")
 VERDICT = {
     "decision": (
         "kept, rejected, pending, review where the crowd could not settle it, or “set aside, "
@@ -60,14 +61,17 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
     }
 
     def rows() -> Iterator[tuple[Cell, ...]]:
-        # Looked up here, since a join would fetch each text again for every vote.
-        items = _by_id(study.all_items.all(), "number", "own_id", "title")
+        # Looked up apart, since a join would fetch each text again for every vote.
+        items = _by_id(Item.objects.none(), *NAMING)
         criteria = _by_id(
             Criterion.objects.filter(study=study), "text", "number", "version", "retired"
         )
         names = (f"vote__{name}" for name in ("item", "criterion", "value", "option"))
-        for item, criterion, value, option in answers.values_list(*names).iterator():
-            yield (*items[item], *criteria[criterion], value, option)
+        for batch in batches(answers.values_list(*names).iterator()):
+            if new := {item for item, *_ in batch} - items.keys():
+                items |= _by_id(Item.objects.filter(pk__in=new), *NAMING)
+            for item, criterion, value, option in batch:
+                yield (*items[item], *criteria[criterion], value, option)
 
     return Table(columns, rows())
 
@@ -107,6 +111,24 @@ def results(study: Study, results: Results) -> Table:
             ]
 
     return Table(with_own(ours, own, "Your own column, as you imported it."), rows())
+
+
+def results_after(study: Study, results: Results, cursor: str, limit: int) -> Keyed:
+    def cells(index: int) -> Row:
+        return fold.row(results.columns, index)
+
+    return named_after(study, len(results.columns["state"]), cells, cursor, limit)
+
+
+def named_after(
+    study: Study, count: int, cells: Callable[[int], Row], cursor: str, limit: int
+) -> Keyed:
+    """The next of the first so many items, each with its computed cells."""
+    items = items_of(study).filter(number__gt=number_of(cursor), number__lte=count)
+    return [
+        (str(number), {"item": number, "id": own_id, "title": title, **cells(number - 1)})
+        for number, own_id, title in items.values_list(*NAMING)[:limit]
+    ]
 
 
 def _own_cells(columns: Plain, text: str, link: str, fields: list[list[str]]) -> dict[str, str]:

@@ -123,6 +123,12 @@ class ItemList:
             return f"{lead}: after {votes}, {overall}. It leans to {lean}."
         return f"After {votes}, {overall}." if verdict["total"] else "It has no votes."
 
+    def unsettled(self) -> NDArray[np.intp]:
+        """Those for review. In a closed study, nobody can vote on the pending ones either."""
+        is_closed = self.study.state == Study.State.CLOSED
+        states = (State.REVIEW, State.PENDING) if is_closed else (State.REVIEW,)
+        return np.concatenate([self.in_state(state) for state in states])
+
     def verdicts(self, rows: Iterable[int]) -> list[Any]:
         numbers = [int(row) + 1 for row in rows]
         found = items_of(self.study).filter(number__in=numbers).defer("columns", "ris")

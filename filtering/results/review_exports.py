@@ -1,11 +1,12 @@
 """A review's columns and files in exports. See `kinds.results.Exports`."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Results
-from crowdsite.studies.kinds.results import Download, Table
+from crowdsite.studies.kinds.results import Download, Keyed, Table
 from crowdsite.studies.models import Answer, Role, Study
 from crowdsite.studies.results.exports import results_for
 from filtering.analysis import review
@@ -60,6 +61,11 @@ def results(study: Study, results: Results) -> Table:
             yield [number, *named, *(cells[name] for name in VERDICT)]
 
     return Table({**RECORD, **VERDICT}, rows())
+
+
+def results_after(study: Study, results: Results, cursor: str, limit: int) -> Keyed:
+    cells = partial(review.row, results.columns, results.summary["reasons"])
+    return exports.named_after(study, len(results.columns["standing"]), cells, cursor, limit)
 
 
 def confirmation(study: Study) -> Table | None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from django import forms
 from django.db.models import Prefetch
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, QueryDict
@@ -173,9 +172,8 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "awaited": pages.awaited(study)}
     if results := stored_results(study):
         listed = ItemList(study, results)
-        rows, pending = listed.in_state(State.REVIEW), listed.in_state(State.PENDING)
-        if study.state == Study.State.CLOSED:  # Nobody can vote on those any more either.
-            rows, pending = np.concatenate([rows, pending]), pending[:0]
+        rows = listed.unsettled()
+        pending = () if study.state == Study.State.CLOSED else listed.in_state(State.PENDING)
         page = page_of(request, rows, REVIEW_PAGE)
         verdicts = [(each, listed.why(each)) for each in listed.verdicts(page)]
         context.update(page=page, verdicts=verdicts, pending=len(pending), summary=results.summary)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
@@ -61,7 +61,7 @@ class BallotForm(forms.Form):
         self,
         item: Item,
         stage: Stage,
-        data: QueryDict | None = None,
+        data: Plain | None = None,
         *,
         last: Judgement | None = None,
         settles: bool = False,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations
 from typing import Any, TypeAlias
 
@@ -143,11 +143,14 @@ def _note(table: Columns, row: int) -> str:
     )
 
 
-def rows(table: Columns, texts: Mapping[int, str]) -> Iterator[Row]:
+def rows(
+    table: Columns, texts: Mapping[int, str], only: Iterable[int] | None = None
+) -> Iterator[Row]:
     def named(row: int) -> str:
         return name(*keys.worded(sides(table, row), texts))
 
-    for row, under in enumerate(table["folds_under"].tolist()):
+    for row in range(len(table["state"])) if only is None else only:
+        under = int(table["folds_under"][row])
         yield {
             "rule": named(row),
             "state": STATES[table["state"][row]].value,

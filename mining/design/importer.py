@@ -1,6 +1,8 @@
 """Importing starting terms. See `kinds.design.Importer`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from django import forms
 
@@ -9,10 +11,12 @@ from crowdsite.files import lists
 from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import Reading, TermRow
 from crowdsite.simulator import Progress
+from crowdsite.studies.design.validation import entry_at, validated
 from crowdsite.studies.kinds.design import Preview
 from crowdsite.studies.models import Job, Study
 from crowdsite.studies.workers import jobs
 from mining.design import listing
+from mining.design.forms import TermForm
 from mining.design.listing import Listing
 
 NOUN = "term"
@@ -20,6 +24,23 @@ PAGE = "mining:terms"
 ROLES: Mapping[str, str] = lists.TERM_ROLES
 
 read = lists.read_terms
+
+
+def given(entries: Sequence[Any]) -> Reading[TermRow]:
+    if len(entries) > listing.MAX_TERMS:
+        raise BadInput(listing.TOO_MANY)
+    reading: Reading[TermRow] = Reading([], [])
+    for index, entry in enumerate(entries):
+        with entry_at(index):
+            table = {"text": entry} if isinstance(entry, str) else entry
+            values = validated(TermForm, table, "The term").cleaned_data
+        reading.entries.append(TermRow(index, **{**values, "synonyms": tuple(values["synonyms"])}))
+    return reading
+
+
+def lacking(study: Study, reading: Reading[TermRow]) -> Reading[TermRow]:
+    listed = preview(study, reading).repeats
+    return replace(reading, entries=[row for row in reading.entries if row.line not in listed])
 
 
 def preview(study: Study, reading: Reading[TermRow]) -> Preview:

@@ -1,13 +1,17 @@
 """A mining study's columns in exports. See `kinds.results.Exports`."""
 
+import heapq
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
+import numpy as np
 from django.db.models import QuerySet
 
 from crowdsite.analysis import Cell, Results, Row
-from crowdsite.studies.kinds.results import Download, Further, Table
+from crowdsite.files.errors import BadField
+from crowdsite.studies.kinds.results import Download, Further, Keyed, Table
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Answer, Lease, Study
 from mining.analysis import keys, own_answers, table
@@ -18,6 +22,7 @@ from mining.asking import sentences
 from mining.engine.groups.differences import Comparison
 from mining.inputs import hypotheses, vocabulary_of
 from mining.results.confirming import is_over, verdicts
+from mining.results.rule_lists import RuleList
 from mining.results.splits import OwnAnswers
 
 DOWNLOADS: Sequence[Download] = ()
@@ -170,6 +175,25 @@ def results(study: Study, results: Results) -> Table:
             yield [sentence, *(cells[column] for column in RESULTS), *terms]
 
     return Table(columns, rows())
+
+
+def results_after(study: Study, results: Results, cursor: str, limit: int) -> Keyed:
+    """In the order of their terms' ids."""
+    if cursor and not re.fullmatch("[0-9]{1,18}(-[0-9]{1,18}){5}", cursor):
+        raise BadField("cursor", "It is not one that this list gave.")
+    rules, last = (
+        RuleList(study, results.columns),
+        [int(each) for each in cursor.split("-") if each],
+    )
+    ids = results.columns["terms"].reshape(-1, 2 * table.SIDE_WIDTH).tolist()
+    later = (row for row in np.flatnonzero(rules.showable).tolist() if ids[row] > last)
+    page, texts = heapq.nsmallest(limit, later, key=ids.__getitem__), rules.vocabulary.texts
+    keyed = []
+    for row, cells in zip(page, table.rows(results.columns, texts, page), strict=True):
+        condition, outcome = keys.worded(sides := table.sides(results.columns, row), texts)
+        worded = {"sentence": "".join(rules.parts(sides)), "if": condition, "then": outcome}
+        keyed.append(("-".join(map(str, ids[row])), worded | cells))
+    return keyed
 
 
 def further(study: Study) -> Iterator[Further]:

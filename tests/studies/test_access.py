@@ -55,12 +55,15 @@ FOR_CROWDS = {
 OUTSIDE_STUDIES = {
     *("take", "join", "withdraw", "filtering:participant-image", "results"),
     *("sign-in", "sign-out", "first", "invite", "health", "home", "new", "password", "work"),
+    "account",
 }
 
 
 def routes(resolver=None, prefix="", parameters=()):
     for pattern in (resolver or get_resolver()).url_patterns:
         names = (*parameters, *pattern.pattern.regex.groupindex)
+        if getattr(pattern, "namespace", "") == "api":
+            continue  # tests/api/test_rights.py walks those.
         if isinstance(pattern, URLResolver):
             yield from routes(
                 pattern, f"{pattern.namespace}:" if pattern.namespace else prefix, names

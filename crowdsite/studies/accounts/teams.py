@@ -64,6 +64,20 @@ def change_role(member: Membership, role: Role | None, by: str) -> None:
             log_change(study, by, f"Made {member.user} {role.label.lower()}.")
 
 
+def personal_links(study: Study, names: Iterable[str]) -> list[Link]:
+    """Each name's link, which is made if there is none yet."""
+    wanted: dict[str, str] = {}
+    for name in names:
+        wanted.setdefault(folded(name), name)
+    personal = study.links.filter(purpose=Link.Purpose.PERSONAL)
+    with locked(study):
+        taken = set(map(folded, personal.values_list("name", flat=True)))
+        if new := [name for key, name in wanted.items() if key not in taken]:
+            add_personal_links(study, new)
+        found = {folded(link.name): link for link in personal}
+    return [found[key] for key in wanted]
+
+
 def add_personal_links(study: Study, names: Iterable[str]) -> None:
     with rebuild_after(study):  # A team's size tells the engine when to stop waiting for votes.
         personal = study.links.filter(purpose=Link.Purpose.PERSONAL)

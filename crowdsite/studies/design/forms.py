@@ -84,7 +84,14 @@ class ConsentForm(SettingsForm):
 class RecruitingForm(SettingsForm):
     class Meta:
         model = Study
-        fields = ["platform", "max_participants", *EXITS, "id_parameter"]
+        fields = [
+            "platform",
+            "max_participants",
+            *EXITS,
+            "id_parameter",
+            "secure_link",
+            "prolific_workspace",
+        ]
         labels = {
             "platform": "Where participants come from",
             "max_participants": "Most participants",
@@ -95,6 +102,8 @@ class RecruitingForm(SettingsForm):
             "exit_ineligible": "Exit for those who are not eligible",
             "exit_quota": "Exit when a quota is full",
             "id_parameter": "Name of the id in the link",
+            "secure_link": "Admit only people whom Prolific has signed for",
+            "prolific_workspace": "Your Prolific workspace’s id",
         }
         help_texts = {
             "max_participants": "Later arrivals are told that the study is full.",
@@ -104,11 +113,16 @@ class RecruitingForm(SettingsForm):
             "exit_ineligible": "On Prolific, the code for people who are screened out.",
             "exit_quota": "It can be the same as the one above.",
             "id_parameter": "Only if you changed the platform’s standard name.",
+            "secure_link": "Without it, anyone who has the link can invent ids. Switch on the "
+            "secure external URL in Prolific too, or nobody gets in.",
+            "prolific_workspace": "Optional, with the above. It keeps others’ studies out.",
         }
 
     def clean(self) -> None:
         data = self.cleaned_data
         platform, finished = data.get("platform"), data.get("exit_finished")
+        if data.get("secure_link") and platform != Study.Platform.PROLIFIC:
+            self.add_error("secure_link", "This works only where participants come from Prolific.")
         for name in EXITS:
             text = data.get(name)
             if text and not (platforms.CODE.fullmatch(text) or LINK.fullmatch(text)):

@@ -5,8 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from crowdsite.analysis import Plain
 from crowdsite.files import lists
@@ -21,6 +24,8 @@ from crowdsite.studies.workers import jobs
 
 KEPT_SECONDS = 24 * 3600
 PASTED = "The pasted list"
+GIVEN = "given"
+"""Among the arguments of a job that adds a script's list, the number of its entries."""
 
 
 @dataclass(frozen=True)
@@ -100,11 +105,36 @@ def run_import(job: Job, progress: Progress) -> Plain:
     assert job.study is not None
     importer, chosen = kinds.of(job.study).importer, job.arguments
     staged = Staged(job.study, chosen["token"])
+    if GIVEN in chosen:
+        return _store_given(job, staged, progress)
 
     def read() -> lists.Reading[Any]:
         layout = lists.Layout(chosen["header"], tuple(chosen["roles"]))
         return importer.read(staged.sheet(chosen["tab"], chosen.get("encoding", "")), layout)
 
     result = importer.store(job, read, progress)
+    staged.discard()
+    return result
+
+
+def _store_given(job: Job, staged: Staged, progress: Progress) -> Plain:
+    """Lists take turns, since a script cannot be asked to try again later."""
+    study, importer = staged.study, kinds.of(staged.study).importer
+    unfinished = study.jobs.filter(state__in=(Job.State.WAITING, Job.State.RUNNING))
+    is_begun = jobs.plan_of(job) is not None
+    if not is_begun and (unfinished.filter(name="import", pk__lt=job.pk) or jobs.changing(study)):
+        raise jobs.NotYet
+
+    @cache
+    def read() -> lists.Reading[Any]:
+        return importer.lacking(study, importer.given(from_json(staged.content())))
+
+    try:
+        result = importer.store(job, read, progress) if is_begun or read().entries else {"added": 0}
+    except jobs.Busy as error:
+        raise jobs.NotYet from error
+    except BadInput:
+        staged.discard()
+        raise
     staged.discard()
     return result

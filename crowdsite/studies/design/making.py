@@ -13,7 +13,7 @@ from crowdsite.studies.design import studyfile
 from crowdsite.studies.design.importing import Staged
 from crowdsite.studies.log.ledger import snapshot
 from crowdsite.studies.models import Job, Study
-from crowdsite.studies.workers import jobs
+from crowdsite.studies.workers import dispatch, jobs
 
 CLONE, READ_FILE = "clone", "study file"
 SMALL_FILE = 200_000
@@ -28,10 +28,15 @@ def start_clone(study: Study, owner: User) -> Job:
 
 def start_reading(name: str, size: int, content: Iterator[bytes], owner: User) -> Job:
     """Its result has the new study's id, as `study`."""
-    arguments = {"token": Staged.of(NO_STUDY_YET, name, content).token, "user": owner.pk}
-    if size > SMALL_FILE:
-        return jobs.start(None, READ_FILE, **arguments)
-    return jobs.hurry(jobs.order(None, READ_FILE, **arguments))
+    token = Staged.of(NO_STUDY_YET, name, content).token
+    return begin_reading(jobs.order(None, READ_FILE, token=token, user=owner.pk), size)
+
+
+def begin_reading(job: Job, size: int, seconds: float | None = None) -> Job:
+    if size <= SMALL_FILE:
+        return jobs.hurry(job, seconds)
+    dispatch.send(dispatch.JOB, job.pk)
+    return job
 
 
 def clone(

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from django import forms
 
 from crowdsite.analysis import Plain
-from crowdsite.files.errors import BadInput
+from crowdsite.files.errors import BadField, BadInput
 from crowdsite.studies.design.fields import IntegerOrText, LinesField
 
 Form = TypeVar("Form", bound=forms.BaseForm)
@@ -24,7 +24,7 @@ def validated(make: Callable[[Plain | None], Form], table: object, place: str) -
         description, *types = _expected(blank[key])
         has_non_text = type(value) is list and any(type(each) is not str for each in value)
         if has_non_text or type(value) not in (*types, NoneType):
-            raise BadInput(f"{place}: {key} must be {description}.")
+            raise BadField(key, f"{place}: {key} must be {description}.")
     form = make({**{field.name: field.initial for field in blank}, **table})
     if not form.is_valid():
         key, errors = next(iter(form.errors.items()))
@@ -32,7 +32,11 @@ def validated(make: Callable[[Plain | None], Form], table: object, place: str) -
         if isinstance(field, forms.ChoiceField) and not field.valid_value(table.get(key)):
             choices = ", ".join(str(value) for value, _ in field.widget.choices if value != "")
             message = f"Choose from {choices}."
-        raise BadInput(f"{place}, {key}: {message}" if field else f"{place}: {message}")
+        raise (
+            BadField(key, f"{place}, {key}: {message}")
+            if field
+            else BadInput(f"{place}: {message}")
+        )
     return form
 
 
@@ -43,7 +47,7 @@ def as_table(table: object, keys: Collection[str], place: str) -> Plain:
         if key not in keys:
             near = get_close_matches(key, list(keys), n=1)
             hint = f"Did you mean {near[0]}?" if near else f"Known are: {', '.join(keys)}."
-            raise BadInput(f"{place}: {key[:80]!r} is not known here. {hint}")
+            raise BadField(key[:80], f"{place}: {key[:80]!r} is not known here. {hint}")
     return table
 
 
@@ -63,8 +67,20 @@ def at(place: str) -> Iterator[None]:
     """Name the place in any error about it."""
     try:
         yield
+    except BadField as error:
+        raise BadField(error.field, f"{place}: {error}") from error
     except BadInput as error:
         raise BadInput(f"{place}: {error}") from error
+
+
+@contextmanager
+def entry_at(index: int) -> Iterator[None]:
+    """Name an entry of a script's list in any error about it, as in `[3].title`."""
+    try:
+        yield
+    except BadInput as error:
+        field = f".{error.field}" if isinstance(error, BadField) else ""
+        raise BadField(f"[{index}]{field}", str(error)) from error
 
 
 def _expected(bound: forms.BoundField) -> tuple[Any, ...]:

@@ -85,6 +85,12 @@ class Importer(Protocol):
     def size(self, study: Study) -> int:
         """How many of the study's rows `preview` reads."""
 
+    def given(self, entries: Sequence[Any]) -> lists.Reading[Any]:
+        """From a script's values, taken as they are. Any fault raises `BadField`."""
+
+    def lacking(self, study: Study, reading: lists.Reading[Any]) -> lists.Reading[Any]:
+        """Of those, the ones that the study does not have yet."""
+
     def preview(self, study: Study, reading: lists.Reading[Any]) -> Preview: ...
 
     def form(self, study: Study, data: Plain | None, initial: Plain) -> forms.Form:

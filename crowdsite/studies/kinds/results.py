@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from django.core.paginator import Paginator
@@ -15,6 +15,7 @@ from django.forms import Field
 from numpy.typing import NDArray
 
 from crowdsite.analysis import Analysis, BaseDecisions, BaseSettings, Cell, Plain, Results
+from crowdsite.files.errors import BadField
 from crowdsite.files.excel import xlsx_chunks
 from crowdsite.files.writers import csv_chunks
 from crowdsite.own_data import Model
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 HISTORY_ROWS = 12
 FULL_PAGE = 50
+Keyed: TypeAlias = Sequence[tuple[str, Plain]]
+"""Rows, each with the key at which a list can go on."""
 
 
 @dataclass(frozen=True)
@@ -174,6 +177,9 @@ class Exports(Protocol):
 
     def results(self, study: Study, results: Results) -> Table: ...
 
+    def results_after(self, study: Study, results: Results, cursor: str, limit: int) -> Keyed:
+        """The next rows, in an order that no answer changes. A cursor is an earlier row's key."""
+
     def further(self, study: Study) -> Iterable[Further]: ...
 
     def confirmation(self, study: Study) -> Table | None:
@@ -222,3 +228,10 @@ def matching(search: str, *fields: str, whole: bool = False) -> Q:
     pattern = re.escape(unicodedata.normalize("NFC", search))
     pattern = f"^{pattern}$" if whole else pattern
     return Q(*((f"{name}__iregex", pattern) for name in fields), _connector=Q.OR)
+
+
+def number_of(cursor: str) -> int:
+    """Where a list's keys are numbers."""
+    if cursor and not re.fullmatch("[0-9]{1,9}", cursor):
+        raise BadField("cursor", "It is not one that this list gave.")
+    return int(cursor or 0)

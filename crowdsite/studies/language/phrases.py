@@ -185,6 +185,13 @@ SHARED = [
             "This link does not work, or no longer does. Please ask whoever sent it for a new one."
         ),
         full=_("This study has all the participants that it needs."),
+        link_unsigned=_(
+            "This link has expired, or did not come from Prolific. Please open the study from "
+            "Prolific again."
+        ),
+        link_unchecked=_(
+            "Your link could not be checked with Prolific just now. Please try again in a moment."
+        ),
         no_id=_(
             "Your participant id is missing from this link. Please open the study from "
             "the site or the message that invited you."

@@ -5,3 +5,4 @@ from crowdsite.studies.models.derived import Job, Milestone, StoredOffer, Stored
 from crowdsite.studies.models.log import Answer, Lease, Ledger
 from crowdsite.studies.models.people import Browser, Consent, Participant, Receipt, TurnedAway
 from crowdsite.studies.models.study import Link, Membership, Role, Study, Wave
+from crowdsite.studies.models.tokens import ApiToken

@@ -75,7 +75,7 @@ class Participant(models.Model):
     # False until they have passed a study's eligibility rules and quotas, and if they do not.
     has_place = models.BooleanField(default=True)
     # Theirs in the study's `compare_by`, if any. It is set before their first answer, for good.
-    group = models.CharField(max_length=200, blank=True, db_default="")
+    group = models.CharField(max_length=200, blank=True, default="", db_default="")
 
     # Leases ended, and where the present sitting began among them.
     turns = models.PositiveIntegerField(default=0)

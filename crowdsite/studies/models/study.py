@@ -74,7 +74,7 @@ class Study(models.Model):
     # By grouping and group, how many people may take part.
     quotas = models.JSONField(default=dict, blank=True)
     # The name of the grouping that the questions are steered by. See `participants.groups`.
-    compare_by = models.CharField(max_length=64, blank=True, db_default="")
+    compare_by = models.CharField(max_length=64, blank=True, default="", db_default="")
     wording = models.JSONField(default=dict, blank=True)
 
     questions = models.PositiveIntegerField(default=20, validators=between(1, 1000))
@@ -89,6 +89,11 @@ class Study(models.Model):
 
     platform = models.CharField(max_length=10, choices=Platform, default=Platform.OPEN)
     id_parameter = models.SlugField(max_length=40, blank=True, db_index=False)
+    # See `crowdsite.studies.participants.secure_links`.
+    secure_link = models.BooleanField(default=False, db_default=False)
+    prolific_workspace = models.SlugField(
+        max_length=64, blank=True, db_index=False, default="", db_default=""
+    )
     exit_finished = models.CharField(max_length=1000, blank=True)
     exit_no_work = models.CharField(max_length=1000, blank=True)
     exit_declined = models.CharField(max_length=1000, blank=True)

@@ -14,7 +14,7 @@ from django.db.models.functions import Cast
 from crowdsite.analysis import Reason, Results
 from crowdsite.files.writers import batches, csv_chunks
 from crowdsite.studies import kinds
-from crowdsite.studies.kinds.results import Table
+from crowdsite.studies.kinds.results import Keyed, Table
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Answer, Lease, Study
 from crowdsite.studies.participants import pay, people, questionnaire, variables
@@ -77,8 +77,29 @@ def marked(study: Study, sheet: Table) -> Table:
 
 
 def answers(study: Study, found: Results | None = None) -> Table:
-    counts = counting.Counting(found or results_for(study))
     stored = exported(study, study.answers.order_by("seq"))
+    return _answers(study, stored, counting.Counting(found or results_for(study)))
+
+
+def answers_after(study: Study, cursor: int, limit: int, *, only_undone: bool = False) -> Keyed:
+    """As in answers.csv, but for whether each counts, which a later decision can change.
+
+    Call it within a snapshot.
+    """
+    if not kinds.of(study).has_participants:  # The results say which of a team's votes are private.
+        study.exported_up_to = study.ledger.cursor
+    later = exported(study, study.answers.filter(seq__gt=cursor).order_by("seq"))
+    later = later.filter(undone=True) if only_undone else later
+    if not (numbers := list(later.values_list("seq", flat=True)[:limit])):
+        return []
+    sheet = _answers(study, later.filter(seq__lte=numbers[-1]), counting.Counting(Results()))
+    rows = (dict(zip(sheet.columns, row, strict=True)) for row in sheet.rows)
+    return [
+        (str(row["answer"]), {n: v for n, v in row.items() if n != "not_counted"}) for row in rows
+    ]
+
+
+def _answers(study: Study, stored: QuerySet[Answer], counts: counting.Counting) -> Table:
     own = kinds.of(study).exports.answers(study, stored)
     shared = stored.values_list(
         *("seq", "participant__number", "purpose", "undone", "correct", "seconds"),

@@ -14,7 +14,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from crowdsite.analysis import Plain
-from crowdsite.files.errors import BadInput
+from crowdsite.files.errors import BadField, BadInput
 from crowdsite.server import disk
 from crowdsite.server.logs import describe
 from crowdsite.simulator import Progress
@@ -47,6 +47,10 @@ class Superseded(Exception):
 
 class Postponed(Exception):
     """Something is in the way of work that goes on until done. The message is logged."""
+
+
+class Busy(BadInput):
+    """The same would work once another job is over."""
 
 
 class NotYet(Exception):
@@ -83,9 +87,9 @@ def order(study: Study | None, name: str, /, **arguments: Any) -> Job:
     return Job.objects.create(study=study, name=name, arguments=arguments)
 
 
-def hurry(job: Job) -> Job:
+def hurry(job: Job, seconds: float | None = None) -> Job:
     """Do it here if it is quick, or else hand it to a worker. Call it outside any transaction."""
-    run(job.pk, HURRY_SECONDS)
+    run(job.pk, HURRY_SECONDS if seconds is None else seconds)
     with suppress(Job.DoesNotExist, DatabaseError, InterfaceError):
         job.refresh_from_db()
     return job
@@ -115,7 +119,7 @@ def changing(study: Study) -> Job | None:
 
 def check_whole(study: Study) -> None:
     if changing(study):
-        raise BadInput("A large change to this study is under way. Please try again in a moment.")
+        raise Busy("A large change to this study is under way. Please try again in a moment.")
 
 
 def stand_by(name: str, /, **arguments: Any) -> tuple[Job, Progress]:
@@ -176,7 +180,7 @@ def _attempt(job: Job, progress: Progress) -> None:
         if not _may_fail(job):
             _postpone(job, error)
         elif isinstance(error, BadInput):
-            _fail(job, str(error))
+            _fail(job, str(error), error.field if isinstance(error, BadField) else None)
         elif disk.note(error):
             logger.error("The disk is full, and the %s job has stopped: %s", job.name, error)
             _fail(job, DISK_FULL)
@@ -197,10 +201,10 @@ def _postpone(job: Job, error: Exception) -> None:
     _mine(job).update(state=Job.State.WAITING, heartbeat=timezone.now() + RETRY_AFTER, error=why)
 
 
-def _fail(job: Job, why: str) -> None:
+def _fail(job: Job, why: str, field: str | None = None) -> None:
     if job.study and (tidy := TIDYING.get((job.name, job.study.kind))) and _mine(job).exists():
         tidy(job.study, job)
-    _mine(job).update(state=Job.State.FAILED, error=why)
+    _mine(job).update(state=Job.State.FAILED, error=why, result={"field": field} if field else {})
 
 
 def _mine(job: Job) -> QuerySet[Job]:

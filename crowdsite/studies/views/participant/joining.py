@@ -15,7 +15,7 @@ from crowdsite.studies.models.study import new_token
 from crowdsite.studies.participants import admission, enrolment, platforms
 from crowdsite.studies.participants.enrolment import Arrival, Cohort, Refused, Withdrew
 from crowdsite.studies.participants.platforms import Identity, Platform
-from crowdsite.studies.views.participant import seats
+from crowdsite.studies.views.participant import seats, signed
 from crowdsite.studies.views.participant.notices import (
     notice,
     participants_page,
@@ -31,6 +31,8 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if (link := enrolment.find_entrance(token)) is None:
         raise Http404
     study = link.study
+    if response := signed.stopped(request, link):
+        return response
     if (identity := _identity(request, link)) is None:
         return notice(request, study, "no_id", 400)
     if (parameters := admission.parameters_in(study, request.GET.dict())) is None:

@@ -24,7 +24,7 @@ from crowdsite.studies.participants.platforms import Identity
 
 logger = logging.getLogger(__name__)
 
-PASSING = ("not_open", "busy", "cookies_blocked", "fault")
+PASSING = ("not_open", "busy", "cookies_blocked", "fault", "link_unchecked")
 """Reasons that may be gone on another try."""
 FINAL = ("not_open", "over", "full", "took_part", "only_once")
 """Reasons for which a platform's task has to be given back."""

@@ -1,7 +1,9 @@
-"""Getting an account: the first one, and by invitation."""
+"""Getting an account, the first one or by invitation, and its page."""
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth import login
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
@@ -9,7 +11,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from crowdsite.studies.accounts import access, teams
+from crowdsite.studies.accounts import access, teams, tokens
+from crowdsite.studies.views.researcher.actions import errors_on, number_in, posted
 from crowdsite.studies.views.researcher.permissions import user_of
 
 
@@ -24,6 +27,27 @@ class AccountForm(UserCreationForm):  # type: ignore[type-arg]
         self.fields["username"].help_text = "Letters, digits and @ . + - _"
         self.fields["password1"].help_text = "At least 8 characters, and not a common password."
         self.fields["password2"].help_text = ""
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=tokens.MAX_NAME)
+    read_only = forms.BooleanField(label="Read-only: it can change nothing", required=False)
+
+
+@login_required
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    user, secret = user_of(request), ""
+    if "revoke" in request.POST:
+        user.api_tokens.filter(pk=number_in(request.POST["revoke"]) or 0).delete()
+        messages.success(request, "That token no longer works.")
+        return redirect("account")
+    form = TokenForm(posted(request))
+    if form.is_valid():
+        with errors_on(form):
+            secret, form = tokens.make(user, **form.cleaned_data), TokenForm()
+    context = {"form": form, "secret": secret, "tokens": user.api_tokens.all()}
+    return render(request, "accounts/account.html", context)
 
 
 @never_cache

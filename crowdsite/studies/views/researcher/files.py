@@ -49,7 +49,7 @@ def deliver(request: HttpRequest, study: Study, order: Order) -> HttpResponseBas
         raise Http404
     require(study, file.role)
     if exporting.is_small(study, file):
-        return _attachment(study, file.name, exporting.at_once(study, file))
+        return attachment(study, file.name, exporting.at_once(study, file))
     job = exporting.start(study, user_of(request), order, file)
     return redirect("export-progress", study.slug, job.pk)
 
@@ -70,14 +70,14 @@ def export_progress(request: HttpRequest, study: Study, job_id: int) -> HttpResp
 def export_file(request: HttpRequest, study: Study, job_id: int) -> HttpResponseBase:
     job = exporting.ordered_by(study, user_of(request)).filter(pk=job_id).first()
     if job and (file := exporting.opened(job)):
-        return _attachment(study, job.arguments["file"], file)
+        return attachment(study, job.arguments["file"], file)
     if job and not job.is_over:
         return redirect("export-progress", study.slug, job_id)
     context = {"study": study, "job": job}
     return render(request, "studies/export_progress.html", context, status=HTTPStatus.NOT_FOUND)
 
 
-def _attachment(study: Study, name: str, file: IO[bytes]) -> FileResponse:
+def attachment(study: Study, name: str, file: IO[bytes]) -> FileResponse:
     return FileResponse(
         file,
         as_attachment=True,
