@@ -139,6 +139,8 @@ class SecureLinks(SiteTest):
         first = self.visit(self.token()).answer()
         self.assertTrue(self.visit(self.token(age=9999)).page.question)
         self.assertIn(REFUSED, self.visit("").page.text)
+        preview = IDS | {"SESSION_ID": "0abcdefghij"}  # It would show them the exit.
+        self.assertIn(REFUSED, self.visit("", preview, client=first.client).page.text)
         self.published = []
         with mock.patch.object(prolific_keys, "KEYS", prolific_keys.KeySet()):
             self.assertTrue(self.visit(self.token(age=9999), client=first.client).page.question)

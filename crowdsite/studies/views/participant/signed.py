@@ -43,7 +43,7 @@ def _needs_no_token(request: HttpRequest, link: Link) -> bool:
     if (identity := platforms.identify(link.study, request.GET.dict())) is None:
         return False
     entered = (each.participant.platform_id for each in seats.browsers(request, link.study.key))
-    if identity.platform_id in entered:
+    if identity.platform_id in entered and not platforms.is_preview(link.study, identity):
         return True
     user = request.user
     return user.is_authenticated and access.studies_of(user).filter(pk=link.study_id).exists()
