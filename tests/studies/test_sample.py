@@ -1,13 +1,18 @@
 """The report's table of the sample, for the team and for outsiders."""
 
+import re
 from itertools import product
 
 from django.test import SimpleTestCase
 
-from crowdsite.studies.participants import variables
+from crowdsite.studies.participants import people, variables
 from crowdsite.studies.participants.questionnaire import Question
 from crowdsite.studies.participants.variables import Missing
-from crowdsite.studies.results import sample
+from crowdsite.studies.results import report, sample
+from crowdsite.studies.results.recomputing import current_results
+from tests.mining.test_groups import split_study
+from tests.pages import Page
+from tests.site import SiteTest
 
 
 def rows(question, values, public):
@@ -40,3 +45,21 @@ class Outsiders(SimpleTestCase):
             rows(question, ages, False), mean | {"Range": "20 to 40", "No answer": "1 (10%)"}
         )
         self.assertEqual(rows(question, [0] * 20 + [1], True), {})
+
+
+class InTheReport(SiteTest):
+    def test_it_describes_those_who_count_and_pools_small_groups_for_outsiders(self):
+        study = split_study()
+        people.decide(study.participants.get(number=1), "leave_out", "me")
+        study.refresh_from_db()
+        found = sample.describe(study, current_results(study), public=False)
+        self.assertEqual(dict(found.columns), {"All": 51, "men": 19, "women": 30, "otherwise": 2})
+        own, shared = (
+            Page(
+                re.search("(?s)<table data-sample.*?</table>", report.html(study, public=x))[0]
+            ).text
+            for x in (False, True)
+        )
+        self.assertRegex(own, r"otherwise ?2 \(3.9%\)")
+        self.assertRegex(shared, r"women ?30 \(59%\) ?Any other answer, or none ?21 \(41%\)$")
+        self.assertNotRegex(shared, r"otherwise|\b19\b")
