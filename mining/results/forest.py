@@ -23,7 +23,7 @@ MOST_MARKS = 80
 """More would not fit on two printed pages."""
 MOST_SERIES = 14
 """So many marks can be told apart in grey."""
-LINE_INCHES, LINE_LETTERS, MOST_LINES = 0.18, 44, 4
+LINE_INCHES, LINE_LETTERS, MOST_LINES = 0.18, 42, 4
 RIGHT_COLUMNS = 0.86, 0.99
 """Where the figures and the n end, as shares of the figure's width."""
 
@@ -161,7 +161,7 @@ def _draw(
             y += 1
     below, above = 0.5, LINE_INCHES * (y + 0.4)
     figure.set_figheight(above + below)
-    axes.set_position((0.05, below / (above + below), 0.52, above / (above + below)))
+    axes.set_position((0.05, below / (above + below), 0.48, above / (above + below)))
     axes.set(xlim=(0, right), ylim=(y - 0.3, -0.7), xlabel=label, yticks=[])
     axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=None if right < 0.02 else 0))

@@ -38,7 +38,7 @@ SKIPPED = "skipped"
 
 
 class Codes(dict[str, int]):
-    """Researchers' scripts rely on these numbers, so add to a list only at its end."""
+    """Researchers' scripts rely on these numbers, so the enums below may grow only at their ends."""
 
     def __init__(self, *values: str, first: int = 1) -> None:
         super().__init__((value, code) for code, value in enumerate(values, first))
@@ -52,12 +52,7 @@ COHORTS = Codes(Participant.Cohort.MAIN, Participant.Cohort.CONFIRM)
 ROUTES = Codes(*Study.Platform.values)
 EXITS = Codes("", *Participant.Exit.values, first=0)
 PURPOSES = Codes(*Purpose.values)
-REASONS = Codes(
-    *("", SKIPPED, Reason.UNDONE, Reason.PRACTICE, Reason.ATTENTION, Reason.CONFIRM),
-    *(Reason.LEFT_OUT, Reason.CARELESS, Reason.NOT_APPROVED, Reason.NO_OUTCOME, Reason.REPEAT),
-    *(Reason.REPLACED, Reason.REMOVED),
-    first=0,
-)
+REASONS = Codes("", SKIPPED, *Reason, first=0)
 
 WHO = (
     Variable("id", "Participant number", note="The same in every file and wave. No platform id."),
