@@ -100,7 +100,7 @@ class Run:
 
     def paper(self, running: Services | None) -> None:
         with Site(running) as site:
-            site.run("migrate")
+            site.run("upgrade")
             site.call("benchmarks.load.paper.fill")
             for name, first, again in site.call("benchmarks.load.paper.timed"):
                 times = {"First": f"{first:.2f} s", "Again": f"{again:.2f} s"}
