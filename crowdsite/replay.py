@@ -17,7 +17,7 @@ ANALYSES = {
     "review": "filtering.analysis.review:ReviewAnalysis",
 }
 """By name, since the kinds stand on this package, and register themselves only under Django."""
-FURTHER = frozenset({"hypotheses", "groups"})
+FURTHER = frozenset({"hypotheses", "groups", "waves"})
 """The tables of results that only some bundles have."""
 TOLERANCE = 2 * 10**-DIGITS
 """Another processor can round an estimate's last exported digit the other way."""
@@ -43,7 +43,7 @@ def recompute(bundle: Bundle) -> dict[str, list[Row]]:
             checked(kind.decisions_model, bundle.decisions, "decisions.json"),
             *([kind.terms_in(bundle.listed)] if hasattr(kind, "terms_in") else []),
         )
-        log: dict[str, list[Any]] = {"question": []}
+        log: dict[str, list[Any]] = {"question": [], "wave": []}
         if "confirmation" in bundle.tables:  # Until then, its answers are hidden.
             log["confirm"] = []
         for row in bundle.stream("answers"):

@@ -6,7 +6,7 @@ from crowdsite.studies import kinds
 from mining import inputs
 from mining.asking import phrases, questions
 from mining.design import contents, importer
-from mining.results import coding, confirming, exports, pages, planning
+from mining.results import coding, confirming, exports, pages, planning, waves
 from mining.results import trials as trials  # It registers a job.
 from mining.simulation import demo, simulator
 
@@ -29,5 +29,6 @@ kinds.register(
         coding=coding.Coding,
         confirmation=confirming,
         compares_groups=True,
+        waves=waves,
     )
 )

@@ -2,7 +2,7 @@
 
 from django.urls import include, path, re_path
 
-from mining.views import confirmation, forest, groups, rules, terms
+from mining.views import confirmation, forest, groups, rules, terms, waves
 
 app_name = "mining"
 RULE = r"(?P<rule>(?:[0-9]{1,12}-){1,3}then(?:-[0-9]{1,12}){1,3})"
@@ -14,6 +14,10 @@ study_patterns = [
     path("groups/groups.csv", groups.groups_file, name="groups-file"),
     path("forest/", forest.page, name="forest"),
     path("forest/plot.<slug:file_format>", forest.figure, name="forest-figure"),
+    path("waves/", waves.overview, name="waves"),
+    path("waves/new/", waves.new, name="new-wave"),
+    path("waves/steer/", waves.steer, name="steer-wave"),
+    path("waves/<number:number>/invitations.csv", waves.invitations, name="invitations"),
     path("new-terms/", terms.queue, name="queue"),
     path("moderate/", terms.moderate, name="moderate"),
     path("confirm/", confirmation.confirm, name="confirm"),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.mining import checks, groups, paper, savings, speed
+from benchmarks.mining import checks, groups, paper, savings, speed, waves
 from benchmarks.mining.runs import Lab
 
 INTRODUCTION = """\
@@ -32,6 +32,7 @@ def run(data: Path, out: Path) -> str:
         checks.rehearsals(lab),
         checks.confirmations(lab),
         groups.power(lab),
+        waves.coverage(),
         timings,
     )
     return "\n\n".join((INTRODUCTION, *sections)) + "\n"

@@ -44,29 +44,33 @@ def chooser(study: Study) -> Chooser[Rule]:
 
 
 def fixed_question(participant: Participant, words: Words) -> Prompt | None:
-    """In a confirmation everyone gets every frozen rule, each person in an order of their own."""
-    if participant.cohort != Participant.Cohort.CONFIRM:
+    """In a confirmation or a later wave everyone gets every rule, in an order of their own."""
+    study, wave = participant.study, participant.wave
+    if wave > 1:
+        listed, purpose = ListedRule.Purpose.WAVE, Lease.Purpose.WAVE
+    elif participant.cohort == Participant.Cohort.CONFIRM:
+        listed, purpose = ListedRule.Purpose.FROZEN, Lease.Purpose.CONFIRM
+    else:
         return None
-    study = participant.study
-    frozen = study.listed_rules.filter(purpose=ListedRule.Purpose.FROZEN)
-    left = frozen.exclude(key__in=had(participant)).values_list("key", flat=True)
+    rules = study.listed_rules.filter(purpose=listed, wave=wave)
+    left = rules.exclude(key__in=had(participant)).values_list("key", flat=True)
     vocabulary = vocabulary_of(study)
     askable = [key for key in left if vocabulary.approved.issuperset(keys.ids(key))]
     if not askable:
         return None
     key = min(askable, key=lambda key: uniform(study.seed, participant.number, key))
-    return _frozen(study, key, vocabulary, words)
+    return _frozen(study, key, vocabulary, words)._replace(purpose=purpose)
 
 
 def _frozen(study: Study, key: str, vocabulary: Vocabulary, words: Words) -> Prompt:
     """It follows a rewording. A merge into another term would make it another question."""
     texts = {id_: vocabulary.texts[vocabulary.reworded(id_)] for id_ in keys.ids(key)}
-    return closed(study, key, texts, words)._replace(purpose=Lease.Purpose.CONFIRM)
+    return closed(study, key, texts, words)
 
 
 def again(lease: Lease, words: Words) -> Prompt | None:
     study, key, ids = lease.study, lease.question, set(keys.ids(lease.question))
-    if lease.purpose == Lease.Purpose.CONFIRM:
+    if lease.purpose in (Lease.Purpose.CONFIRM, Lease.Purpose.WAVE):
         vocabulary = vocabulary_of(study)
         return _frozen(study, key, vocabulary, words) if ids <= vocabulary.approved else None
     shown = study.terms.filter(pk__in=ids, status=Term.Status.APPROVED)

@@ -65,7 +65,7 @@ def merges_from(terms: set[int]) -> dict[int, int | None]:
 
 
 def _leases(study: Study, moved: set[int], most: int | None = None) -> Iterator[Sequence[int]]:
-    """A confirmation's questions keep the keys that they were frozen with.
+    """The questions of a confirmation or a wave keep the keys that they were chosen with.
 
     The unanswered come first, so that none is missed by being answered meanwhile.
     """

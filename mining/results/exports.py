@@ -14,7 +14,7 @@ from crowdsite.files.errors import BadField
 from crowdsite.studies.kinds.results import Download, Further, Keyed, Table
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Answer, Lease, Study
-from mining.analysis import keys, own_answers, table
+from mining.analysis import keys, own_answers, table, waves
 from mining.analysis.fold import TERM_COLUMNS
 from mining.analysis.term_states import LABELS
 from mining.analysis.vocabulary import Vocabulary
@@ -24,6 +24,7 @@ from mining.inputs import hypotheses, vocabulary_of
 from mining.results.confirming import is_over, verdicts
 from mining.results.rule_lists import RuleList
 from mining.results.splits import OwnAnswers
+from mining.results.waves import following
 
 DOWNLOADS: Sequence[Download] = ()
 SELECTIONS: Mapping[str, Callable[..., Download]] = {}
@@ -115,6 +116,41 @@ GROUPS = {
     "but not for the number of rules.",
     "differs": "Whether it passes Holm's procedure over all the rules that were looked at.",
 }
+WAVES = {
+    "row": "The wave, the rule and any group.",
+    "wave": "From 2. The study itself is wave 1.",
+    "rule": RESULTS["rule"],
+    "group": "Empty for everyone, or else a group of at least five people in the named grouping.",
+    "picked": "Whether it was no hypothesis before launch. If it was chosen for its first answers, "
+    "regression to the mean adds to its change.",
+    "changed": "Whether either change passes Holm's procedure over the wave's rules and measures.",
+    **MEANS,
+    "people": "People whose answer in this wave counts, with or without a first answer.",
+    "pairs": "Those of them whose closed answer in wave 1 counts too.",
+    "pairs_meeting": "Those of the pairs who met the condition both times.",
+    "lost": "Invited people with an answer in wave 1, and none that counts in this wave.",
+    **{
+        name.format(measure): line.format(measure)
+        for measure in ("support", "confidence")
+        for name, line in (
+            ("before_{}", "The pairs' mean {} in wave 1."),
+            ("after_{}", "The same people's in this wave."),
+            ("change_{}", "The mean of each one's later {} less their first."),
+            ("change_{}_low", "The lower end of its 95% interval."),
+            ("change_{}_high", "The upper end of its 95% interval."),
+            ("p_{}", "Two-sided, against no mean change. It does not allow for other tests."),
+            ("contrast_{}", "This group's change in {} less that of the other groups."),
+            ("contrast_{}_low", "The lower end of its 95% interval."),
+            ("contrast_{}_high", "The upper end of its 95% interval."),
+            (
+                "attrition_{}",
+                "The {} in wave 1 of those who answered again, less that of the lost.",
+            ),
+            ("attrition_{}_low", "The lower end of its 95% interval."),
+            ("attrition_{}_high", "The upper end of its 95% interval."),
+        )
+    },
+}
 
 
 def size(study: Study) -> int:
@@ -134,6 +170,7 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
         "confidence_option": "The option chosen for it.",
         "approved": "Whether all of its terms are approved. If not, it does not count.",
     }
+    columns["wave"] = "1 for the study itself, or the later wave in which it was given."
     group = ["participant__group"] if study.compare_by else []
     columns |= {"group": "The participant's, among those that the study compares."} if group else {}
 
@@ -146,13 +183,13 @@ def answers(study: Study, answers: QuerySet[Answer]) -> Table:
         is_blind = not is_over(study)
         names = (f"report__{name}" for name in ("rule", "volunteered", *said))
         for purpose, key, volunteered, *cells in answers.values_list(
-            "purpose", *names, *group
+            "purpose", *names, "participant__wave", *group
         ).iterator():
             cells, theirs = cells[: len(said)], cells[len(said) :]
             if purpose == Lease.Purpose.CONFIRM and is_blind:
                 cells = [None] * len(cells)
             if key is None:
-                yield [None] * len(columns)
+                yield [*[None] * (len(columns) - len(theirs)), *theirs]
                 continue
             terms, approved = rule(key)
             yield ["open" if volunteered else "closed", *terms, *cells, approved, *theirs]
@@ -204,6 +241,14 @@ def further(study: Study) -> Iterator[Further]:
     if study.compare_by:
         about = "Each group’s plain means for each rule, and their difference."
         yield Further("groups", "Groups", about, _groups)
+    if study.waves.exists():
+        about = "Each later wave’s plain means, paired changes and attrition, for each rule."
+        yield Further("waves", "Waves", about, _waves)
+
+
+def _waves(study: Study, results: Results) -> Table:
+    own = OwnAnswers(study, results)
+    return _table(WAVES, waves.rows(following(own), own.vocabulary))
 
 
 def _terms(study: Study, results: Results) -> Table:

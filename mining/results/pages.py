@@ -22,6 +22,7 @@ from mining.results.splits import OwnAnswers, Split, named_grouping
 TABS: Sequence[Tab] = (
     Tab("Hypotheses", "mining:tested"),
     Tab("Groups", "mining:groups"),
+    Tab("Waves", "mining:waves"),
     Tab("New terms", "mining:queue", Role.EDITOR),
     Tab("Confirm", "mining:confirm"),
 )
@@ -113,6 +114,7 @@ def report(study: Study, results: Results, *, public: bool) -> Plain:
         "hidden_hypotheses": len(own.listed) - len(hypotheses),
         "prelisted": sum(each.listed is When.BEFORE for each in own.listed),
         "split": split,
+        "waves": waves.sections(own),
         "longer": int(significant.sum()) - len(rows),
         "unlisted": max(len(rows) - REPORTED_RULES, 0),
         "withheld": Summary(**results.summary).significant - int(significant.sum()),

@@ -38,6 +38,7 @@ NO_PAGES = {
     *("figure", "rehearsal-figure", "mining:rule-figure", "qr-code", "filtering:image", "download"),
     *("move", "clone", "try", "revoke", "share", "decide", "undo", "erase-record"),
     *("mining:moderate", "mining:steer", "filtering:override"),
+    *("mining:steer-wave", "mining:invitations"),
     *("filtering:record", "filtering:records-file", "filtering:edit-search"),
     *("filtering:send", "filtering:read-all", "export-file"),
 }

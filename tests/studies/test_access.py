@@ -41,6 +41,7 @@ NOT_FOR_VIEWERS = {
     *("mining:queue", "filtering:reword", "filtering:new-item", "filtering:edit-item"),
     *("filtering:judge", "filtering:edit-search"),
     *("filtering:screen", "filtering:full-texts"),
+    *("mining:new-wave", "mining:invitations"),
 }
 FOR_REVIEWS = {
     *(f"filtering:{name}" for name in ("screen", "full-texts", "vote", "conflicts")),

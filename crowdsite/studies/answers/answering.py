@@ -91,7 +91,7 @@ def _mark_check(participant: Participant, *, passed: bool) -> None:
         return
     participant.exit = Participant.Exit.FAILED
     if not participant.is_test:
-        text = f"Left out participant {participant.number}, who failed two attention checks."
+        text = f"Left out participant {participant.label}, who failed two attention checks."
         people.decide(participant, "leave_out", "", text)
 
 

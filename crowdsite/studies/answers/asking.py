@@ -18,6 +18,7 @@ from crowdsite.studies.kinds.asking import Prompt
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log.ledger import locked
 from crowdsite.studies.models import Lease, Ledger, Participant, Study
+from crowdsite.studies.participants import waves
 
 LEASE = timedelta(minutes=3)
 """After this long a question is offered to others. A later answer is still kept."""
@@ -51,7 +52,7 @@ def next_question(participant: Participant, words: Words) -> Lease | Halt:
         now, since = timezone.now(), participant.waiting_since
         has_waited = since is not None and now - since >= LONGEST_WAIT
         if choice is Halt.DONE or (choice is Halt.TAKEN and has_waited):
-            is_stopped = choice is Halt.TAKEN or _is_stopped(participant.study, ledger)
+            is_stopped = choice is Halt.TAKEN or _is_stopped(participant, ledger)
             sittings.end(participant, cut_short=is_stopped)
             return Halt.DONE
         if has_waited:
@@ -157,6 +158,8 @@ def _choose(
     is_confirming = participant.cohort == Participant.Cohort.CONFIRM
     if is_confirming and kinds.confirmation_of(study).is_over(study):
         return Halt.DONE
+    if waves.is_over(participant):
+        return Halt.DONE
     if participant.cohort == Participant.Cohort.MAIN and (halt := _halt(study, ledger, tally.held)):
         return halt
     if prompt := attention_check(participant, words) or questions.fixed_question(
@@ -166,7 +169,7 @@ def _choose(
 
     keys: dict[Hashable, str] = {}
     choice: Hashable = Pause.DONE
-    if not is_confirming:
+    if not is_confirming and participant.wave == 1:
         chooser = questions.chooser(study)
         turn = Turn(
             offers=tally.offers(taken.had, keys),
@@ -203,8 +206,11 @@ def _halt(study: Study, ledger: Ledger, held: int) -> Halt | None:
     return Halt.TAKEN if left <= held else None
 
 
-def _is_stopped(study: Study, ledger: Ledger) -> bool:
-    """Whether it has ended for everyone, with questions left."""
+def _is_stopped(participant: Participant, ledger: Ledger) -> bool:
+    """Whether the study, or their wave, has ended with questions left."""
+    if participant.wave > 1 or participant.moved_on:
+        return waves.is_over(participant)
+    study = participant.study
     return study.ending != Study.Ending.COMPLETE and _halt(study, ledger, 0) is Halt.DONE
 
 

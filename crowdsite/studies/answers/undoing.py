@@ -8,8 +8,9 @@ from crowdsite.studies.answers.questions import prompt_again
 from crowdsite.studies.language.wording import Words
 from crowdsite.studies.log.ledger import close_or_reopen, locked, save_and_wake
 from crowdsite.studies.models import Answer, Browser, Lease, Participant
+from crowdsite.studies.participants import waves
 
-UNDOABLE = (Lease.Purpose.QUESTION, Lease.Purpose.CONFIRM)
+UNDOABLE = (Lease.Purpose.QUESTION, Lease.Purpose.CONFIRM, Lease.Purpose.WAVE)
 
 
 def last_answered(browser: Browser) -> Lease | None:
@@ -25,6 +26,8 @@ def can_undo(lease: Lease) -> bool:
     """Of the lease that `last_answered` gives."""
     study = lease.study
     if lease.purpose == Lease.Purpose.CONFIRM and kinds.confirmation_of(study).is_over(study):
+        return False
+    if waves.is_over(lease.participant):
         return False
     has_failed = lease.participant.exit == Participant.Exit.FAILED
     return lease.outcome == Lease.Outcome.ANSWERED and lease.purpose in UNDOABLE and not has_failed

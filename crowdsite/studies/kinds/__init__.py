@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crowdsite.simulator import Simulator
-from crowdsite.studies.kinds.asking import Confirmation, Questions
+from crowdsite.studies.kinds.asking import Confirmation, Questions, Waves
 from crowdsite.studies.kinds.data import Coding
 from crowdsite.studies.kinds.design import Contents, Importer
 from crowdsite.studies.kinds.results import Exports, Inputs, Pages, Planning, Texts
@@ -36,6 +36,7 @@ class Kind:
     simulator: Simulator
     coding: Callable[[Study], Coding]
     confirmation: Confirmation | None = None
+    waves: Waves | None = None
     texts: Texts | None = None
     compares_groups: bool = False
     """Whether its engine can steer by a grouping that is named before launch."""
@@ -68,3 +69,9 @@ def confirmation_of(study: Study) -> Confirmation:
     confirmation = of(study).confirmation
     assert confirmation, "Only a kind that has one makes links to it."
     return confirmation
+
+
+def waves_of(study: Study) -> Waves:
+    waves = of(study).waves
+    assert waves, "Only a kind that has them opens one."
+    return waves

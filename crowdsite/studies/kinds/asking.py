@@ -11,7 +11,7 @@ from django import forms
 from crowdsite.analysis import Plain
 from crowdsite.engine.asking import Chooser
 from crowdsite.studies.language.wording import Words
-from crowdsite.studies.models import Answer, Lease, Participant, Study
+from crowdsite.studies.models import Answer, Lease, Participant, Study, Wave
 
 Data: TypeAlias = Mapping[str, Any] | None
 
@@ -125,3 +125,10 @@ class Confirmation(Protocol):
 
     def note_finish(self, study: Study) -> None:
         """One of them has reached the last page. The ledger is locked."""
+
+
+class Waves(Protocol):
+    """Later rounds for the same people, who get them as `Questions.fixed_question`."""
+
+    def length(self, wave: Wave) -> int:
+        """How many set questions each of them gets."""

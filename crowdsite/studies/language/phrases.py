@@ -66,6 +66,20 @@ SHARED = [
         after_leave=_("Skip the rest and finish"),
     ),
     *phrases(
+        "Later waves",
+        welcome_back=_("Welcome back. Please answer afresh, whatever you said last time."),
+        wave_code=_(
+            "This round is for people who took part before. Open this link in the browser that "
+            "you used then, or enter the private code that you were given. "
+            "Entering it here deletes nothing."
+        ),
+        wave_declined=_(
+            "You are not taking part this time. Your earlier answers are still stored."
+        ),
+        not_invited=_("This round is only for people who took part before and were invited back."),
+        wave_over=_("This round has ended."),
+    ),
+    *phrases(
         "Answering",
         progress=_("Question {number} of {count}"),
         next=_("Next"),

@@ -117,6 +117,13 @@ class Participant(models.Model):
         ]
 
     @property
+    def person_id(self) -> int:
+        return self.first_id or self.pk
+
+    def in_every_wave(self) -> models.QuerySet["Participant"]:
+        return Participant.in_any_wave.filter(Q(pk=self.person_id) | Q(first=self.person_id))
+
+    @property
     def is_test(self) -> bool:
         return self.cohort == self.Cohort.TEST
 
@@ -140,6 +147,10 @@ class Participant(models.Model):
     def scope(self) -> str:
         """Names the cookie and the address, so that studies and test runs share no state."""
         return self.study.key + ("-test" if self.is_test else "")
+
+    @property
+    def label(self) -> str:
+        return f"{self.number} in wave {self.wave}" if self.wave > 1 else str(self.number)
 
     @property
     def tag(self) -> str:
@@ -169,6 +180,12 @@ class Browser(models.Model):
     vouched = models.BooleanField()
     # Which of the participant's fields of replies it filled, so that its code withdraws them.
     replied = models.JSONField(default=list)
+    # The first cookie of the same browser, where this one is for a later wave.
+    first = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+
+    def in_every_wave(self) -> models.QuerySet["Browser"]:
+        first = self.first_id or self.pk
+        return Browser.objects.filter(Q(pk=first) | Q(first=first))
 
 
 class Receipt(models.Model):
@@ -177,7 +194,7 @@ class Receipt(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="receipts")
     cohort = models.CharField(max_length=10, choices=Participant.Cohort)
     paid = models.PositiveIntegerField()
-    # By the number of each later wave: "paid", and as below "route", "platform_id" and "exit".
+    # By the number of each later wave: "paid", and those of the fields below that it has anew.
     waves = models.JSONField(default=dict)
     # So that their code can still say what was deleted, and delete the rest.
     code_hash = models.CharField(max_length=64, blank=True, db_index=True)
@@ -194,3 +211,19 @@ class Receipt(models.Model):
     @property
     def is_personal(self) -> bool:
         return bool(self.route)
+
+    def in_wave(self, number: int) -> "Receipt":
+        """Unsaved for a later wave, and with no pay or exit if they did not come to it."""
+        if number == 1:
+            return self
+        known_by = {"route": self.route, "platform_id": self.platform_id, "name": self.name}
+        return Receipt(**{**known_by, "paid": 0, **self.waves.get(str(number), {})})
+
+    @property
+    def wave_numbers(self) -> list[int]:
+        return [1, *sorted(map(int, self.waves))]
+
+    @property
+    def withdrew_in(self) -> int:
+        """The wave whose cookie and code they withdrew with."""
+        return next((int(n) for n, kept in self.waves.items() if kept.get("token_hash")), 1)

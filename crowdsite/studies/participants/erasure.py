@@ -35,13 +35,16 @@ def withdraw(browser: Browser, *, keep_record: bool) -> None:
 
 def withdrawable(browser: Browser) -> QuerySet[Lease]:
     """What such a browser can withdraw. Checks stay, so that this clears no failed one."""
-    return browser.leases.exclude(purpose=Lease.Purpose.ATTENTION)
+    theirs = Lease.objects.filter(browser__in=browser.in_every_wave())
+    return theirs.exclude(purpose=Lease.Purpose.ATTENTION)
 
 
 def receipt_for(participant: Participant, browser: Browser | None = None) -> Receipt:
     """Not yet saved: the least that pays this person, and keeps them out if they were."""
-    study = participant.study
+    participant = participant.first or participant
+    study, later = participant.study, participant.in_every_wave().exclude(first=None)
     receipt = Receipt(study=study, cohort=participant.cohort, paid=participant.paid)
+    receipt.waves = {str(each.wave): {"paid": each.paid} for each in later}
     receipt.code_hash = browser.code_hash if browser else ""
     failed = participant.answers.filter(purpose=Lease.Purpose.ATTENTION, correct=False).count()
     receipt.name = participant.link.name if participant.link and study.cost_per_answer else ""
@@ -51,6 +54,11 @@ def receipt_for(participant: Participant, browser: Browser | None = None) -> Rec
         receipt.route, receipt.exit = participant.route, participant.exit
         receipt.platform_id, receipt.submission = participant.platform_id, participant.submission
         receipt.token_hash, receipt.checks_failed = browser.token_hash if browser else "", failed
+        for each in later:
+            kept = receipt.waves[str(each.wave)]
+            kept.update(route=each.route, platform_id=each.platform_id, exit=each.exit)
+            if browser and browser.participant_id == each.pk:
+                kept["token_hash"] = browser.token_hash
     return receipt
 
 
@@ -59,7 +67,7 @@ def erase(
 ) -> None:
     study = participant.study
     with rebuild_after(study):
-        stored = study.participants.filter(pk=participant.pk).first()
+        stored = study.participants.filter(pk=participant.person_id).first()
         if stored is None or is_under_way(stored, browser):
             return
         if _in_steps(stored, browser).count() > AT_ONCE:
@@ -71,7 +79,9 @@ def erase(
 
 
 def is_under_way(participant: Participant, browser: Browser | None) -> bool:
-    begun = participant.study.jobs.filter(name=scrubbing.ERASE, arguments__person=participant.pk)
+    begun = participant.study.jobs.filter(
+        name=scrubbing.ERASE, arguments__person=participant.person_id
+    )
     return any(job.arguments["browser"] in (None, _part(browser)) for job in begun)
 
 
@@ -82,7 +92,9 @@ def _part(browser: Browser | None) -> int | None:
 
 def _in_steps(participant: Participant, browser: Browser | None) -> QuerySet[Lease]:
     """Their checks go last, since the receipt counts the failed ones."""
-    leases = browser.leases if browser and _part(browser) else participant.leases
+    if browser and _part(browser):
+        return withdrawable(browser)
+    leases = Lease.objects.filter(participant__in=participant.in_every_wave())
     return leases.exclude(purpose=Lease.Purpose.ATTENTION)
 
 
@@ -124,16 +136,18 @@ def _erase_rest(
     stored: Participant, browser: Browser | None, by: str, keep_record: bool, is_begun: bool = False
 ) -> Job:
     """Call it within `rebuild_after`. It gives the scrub that must follow."""
-    study = stored.study
+    study, sittings = stored.study, stored.in_every_wave()
     if browser and _part(browser):
-        if is_begun or browser.replied or withdrawable(browser).exists():
+        if is_begun or (browser.first or browser).replied or withdrawable(browser).exists():
             _forget(study, withdrawable(browser))
-            _forget_replies(stored, browser)
-            stored.leases.filter(turn=None).update(sent={})
+            _forget_replies(stored, browser.first or browser)
+            Lease.objects.filter(participant__in=sittings, turn=None).update(sent={})
             log_change(study, "", "A participant withdrew some of their answers.")
         return scrubbing.order()
     receipt = receipt_for(stored, browser)
-    with kinds.of(study).contents.forgetting(study, stored.answers.all()):
+    with kinds.of(study).contents.forgetting(
+        study, Answer.objects.filter(participant__in=sittings)
+    ):
         for link in Link.objects.filter(participant=stored):
             links.remove(link)
         study.participants.filter(pk=stored.pk).delete()
@@ -160,4 +174,5 @@ def erase_record(receipt: Receipt, by: str) -> None:
 
 def _anonymous(receipt: Receipt) -> Receipt:
     kept = ("pk", "study", "cohort", "paid", "code_hash")
-    return Receipt(**{name: getattr(receipt, name) for name in kept})
+    paid = {number: {"paid": each["paid"]} for number, each in receipt.waves.items()}
+    return Receipt(**{name: getattr(receipt, name) for name in kept}, waves=paid)

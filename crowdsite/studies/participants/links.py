@@ -7,8 +7,8 @@ from crowdsite.studies.models import Browser, Link, Participant
 from crowdsite.studies.models.study import new_token
 
 Purpose = Link.Purpose
-STANDING = (Purpose.OPEN, Purpose.TEST, Purpose.CONFIRM)
-"""A study has one of each, so they are replaced and never removed."""
+STANDING = (Purpose.OPEN, Purpose.TEST, Purpose.CONFIRM, Purpose.WAVE)
+"""A study, or a wave, has one of each, so they are replaced and never removed."""
 
 
 def renew(link: Link, by: str) -> None:
@@ -47,6 +47,8 @@ def _retire(link: Link) -> None:
 
 def _shut_out_browsers(link: Link) -> None:
     """Whoever came by the old personal link loses their cookie, and keeps their withdrawal code."""
-    for browser in Browser.objects.filter(participant__link=link):
+    for browser in Browser.objects.filter(
+        Q(participant__link=link) | Q(participant__first__link=link)
+    ):
         browser.token_hash = new_token()
         browser.save(update_fields=["token_hash"])

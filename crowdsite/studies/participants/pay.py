@@ -11,8 +11,9 @@ from decimal import ROUND_UP, Decimal
 from typing import NamedTuple
 
 from django.db.models import Count
+from django.db.models.functions import Coalesce
 
-from crowdsite.studies.models import Study
+from crowdsite.studies.models import Participant, Study
 
 CENT = Decimal("0.01")
 
@@ -25,6 +26,7 @@ class Payee(NamedTuple):
     name: str | None
     exit: str
     paid_answers: int
+    wave: int
 
 
 class Totals(NamedTuple):
@@ -37,21 +39,33 @@ def amount(study: Study, answers: int) -> Decimal:
     return (answers * (study.cost_per_answer or Decimal())).quantize(CENT, ROUND_UP)
 
 
+def owed(participant: Participant) -> Decimal:
+    """For all their waves, each of which is paid by itself."""
+    sittings = participant.in_every_wave().values_list("paid", flat=True)
+    return sum((amount(participant.study, answers) for answers in sittings), Decimal())
+
+
 def payees(study: Study) -> Iterator[Payee]:
-    people = study.participants.filter(number__gt=0).order_by("number")
-    known_by = ("route", "platform_id")
-    for row in people.values_list("number", *known_by, "link__name", "exit", "paid").iterator():
+    """Each person once for each wave that they came to."""
+    sittings = Participant.in_any_wave.filter(study=study, number__gt=0).order_by("wave", "number")
+    name = Coalesce("link__name", "first__link__name")
+    for row in sittings.values_list(
+        "number", "route", "platform_id", name, "exit", "paid", "wave"
+    ).iterator():
         yield Payee(*row)
-    withdrawn = study.receipts.exclude(platform_id="", name="").order_by("platform_id", "name")
-    for kept in withdrawn.values_list(*known_by, "name", "exit", "paid"):
-        yield Payee(None, *kept)
+    for receipt in study.receipts.exclude(platform_id="", name="").order_by("platform_id", "name"):
+        for wave in receipt.wave_numbers:
+            kept = receipt.in_wave(wave)
+            yield Payee(None, kept.route, kept.platform_id, kept.name, kept.exit, kept.paid, wave)
 
 
 def totals(study: Study) -> Totals:
-    """Over everyone, the erased included."""
+    """Over everyone and every wave, the erased included."""
     people: Counter[int] = Counter()
-    for rows in (study.participants.all(), study.receipts.all()):
+    for rows in (Participant.in_any_wave.filter(study=study), study.receipts.all()):
         people.update(dict(rows.values_list("paid").annotate(Count("pk"))))
+    for later in study.receipts.exclude(waves={}).values_list("waves", flat=True):
+        people.update(kept["paid"] for kept in later.values())
     return Totals(
         sum(answers * count for answers, count in people.items()),
         sum((amount(study, answers) * count for answers, count in people.items()), Decimal()),

@@ -39,8 +39,10 @@ FLAGS: list[tuple[Q, Callable[[Any], str]]] = [
 
 
 def _setter(field: str) -> LastWord:
-    def write(study: Study, number: str, value: bool) -> None:
-        study.participants.filter(number=int(number)).update(**{field: value})
+    def write(study: Study, label: str, value: bool) -> None:
+        number, _, wave = label.partition(" in wave ")
+        rows = Participant.in_any_wave.filter(study=study, number=int(number), wave=int(wave or 1))
+        rows.update(**{field: value})
 
     return LastWord(field, write)
 
@@ -94,9 +96,9 @@ def flags(study: Study, people: Iterable[Any]) -> dict[int, list[str]]:
 
 def decide(participant: Participant, decision: str, by: str, text: str = "") -> None:
     topic, value, usual_text = DECISIONS[decision]
-    study, number = participant.study, participant.number
+    study, label = participant.study, participant.label
     with rebuild_after(study):
-        stored = study.participants.filter(pk=participant.pk).values_list(topic.topic, flat=True)
-        for before in stored:
-            text = text or usual_text.format(number)
-            topic.decide(study, number, (before, value), by, text, participant.tag)
+        stored = Participant.in_any_wave.filter(pk=participant.pk)
+        for before in stored.values_list(topic.topic, flat=True):
+            text = text or usual_text.format(label)
+            topic.decide(study, label, (before, value), by, text, participant.tag)

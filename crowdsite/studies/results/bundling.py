@@ -1,6 +1,7 @@
 """The files that a study can be downloaded as, and the zip bundle that holds them all."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 from crowdsite import analysis
 from crowdsite.analysis import Cell
@@ -181,6 +182,17 @@ def downloads(study: Study) -> list[Download]:
                 Role.OWNER,
             )
         )
+        found += [
+            Download(
+                f"prolific-bonuses-wave-{number}.csv",
+                f"Prolific bonuses, wave {number}",
+                "The same, for that wave’s own study on Prolific.",
+                partial(exports.prolific_bonuses, wave=number),
+                people_rows,
+                Role.OWNER,
+            )
+            for number in study.waves.values_list("number", flat=True)
+        ]
     return found
 
 

@@ -17,11 +17,15 @@ from crowdsite.studies import kinds
 from crowdsite.studies.kinds.results import Keyed, Table
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Answer, Lease, Study
-from crowdsite.studies.participants import pay, people, questionnaire, variables
+from crowdsite.studies.participants import pay, people, questionnaire, variables, waves
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.recomputing import current_results, stored_results
 
 SIMULATED = "Whether a simulated respondent gave it, and not a person."
+IN_A_WAVE = (
+    "invited, returned or finished. Empty if they were not invited. "
+    "Their other columns are of wave 1."
+)
 WORDINGS = 10_000
 """So many are kept at hand, since many answers share one."""
 
@@ -111,7 +115,8 @@ def _answers(study: Study, stored: QuerySet[Answer], counts: counting.Counting) 
         "answer": "Its place in the log. Erased answers leave gaps.",
         "participant": "The participant's number.",
         **own.columns,
-        "purpose": "question, practice, attention or confirm. Only questions enter the results.",
+        "purpose": "question, practice, attention, confirm or wave. "
+        "Only questions enter the results.",
         "undone": "Whether the participant took it back.",
         "correct": "Where the right answer is known, whether this is it.",
         "seconds": "From when the question was given out until the answer arrived.",
@@ -153,6 +158,10 @@ def participants(study: Study, found: Results) -> Table:
         "simulated": SIMULATED,
         "skipped": "The questions that they skipped.",
     }
+    statuses = []
+    for wave in study.waves.all():
+        columns[f"wave_{wave.number}"] = IN_A_WAVE
+        statuses.append({each.participant: str(each.status) for each in waves.guests(wave)})
     rows = (
         [
             *(person.number, person.cohort, person.route),
@@ -161,6 +170,7 @@ def participants(study: Study, found: Results) -> Table:
             person.left_out,
             bool(notes.get(str(person.number), {}).get("doubt")) and not person.trusted,
             *(study.simulated, person.skipped),
+            *(each.get(person.number) for each in statuses),
             *map(variables.in_words, own, variables.values(study, person).values()),
         ]
         for person in _tallied(study)
@@ -180,7 +190,7 @@ def _tallied(study: Study) -> Iterator[Any]:
     """Each person as they stood before any answers that the export leaves for the next one."""
     later = defaultdict(list)
     if study.exported_up_to is not None:
-        rest = study.answers.filter(seq__gt=study.exported_up_to, undone=False)
+        rest = study.answers.filter(seq__gt=study.exported_up_to, undone=False, participant__wave=1)
         for answer in rest.select_related("participant"):
             later[answer.participant.number].append(answer)
     tallies = people.with_tallies(study).order_by("number")
@@ -227,9 +237,10 @@ def identities(study: Study) -> Iterator[bytes]:
     return csv_chunks(list(pay.Payee._fields), pay.payees(study))
 
 
-def prolific_bonuses(study: Study) -> Iterator[bytes]:
+def prolific_bonuses(study: Study, wave: int = 1) -> Iterator[bytes]:
     """Prolific's bulk format. People who are left out, or who withdrew, are paid like anyone."""
-    theirs = (each for each in pay.payees(study) if each.route == Study.Platform.PROLIFIC)
+    wanted = (Study.Platform.PROLIFIC, wave)
+    theirs = (each for each in pay.payees(study) if (each.route, each.wave) == wanted)
     for batch in batches(theirs):
         amounts = ((each.platform_id, pay.amount(study, each.paid_answers)) for each in batch)
         yield "".join(f"{who},{amount}\n" for who, amount in amounts if amount).encode()

@@ -1,5 +1,7 @@
 """A participant's way in."""
 
+from dataclasses import replace
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
@@ -12,7 +14,7 @@ from crowdsite.studies.kinds.asking import QuestionForm
 from crowdsite.studies.language.wording import Words, words_of
 from crowdsite.studies.models import Browser, Lease, Link, Study
 from crowdsite.studies.models.study import new_token
-from crowdsite.studies.participants import admission, enrolment, platforms
+from crowdsite.studies.participants import admission, enrolment, platforms, returning
 from crowdsite.studies.participants.enrolment import Arrival, Cohort, Refused, Withdrew
 from crowdsite.studies.participants.platforms import Identity, Platform
 from crowdsite.studies.views.participant import seats, signed
@@ -22,6 +24,7 @@ from crowdsite.studies.views.participant.notices import (
     way_out,
     withdrawn,
 )
+from crowdsite.studies.views.participant.returning import come_back
 
 
 @csrf_exempt  # Declining stores nothing, and must work without cookies. `_agree` is protected.
@@ -35,9 +38,13 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         return response
     if (identity := _identity(request, link)) is None:
         return notice(request, study, "no_id", 400)
+    arrival = Arrival(link, identity, _is_preview(request, study, identity))
+    if wave := returning.wave_of(link, request.GET.get("wave", "")):
+        opening = welcome(study, words_of(study), returning.sitting_length(wave))
+        return come_back(request, arrival, wave, opening)
     if (parameters := admission.parameters_in(study, request.GET.dict())) is None:
         return notice(request, study, "link_gone", 400)
-    arrival = Arrival(link, identity, _is_preview(request, study, identity), parameters=parameters)
+    arrival = replace(arrival, parameters=parameters)
     browser = _returning(request, arrival)
     if "decline" in request.POST:
         return _decline(request, arrival, browser)
@@ -110,7 +117,7 @@ def _returning(request: HttpRequest, arrival: Arrival) -> Browser | None:
     if browsers and arrival.identity.route != Platform.OPEN:
         known = arrival.known_as()
         browsers = [each for each in browsers if each.participant == known]
-    return browsers[0] if browsers else None
+    return min(browsers, key=lambda each: each.participant.wave, default=None)
 
 
 @csrf_protect

@@ -19,14 +19,14 @@ from django.views.decorators.http import require_http_methods
 
 from crowdsite.studies.language.wording import Words, words_of
 from crowdsite.studies.models import Link, Participant, Receipt, Study
-from crowdsite.studies.participants import platforms
+from crowdsite.studies.participants import platforms, waves
 from crowdsite.studies.participants.platforms import Identity
 
 logger = logging.getLogger(__name__)
 
 PASSING = ("not_open", "busy", "cookies_blocked", "fault", "link_unchecked")
 """Reasons that may be gone on another try."""
-FINAL = ("not_open", "over", "full", "took_part", "only_once")
+FINAL = ("not_open", "over", "full", "took_part", "only_once", "not_invited", "wave_over")
 """Reasons for which a platform's task has to be given back."""
 View = Callable[..., HttpResponse]
 PARTICIPANTS = ("/join/", "/take/", "/withdraw/")
@@ -64,10 +64,11 @@ def way_out(study: Study, identity: Identity, how: str, *, is_test: bool = False
     return {"advice": words["return_task" if gives_back else "close_page"]}
 
 
-def withdrawn(request: HttpRequest, receipt: Receipt) -> HttpResponse:
-    """They still get the exit that they had reached."""
-    identity = Identity(receipt.route, receipt.platform_id)
-    exit_ = way_out(receipt.study, identity, receipt.exit)
+def withdrawn(request: HttpRequest, receipt: Receipt, wave: int = 1) -> HttpResponse:
+    """They still get the exit that they had reached in that wave."""
+    kept = receipt.in_wave(wave)
+    identity = Identity(kept.route, kept.platform_id)
+    exit_ = way_out(waves.with_exits(receipt.study, wave), identity, kept.exit)
     return notice(request, receipt.study, "has_withdrawn", 200, None, **exit_)
 
 

@@ -15,7 +15,7 @@ from crowdsite.studies.answers.questions import form_for, may_show
 from crowdsite.studies.kinds.asking import QuestionForm
 from crowdsite.studies.language.wording import Words, words_of
 from crowdsite.studies.models import Browser, Lease, Participant, Study
-from crowdsite.studies.participants import admission, enrolment, questionnaire
+from crowdsite.studies.participants import admission, enrolment, questionnaire, waves
 from crowdsite.studies.participants.enrolment import Refused
 from crowdsite.studies.participants.platforms import Identity
 from crowdsite.studies.participants.questionnaire import When
@@ -78,7 +78,7 @@ def take(request: HttpRequest, scope: str) -> HttpResponse:
 def _stranger(request: HttpRequest, scope: str, token: str) -> HttpResponse:
     study = get_object_or_404(Study, key=scope.removesuffix("-test"))
     if token and (receipt := study.receipts.filter(token_hash=enrolment.digest(token)).first()):
-        response = withdrawn(request, receipt)
+        response = withdrawn(request, receipt, receipt.withdrew_in)
         response.status_code = 403
         return response
     return notice(request, study, "page_gone" if token else "no_cookie", 403)
@@ -241,7 +241,8 @@ def _may_see_code(browser: Browser) -> bool:
 
 def _way_out(participant: Participant) -> dict[str, Any]:
     identity = Identity(participant.route, participant.platform_id)
-    return way_out(participant.study, identity, participant.exit, is_test=participant.is_test)
+    study = waves.with_exits(participant.study, participant.wave)
+    return way_out(study, identity, participant.exit, is_test=participant.is_test)
 
 
 def _withdrawal(request: HttpRequest, participant: Participant) -> dict[str, object]:

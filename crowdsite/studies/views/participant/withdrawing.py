@@ -42,7 +42,7 @@ def _state(found: Browser | Receipt | None) -> dict[str, object]:
     elif found.vouched:
         record, is_done = erasure.receipt_for(found.participant, found), False
     else:
-        is_done = not (found.replied or erasure.withdrawable(found).exists())
+        is_done = not ((found.first or found).replied or erasure.withdrawable(found).exists())
     return {
         "is_known": True,
         "is_done": is_done,

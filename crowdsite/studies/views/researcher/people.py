@@ -85,7 +85,7 @@ def erase(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         erasure.erase(participant, name_of(request), keep_record="keep_record" in request.POST)
         report_erasure(request, "The participant is erased.")
         return redirect("participants", study.slug)
-    owed = pay.amount(study, participant.paid)
+    owed = pay.owed(participant)
     may_keep = erasure.receipt_for(participant).is_personal
     context = {"study": study, "participant": participant, "owed": owed, "may_keep": may_keep}
     return render(request, "studies/erase.html", context)
