@@ -38,7 +38,7 @@ SKIPPED = "skipped"
 
 
 class Codes(dict[str, int]):
-    """Researchers' scripts rely on these numbers, so the enums below may grow only at their ends."""
+    """Researchers' scripts rely on these numbers, so the enums below may grow only at the end."""
 
     def __init__(self, *values: str, first: int = 1) -> None:
         super().__init__((value, code) for code, value in enumerate(values, first))
