@@ -134,10 +134,12 @@ class WithoutTheNetwork(BrowserTest):
         self.assertEqual(votes(), [(3, False), (-2, True)])
 
     def test_background_replies_stay_as_they_were_sent(self):
-        study = filtering_study(background=["Job?"])
+        pets = {"name": "pets", "text": "Pets?", "type": "several", "options": ["Cat", "Dog"]}
+        study = filtering_study(background=["Job?"], questionnaire=[pets])
         phone = self.participant(link_of(study))
         job = phone.get_by_label("Job?")
         job.fill("cook")
+        phone.get_by_label("Dog").check()
         phone.reload()
         phone.context.set_offline(True)
         press(phone, "Next")
@@ -145,7 +147,7 @@ class WithoutTheNetwork(BrowserTest):
         self.expect(job).to_have_value("cook")
         phone.context.set_offline(False)
         self.expect(phone.locator("[data-question]")).to_be_visible()
-        self.assertEqual(study.participants.get().background, {"about_1": "cook"})
+        self.assertEqual(study.participants.get().background, {"about_1": "cook", "pets": ["Dog"]})
 
 
 class Pages(BrowserTest):
