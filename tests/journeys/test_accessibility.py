@@ -31,6 +31,7 @@ from tests.site import (
     mining_study,
 )
 from tests.studies.test_access import FOR_REVIEWS, OUTSIDE_STUDIES, routes
+from tests.studies.test_questionnaire import AGE, MOOD, PETS, SEX
 
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 NARROWEST = 320
@@ -75,6 +76,7 @@ class Accessibility(BrowserTest):
             "questions": 3,
             "attention_checks": 1,
             "background": ["Age? | Young | Old", "Job?"],
+            "questionnaire": [PETS, MOOD | {"required": False}],
         }
         for study, scheme in (
             (filtering_study(known=known, language="he", exit_finished="DONE", **shared), "dark"),
@@ -163,6 +165,7 @@ class Accessibility(BrowserTest):
         staged = importing.Staged.of(study, "list.csv", iter([b"title\nOne\nOne\nTwo\n"]))
         failed = study.jobs.create(name="import", state="failed", error="Row 2 is too long.")
         values = {"slug": study.slug, "number": 1, "token": staged.token, "job_id": failed.pk}
+        values |= {"name": MOOD["name"], "when": "before", "type_": "number"}
         for name, parameters in routes():
             is_its_kind = name.rpartition(":")[0] in ("", study.kind)
             if is_its_kind and name not in OUTSIDE_STUDIES | NO_PAGES | FOR_REVIEWS:
@@ -172,7 +175,8 @@ class Accessibility(BrowserTest):
         return page
 
     def filled(self, kind):
-        study = make_study({**demos.example(kinds.KINDS[kind]), "cost_per_answer": 0.1})
+        own = {"cost_per_answer": 0.1, "questionnaire": [AGE, SEX, PETS, MOOD]}
+        study = make_study({**demos.example(kinds.KINDS[kind]), **own})
         Visitor(study)
         study.simulated = True
         kinds.KINDS[kind].simulate_example(study)

@@ -35,6 +35,12 @@ cost_per_answer = 0.02
 max_participants = 9
 consent = "Agree?"
 background = ["Age? | Young | Old"]
+questionnaire = [
+  { name = "cups", text = "Cups?", type = "number", min = 0, max = 9.5, decimals = true },
+  { text = "Lately", items = ["Up", "Down"], options = ["No", "Yes"], reversed = [2] },
+]
+parameters = ["arm"]
+quotas = { about_1 = { Old = 3 } }
 platform = "open"
 exit_finished = "DONE"
 id_parameter = "who"
