@@ -10,6 +10,8 @@ from mining.analysis import keys
 from mining.design import moderation
 from mining.results import confirming
 from tests.files import haven
+from tests.mining.test_forest import drawn
+from tests.mining.test_waves import again, open_wave
 from tests.site import TERMS, Researcher, SiteTest, Visitor, filtering_study, link_of, mining_study
 
 TIRED, COFFEE, HEADACHE, TEA, _ = TERMS
@@ -126,6 +128,29 @@ class Habits(SiteTest):
             self.assertEqual((said(person, "c1_"), said(person)), (wanted, [NOT_ASKED] * 5))
             self.assertEqual((person["cohort"], person["in_sample"]), ("2", "0"))
             self.assertEqual(said(researcher.table("data-answers.csv")[1], ""), wanted)
+
+    def test_a_later_wave_is_further_columns_and_further_rows_of_the_same_people(self):
+        study = habits(questions=1)
+        visitors = [Visitor(study).finish(frequency="8", confidence="3") for _ in range(3)]
+        address = open_wave(study, rules=2)
+        for visitor in visitors[:2]:
+            again(visitor, address).finish(frequency="8", confidence="6")
+        people.decide(study.participants.get(number=2), "leave_out", "me")
+        researcher = Researcher(study)
+        back, _, gone = researcher.table("data-people.csv")
+        self.assertEqual(
+            [[row[x] for row in (back, gone)] for x in ("came_w2", "h1_conf", "h1_conf_w2")],
+            [["1", "0"], ["0.5", "0.5"], ["1.0", NOT_ASKED]],
+        )
+        self.assertEqual((back["r1_conf"], back["r1_conf_w2"]), (NOT_ASKED, "1.0"))
+        rows = researcher.table("data-answers.csv")
+        self.assertEqual(
+            [row["id"] + row["wave"] + row["counted"] for row in rows],
+            ["111", "121", "121", "210", "220", "220", "311"],
+        )
+        texts = drawn(researcher.open("mining:forest", query="?by=later-waves"))
+        self.assertRegex(texts, r"Wave 1 Wave 2 .* 50 \[\d+, \d+\] 2 100 \[\d+, 100\] 1 ")
+        self.assertIn(b"Forest plot of confidence by wave", researcher.download("report.html"))
 
     def test_viewers_get_no_rows_of_people(self):
         viewer = Researcher(habits(), Role.VIEWER)
