@@ -129,6 +129,8 @@ if REDIS_URL.startswith("rediss://"):
     _tls.setdefault("ssl_check_hostname", "false" if _tls["ssl_cert_reqs"] == "none" else "true")
     REDIS_URL = f"{_address}?{urlencode(_tls)}"
 SWEEP_SECONDS = 5
+# Where the model of the `meaning` extra comes from: "hub", a folder, or "off".
+MEANING_MODEL = env("CROWDSITE_MEANING_MODEL", default="") or "hub"
 
 # The site
 

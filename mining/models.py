@@ -71,6 +71,10 @@ class Term(models.Model):
     # When a decision last changed it, and its fields before the first. See `design.term_log`.
     decided = models.DateTimeField(null=True)
     origin = models.JSONField(default=dict)
+    # These two only shape suggestions: its meaning, and the ids of the terms from whose groups a
+    # researcher took it. They are in this row so that they are erased with it.
+    vector = models.BinaryField(null=True)
+    unlike = models.JSONField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "folded"], name="one_term")]

@@ -2,7 +2,7 @@
 
 from django.urls import include, path, re_path
 
-from mining.views import confirmation, forest, groups, rules, terms, waves
+from mining.views import confirmation, forest, groups, queue, rules, terms, waves
 
 app_name = "mining"
 RULE = r"(?P<rule>(?:[0-9]{1,12}-){1,3}then(?:-[0-9]{1,12}){1,3})"
@@ -18,7 +18,7 @@ study_patterns = [
     path("waves/new/", waves.new, name="new-wave"),
     path("waves/steer/", waves.steer, name="steer-wave"),
     path("waves/<number:number>/invitations.csv", waves.invitations, name="invitations"),
-    path("new-terms/", terms.queue, name="queue"),
+    path("new-terms/", queue.queue, name="queue"),
     path("moderate/", terms.moderate, name="moderate"),
     path("confirm/", confirmation.confirm, name="confirm"),
     path("confirm/steer/", confirmation.steer, name="steer"),

@@ -4,6 +4,7 @@ from crowdsite.settings import *  # noqa: F403
 from crowdsite.settings import DATA, DATABASES
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+MEANING_MODEL = "off"
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, so that threads meet the same locks as on the site.

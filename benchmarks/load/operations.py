@@ -89,7 +89,8 @@ def delete_search(study: Study, times: int) -> Operation:
 def import_terms(study: Study, times: int) -> Operation:
     first = world.USUAL["mining"].materials * times
     terms = map(world.term, range(first, first + NEW_TERMS * times))
-    return _importing(study, "terms.csv", "\n".join(["term", *terms]))
+    rows = (f"{term},{term} too;also {term}" for term in terms)
+    return _importing(study, "terms.csv", "\n".join(["term,synonyms", *rows]))
 
 
 def merge_terms(study: Study, times: int) -> Operation:

@@ -33,6 +33,7 @@ ONE_COLUMN_EACH = ("id", "title", "link", "term", "role", "code", "category", *c
 FRAME = re.compile(r"```\w*|(?:grand )?totals?:?\t[-\d\t.,% ]+", re.IGNORECASE)
 BARE_DOI = re.compile(r"(?:doi:? *)?10\.\S+", re.IGNORECASE)
 FURTHER_LINK = re.compile(r"[;,]?\s+(?=https?://)|;(?=https?://)", re.IGNORECASE)
+INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 MISSING = {"NA", "[No abstract available]"}
 """What R and Scopus write for nothing."""
 REFERENCE_FILES = (".ris", ".bib", ".nbib", ".ciw", ".enw")
@@ -240,13 +241,13 @@ def read_terms(sheet: Sheet, layout: Layout) -> Reading[TermRow]:
     owners: dict[str, TermRow] = {}
     for line, cells in _body(sheet, layout, reading):
         by_role = dict(zip(layout.roles, cells, strict=True))
-        text, side = spaced(by_role.get("term", "")), folded(by_role.get("role", ""))
+        text, side = visible(by_role.get("term", "")), folded(by_role.get("role", ""))
         wordings = {folded(text): text}
         for role, cell in zip(layout.roles, cells, strict=True):
-            for synonym in re.split("[,;|\n]", cell) if role == "synonyms" else ():
-                wordings.setdefault(folded(synonym), spaced(synonym))
+            for synonym in map(visible, re.split("[,;|\n]", cell) if role == "synonyms" else ()):
+                wordings.setdefault(folded(synonym), synonym)
         synonyms = tuple(wording for wording in wordings.values() if wording not in ("", text))
-        code, category = (spaced(by_role.get(name, "")) for name in ("code", "category"))
+        code, category = (visible(by_role.get(name, "")) for name in ("code", "category"))
         term = TermRow(line, text, synonyms, TERM_SIDES.get(side, ""), code, category)
         if fault := _term_fault(term, owners):
             reading.problems.append(Problem(line, fault, blocking=True))
@@ -327,6 +328,11 @@ def _frames_list(row: Row) -> bool:
 
 def spaced(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+
+
+def visible(text: str) -> str:
+    """As a term is kept, whether typed or listed: with no control characters."""
+    return spaced(INVISIBLE.sub(" ", text))
 
 
 def folded(text: str) -> str:

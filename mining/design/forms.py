@@ -8,7 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from crowdsite.files.errors import BadInput
-from crowdsite.files.lists import MAX_CATEGORY, MAX_CODE, MAX_TERM, spaced
+from crowdsite.files.lists import MAX_CATEGORY, MAX_CODE, MAX_TERM, visible
 from crowdsite.phrasing import percent
 from crowdsite.studies.design.fields import IntegerOrText, LinesField
 from crowdsite.studies.kinds.design import SettingsForm
@@ -17,7 +17,6 @@ from mining.analysis import scales
 from mining.engine.strategies import DEFAULT_STRATEGY, STRATEGIES
 from mining.models import Setup, Term
 
-INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 MAX_PEOPLE = 10**6
 SUPPORTS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.066, 0.1, 0.14, 0.2, 0.3, 0.4, 0.5)
 CONFIDENCES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
@@ -25,7 +24,7 @@ CONFIDENCES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
 
 class TermField(forms.CharField):
     def to_python(self, value: Any) -> str:
-        return spaced(INVISIBLE.sub(" ", value or ""))
+        return visible(value or "")
 
 
 class LabelsForm(forms.Form):

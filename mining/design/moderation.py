@@ -5,7 +5,6 @@ from itertools import chain
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from rapidfuzz import fuzz, process
 
 from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadInput
@@ -20,8 +19,6 @@ from mining.design.forms import LabelsForm, TermField
 from mining.models import Report, Term
 
 Status = Term.Status
-MIN_SIMILARITY = 70
-"""How alike two terms must be, out of 100, for a merge to be suggested."""
 
 
 def term_for(study: Study, text: str) -> Term:
@@ -42,17 +39,6 @@ def with_people(terms: QuerySet[Term]) -> QuerySet[Any]:
 def queue(study: Study) -> QuerySet[Any]:
     waiting = with_people(study.terms.filter(status=Status.WAITING))
     return waiting.filter(Q(people__gt=0) | Q(decided__isnull=False)).order_by("-people", "pk")
-
-
-def near_duplicates(term: Term, approved: dict[int, str]) -> list[str]:
-    found = process.extract(
-        term.text,
-        approved,
-        scorer=fuzz.token_set_ratio,
-        processor=folded,
-        score_cutoff=MIN_SIMILARITY,
-    )
-    return [text for text, _, pk in found if pk != term.pk][:3]
 
 
 def approve(term: Term, by: str, also: Sequence[Term] = ()) -> None:
@@ -105,7 +91,7 @@ def count_as(term: Term, text: str, by: str, also: Sequence[Term] = ()) -> None:
     with changing_design(term.study):
         is_taken = term.study.terms.filter(folded=folded(text)).exists
         if term.study.is_draft and not also and not is_taken():
-            Term.objects.filter(pk=term.pk).update(text=text, folded=folded(text))
+            Term.objects.filter(pk=term.pk).update(text=text, folded=folded(text), vector=None)
             return
         as_synonym = {"status": Status.MERGED, "merged_into": term, "reworded_from": term}
         target, is_new = term.study.terms.get_or_create(

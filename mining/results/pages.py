@@ -1,7 +1,7 @@
 """What mining adds to the shared pages. See `kinds.results.Pages`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crowdsite.analysis import Plain, Results
@@ -12,7 +12,7 @@ from crowdsite.studies.models import Role, Study
 from mining.analysis import keys, scales
 from mining.analysis.values import Summary, When
 from mining.asking import sentences
-from mining.design import moderation
+from mining.design import moderation, suggesting
 from mining.engine.findings import MIN_RESPONDENTS, State
 from mining.models import Term
 from mining.results import confirming, forest, waves
@@ -54,14 +54,9 @@ def findings(study: Study, results: Results, query: Query) -> Plain:
     }
     if study.can_edit:
         queue = moderation.queue(study)
-        context.update(waiting=suggested(study, queue[:WAITING_TERMS]), waiting_count=queue.count())
+        waiting = suggesting.one_by_one(study, list(queue[:WAITING_TERMS]))
+        context.update(waiting=waiting, waiting_count=queue.count())
     return context
-
-
-def suggested(study: Study, terms: Iterable[Term]) -> list[tuple[Term, list[str]]]:
-    """Waiting terms, each with the approved ones that it resembles."""
-    approved = dict(study.terms.filter(status=Term.Status.APPROVED).values_list("pk", "text"))
-    return [(term, moderation.near_duplicates(term, approved)) for term in terms]
 
 
 def headline(summary: Plain) -> str:

@@ -17,6 +17,7 @@ from crowdsite.phrasing import counted, percent
 from crowdsite.studies.kinds.results import Chart, history, thinned
 from crowdsite.studies.models import Study
 from mining.analysis.values import Summary
+from mining.analysis.vocabulary import Vocabulary
 from mining.engine.findings import State
 from mining.engine.forecast import CALIBRATED, MIN_ANSWERS
 from mining.models import Setup
@@ -33,6 +34,8 @@ MAX_POINTS = 600
 """Of each state. More would hide each other, and make the file heavy."""
 MAX_ARROWS = 30
 ROW_INCHES = 0.36
+LABEL_WIDTH, NETWORK_LINES = 22, 48
+"""In letters, and the lines of all labels together that fit a page."""
 LISTED = 30
 TICKS = (0.1, 0.01, 1, 0.5, 0.3, 0.05, 0.03, 0.2, 0.002, 0.75, 0.02, 0.005, 0.001)
 """Of support, the most wanted first."""
@@ -109,14 +112,17 @@ def _network(rules: RuleList) -> Chart:
     def draw() -> Figure:
         # One to a row. Round a circle, their labels would run into each other.
         terms = list(dict.fromkeys(term for arrow in arrows for term in arrow[:2]))
-        height = max(len(terms), 3)
+        labels = _labels(rules.vocabulary, terms)
+        sizes = np.array([max(label.count("\n") + 1, 2) / 2 for label in labels])
+        height = max(float(sizes.sum()), 3)
         figure, axes = figures.blank(figures.PAGE_WIDTH, ROW_INCHES * height)
         figure.set_layout_engine("none")
         axes.set_position((0, 0, 1, 1))
-        at = {term: (height - len(terms)) / 2 + row for row, term in enumerate(terms)}
-        for term, y in at.items():
+        middles = (height - sizes.sum() - 1) / 2 + sizes.cumsum() - sizes / 2
+        at = dict(zip(terms, middles.tolist(), strict=True))
+        for label, y in zip(labels, at.values(), strict=True):
             axes.plot(0, y, "o", color=figures.INK, markersize=6)
-            axes.text(-0.06, y, lettering.label(term, 22, 2), ha="right", va="center")
+            axes.text(-0.06, y, label, ha="right", va="center")
         longest = max((abs(at[start] - at[end]) for start, end, _ in arrows), default=1)
         for start, end, confidence in arrows:
             reach = 0.2 + 0.9 * abs(at[start] - at[end]) / longest
@@ -148,6 +154,18 @@ def _network(rules: RuleList) -> Chart:
         [(start, end, percent(confidence)) for start, end, confidence in arrows],
         draw,
     )
+
+
+def _labels(vocabulary: Vocabulary, terms: Sequence[str]) -> list[str]:
+    """Whole while there is room. One that has to be cut begins with its code."""
+    codes, most = vocabulary.labels("code"), max(NETWORK_LINES // max(len(terms), 1), 2)
+
+    def label(term: str) -> str:
+        is_cut = lettering.label(term, LABEL_WIDTH, most + 1).count("\n") == most
+        code = codes[vocabulary.ids[term]] if is_cut else ""
+        return lettering.label(f"{code}: {term}" if code else term, LABEL_WIDTH, most)
+
+    return list(map(label, terms))
 
 
 def _progress(study: Study, results: Results) -> Chart:

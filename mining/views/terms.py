@@ -7,9 +7,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from crowdsite.files.lists import folded
-from crowdsite.studies.kinds.results import matching
 from crowdsite.studies.language.wording import words_of
-from crowdsite.studies.models import Role, Study
+from crowdsite.studies.models import Study
 from crowdsite.studies.views.researcher.actions import back, chosen, errors_on, reporting
 from crowdsite.studies.views.researcher.guards import if_unchanged
 from crowdsite.studies.views.researcher.listing import page_of, search_of
@@ -17,13 +16,10 @@ from crowdsite.studies.views.researcher.permissions import name_of, study_view
 from mining.analysis import keys
 from mining.analysis.term_states import LABELS
 from mining.asking import sentences
-from mining.design import contents, hypotheses, listing, moderation, term_log
+from mining.design import contents, hypotheses, listing, moderation
 from mining.design.forms import HypothesisForm, TermForm
 from mining.inputs import vocabulary_of
 from mining.models import ListedRule, Term
-from mining.results import pages
-
-RECENT_DECISIONS = 15
 
 
 @study_view(kind="mining")
@@ -53,22 +49,6 @@ def terms(request: HttpRequest, study: Study) -> HttpResponse:
         "rule_form": rule_form,
     }
     return render(request, "mining/terms.html", context)
-
-
-@study_view(see=Role.EDITOR, kind="mining")
-def queue(request: HttpRequest, study: Study) -> HttpResponse:
-    search = search_of(request)
-    page = page_of(request, moderation.queue(study).filter(folded__contains=folded(search)))
-    decided = term_log.standing(study).filter(matching(search, "text"))
-    context = {
-        "study": study,
-        "search": search,
-        "page": page,
-        "waiting": pages.suggested(study, page),
-        "approved": study.terms.filter(status=Term.Status.APPROVED).order_by("folded"),
-        "decided": decided.defer("value").reverse()[:RECENT_DECISIONS],
-    }
-    return render(request, "mining/queue.html", context)
 
 
 @study_view(kind="mining")

@@ -152,6 +152,14 @@ class ItemTests(TestCase):
 
 
 class TermTests(TestCase):
+    def test_codes_and_categories_are_recognised_and_stay_text(self):
+        for header in ("code\tterm\tcategory", "Item\tQuestion\tSubscale", "ID\tText\tDomain"):
+            sheet = lists.pasted_sheet(f"{header}\n007\tnap\x1b\tNA\n1.10\trun\t\n8\tNap\tNA\n")
+            reading = lists.read_terms(sheet, lists.guess_layout(sheet, lists.TERM_ROLES))
+            found = [(row.text, row.code, row.category) for row in reading.entries]
+            self.assertEqual(found, [("nap", "007", "NA"), ("run", "1.10", "")])
+            self.assertIn("in row 2 too, without the code “8”", reading.problems[0].message)
+
     def test_terms_have_synonyms_and_roles(self):
         reading = terms(
             "Term\tSynonyms\tRole\ndrink  tea\tcuppa; Drink Tea, CUPPA\tOutcome\nrun\t\t"

@@ -41,7 +41,8 @@ class Moderation(SiteTest):
             Visitor(self.study).volunteer("feel cold", outcome)
         text = self.researcher.open("mining:queue").page.text
         self.assertRegex(
-            text, "drink some tea 2 people Merge into “drink tea” .* sing 1 person Approve"
+            text,
+            "drink tea approved 1drink some tea 2 people Merge into it .* sing 1 person Approve",
         )
 
     def test_results_follow_a_merge_and_its_undoing(self):
