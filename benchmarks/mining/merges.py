@@ -18,7 +18,7 @@ ORDERS = 5
 
 def paraphrases() -> tuple[dict[str, str], dict[str, str]]:
     """Each wording with the term that it means, and each opposite with the term that it denies."""
-    same, opposite = {}, {}
+    same, opposite = dict[str, str](), dict[str, str]()
     for line in Path(__file__).with_name("paraphrases.txt").read_text("utf-8").splitlines()[1:]:
         wordings, opposites = (side.split(" | ") for side in line.split(" ! "))
         same |= dict.fromkeys(wordings, wordings[0])
