@@ -61,6 +61,7 @@ class FileForm(forms.Form):
         check_size(file.size, file.name)
         job = making.start_reading(file.name, file.size, file.chunks(), owner)
         if job.state == Job.State.FAILED:
+            job.delete()  # The form tells of it, so nobody will look for it.
             raise BadInput(job.error)
         return job
 
