@@ -196,7 +196,7 @@ def main() -> None:
         if "operations" in options.parts:
             for times, each in product(options.sizes, sites):
                 run.operations(each, times)
-        apart = {"start", "speed", "redis", "scale", "features", "paper", "api", "operations"}
+        apart = {"start", "speed", "redis", "scale", "features", "paper", "operations"}
         if set(options.parts) - apart:
             for times, each in product(options.sizes, sites):
                 with run.site(each, times) as studies:

@@ -65,6 +65,7 @@ class PeopleField(IntegerOrText):
 class PeopleForm(forms.Form):
     people = PeopleField(
         label="Put it to",
+        max_length=40,
         required=False,
         help_text="“everyone”, or the least number of people. If empty, it is asked for as long "
         "as the study finds that useful, which may be only a few times.",

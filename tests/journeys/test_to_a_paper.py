@@ -143,7 +143,7 @@ class ToAPaper(BrowserTest):
             ("[data-sample]", ("Your age", "Woman", "Man")),
             ("[data-differing]", ("1 rule differs",)),
             ("[data-changes]", ("−41 points", "Man minus Woman", "+75 points")),
-            ("[data-methods]", ("hypotheses", "Your gender", "wave")),
+            ("[data-methods]", ("“Your age” (from 18)", "2 were on record", "In wave 2")),
         ):
             for text in wanted:
                 self.expect(report.locator(table).first).to_contain_text(text)

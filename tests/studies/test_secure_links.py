@@ -18,6 +18,7 @@ from crowdsite.files.errors import BadInput
 from crowdsite.server.logs import DiscreetFormatter
 from crowdsite.studies import tasks
 from crowdsite.studies.participants import prolific_keys
+from tests.mining.test_waves import open_wave
 from tests.site import Researcher, SiteTest, Visitor, link_of, mining_study
 
 IDS = {"PROLIFIC_PID": "a" * 24, "STUDY_ID": "b" * 24, "SESSION_ID": "c" * 24}
@@ -145,6 +146,16 @@ class SecureLinks(SiteTest):
         with mock.patch.object(prolific_keys, "KEYS", prolific_keys.KeySet()):
             self.assertTrue(self.visit(self.token(age=9999), client=first.client).page.question)
         self.assertEqual(self.study.participants.count(), 1)
+
+    def test_a_later_wave_needs_a_token_too(self):
+        self.visit(self.token()).finish()
+        address = open_wave(self.study, exit_finished="SECOND")
+        ids = IDS | {"STUDY_ID": "e" * 24, "SESSION_ID": "f" * 24}
+        self.assertIn(REFUSED, Visitor(address=f"{address}?{urlencode(ids)}").page.text)
+        ids["prolific_token"] = self.token(ids=ids, aud=f"http://testserver{address}")
+        self.assertEqual(
+            Visitor(address=f"{address}?{urlencode(ids)}").finish().page.exit, "SECOND"
+        )
 
     def test_keys_are_cached_and_a_change_of_keys_is_followed(self):
         for _ in range(3):

@@ -37,8 +37,8 @@ def checked_name(typed: str) -> str:
     name = typed.lower()
     if not NAME.fullmatch(name):
         raise ValidationError(
-            f"“{typed[:40]}” will not do as a name. Use up to 19 of the letters a to z, digits "
-            "and underscores. Start with a letter, and do not end with an underscore."
+            f"“{typed[:40]}” will not do as a name. Use at most 19 characters: the letters a to z, "
+            "digits and underscores. Start with a letter, and do not end with an underscore."
         )
     if KEYWORDS.fullmatch(name):
         raise ValidationError(f"SPSS, Stata or R has its own use for “{name}”. Choose another.")

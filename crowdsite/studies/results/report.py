@@ -14,9 +14,11 @@ from django.template.loader import render_to_string
 from crowdsite import analysis
 from crowdsite.analysis import Plain
 from crowdsite.studies import kinds
+from crowdsite.studies.design import questions
 from crowdsite.studies.kinds.results import Chart
 from crowdsite.studies.log.ledger import locked, log_change, snapshot
 from crowdsite.studies.models import Link, Participant, Study
+from crowdsite.studies.participants import questionnaire
 from crowdsite.studies.results import counting, sample
 from crowdsite.studies.results.recomputing import current_results, stored_results
 from crowdsite.studies.workers import jobs
@@ -42,6 +44,7 @@ def html(study: Study, *, public: bool) -> str:
         "summary": results.summary,
         "headline": kind.pages.headline(results.summary),
         "flow": _flow(study),
+        "eligibility": [] if public else _eligibility(study),
         "not_counted": counting.Counting(results).reasons(),
         "sample": sample.describe(study, results, public=public),
         **own,
@@ -92,6 +95,12 @@ def _embedded(chart: Chart) -> str:
 
     svg = figures.render(chart.draw(), "svg")
     return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+
+def _eligibility(study: Study) -> list[tuple[str, str]]:
+    """Outsiders are not told, since they could then answer so as to get in."""
+    screening = (each for each in questionnaire.of(study) if each.screens)
+    return [(each.text, questions.eligibility(each)) for each in screening]
 
 
 def _flow(study: Study) -> Plain:

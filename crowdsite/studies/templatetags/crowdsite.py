@@ -37,12 +37,13 @@ def percent(share: float | None) -> str:
 @register.filter
 def points(gap: float) -> str:
     """A difference between two shares, with its sign."""
-    return f"{100 * gap:+z.{0 if abs(gap) >= 0.095 else 1}f}".replace("-", "−")
+    shown = f"{100 * gap:+z.{0 if abs(gap) >= 0.095 else 1}f}"
+    return "0" if shown == "+0.0" else shown.replace("-", "−")
 
 
 @register.filter
 def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return "p < 0.001" if p < 0.001 else "p > 0.999" if p > 0.999 else f"p = {p:.3f}"
 
 
 @register.filter
