@@ -114,8 +114,11 @@ class OldSite(SiteTest):
         offers._page_of_offers.cache_clear()
         self.addCleanup(shutil.rmtree, settings.MEDIA_ROOT, ignore_errors=True)
 
-    def upgrade(self):
-        """Put release 1's database in the place of the suite's, until the test ends."""
+    def upgrade(self, upgraded=None):
+        """Put release 1's database in the place of the suite's, until the test ends.
+
+        With `upgraded`, a copy of what this left before takes its place.
+        """
         connection.ensure_connection()
         own = self.enterContext(closing(sqlite3.connect(":memory:")))
         connection.connection.backup(own)
@@ -125,9 +128,10 @@ class OldSite(SiteTest):
             archive.extractall(settings.DATA, uploads)
             file = Path(archive.extract("crowdsite.sqlite3", settings.DATA / "release-1"))
         with closing(sqlite3.connect(file)) as old:
-            self.load(old)
+            self.load(upgraded or old)
         shutil.rmtree(file.parent)
-        run("upgrade")
+        if not upgraded:
+            run("upgrade")
 
     def load(self, database):
         connection.ensure_connection()
@@ -195,10 +199,16 @@ class Opening(OldSite):
 class GoingOn(OldSite):
     """On the upgraded data folder, or on PostgreSQL from the backup."""
 
+    started = None
+
     def setUp(self):
         super().setUp()
-        self.upgrade() if ON_SQLITE else self.restore()
+        self.upgrade(self.started) if ON_SQLITE else self.restore()
         recomputing.wake_laggards()  # As a site does when it starts.
+        if ON_SQLITE and not self.started:
+            GoingOn.started = self.enterClassContext(closing(sqlite3.connect(":memory:")))
+            self.addClassCleanup(setattr, GoingOn, "started", None)
+            connection.connection.backup(self.started)
 
     def test_a_rebuild_from_the_answers_gives_the_same_results_and_verdicts(self):
         for slug in FACTS["studies"]:
