@@ -18,6 +18,7 @@ from crowdsite.analysis import Analysis, Results, fold
 from crowdsite.engine.asking import Offer
 from crowdsite.server.logs import describe
 from crowdsite.studies import kinds
+from crowdsite.studies.log import many
 from crowdsite.studies.log.ledger import close_or_reopen, locked, log_change, task_of, wake
 from crowdsite.studies.models import Ledger, Milestone, StoredOffer, StoredResults, Study
 from crowdsite.studies.results import forecasts
@@ -32,7 +33,6 @@ CACHED_ANSWERS = 750_000
 LONG_LOG = 5000
 """From this many answers, a rebuild takes about as long as starting a process for it."""
 MILESTONE_GROWTH = 1.02
-SQL_BATCH = 500
 
 
 _folds: dict[str, Follower] = {}
@@ -153,24 +153,19 @@ def current_results(study: Study, *, allow_lag: bool = False) -> Results:
 def _store(study: Study, seen: Ledger, began: datetime, outcome: Outcome) -> None:
     """Changes that came meanwhile leave it worth storing, or a long rebuild would never show."""
     offers, study_weights, results, columns = outcome
-    # Offers change only along with the version, so this comparison seldom needs the lock.
-    gone, changed = _compared(study, offers)
+    # Everyone waits for the lock, and this process runs last. So all that can be is done before.
+    # Offers change only along with the version, and so seldom need to be compared again.
+    latest = Ledger.objects.get(study=study)
+    gone, new = _compared(study, offers, latest.epoch != seen.epoch)
+    marked = study.milestones.aggregate(answers=Max("answers"))["answers"] or 0
     with locked(study) as ledger:
         if _is_void(study, seen, ledger) or jobs.changing(study):
             return
-        if ledger.epoch != seen.epoch:
-            askable = kinds.of(study).inputs.askable(study)
-            offers = [offer for offer in offers if askable(offer.question)]
-        if ledger.version != seen.version:
-            gone, changed = _compared(study, offers)
-        for start in range(0, len(gone), SQL_BATCH):
-            study.offers.filter(question__in=gone[start : start + SQL_BATCH]).delete()
-        StoredOffer.objects.bulk_create(
-            changed,
-            update_conflicts=True,
-            unique_fields=["study", "question"],
-            update_fields=["rank", "quota", "weight"],
-        )
+        if (ledger.version, ledger.epoch) != (latest.version, latest.epoch):
+            gone, new = _compared(study, offers, ledger.epoch != seen.epoch)
+        for start in range(0, len(gone), many.ROWS_A_STATEMENT):
+            many.delete(StoredOffer, gone[start : start + many.ROWS_A_STATEMENT])
+        many.insert(StoredOffer, ("study", *Offer._fields), ((study.pk, *each) for each in new))
         StoredResults(
             study=study, summary=results.summary, people=results.people, columns=columns
         ).save()
@@ -185,7 +180,8 @@ def _store(study: Study, seen: Ledger, began: datetime, outcome: Outcome) -> Non
         ledger.study_weights, ledger.error = [float(each) for each in study_weights], ""
         ledger.behind_since = began if ledger.is_behind else None
         ledger.save()
-        _mark_milestone(study, seen.spent, results)
+        if seen.spent > marked * MILESTONE_GROWTH:
+            _mark_milestone(study, seen.spent, results)
         close_or_reopen(study, ledger)
         forecasts.renew(study, ledger)
 
@@ -198,11 +194,15 @@ def _is_void(study: Study, seen: Ledger, ledger: Ledger) -> bool:
     )
 
 
-def _compared(study: Study, offers: Sequence[Offer[str]]) -> tuple[list[str], list[StoredOffer]]:
-    """The stored questions that are not among these offers, and the offers that are not stored."""
-    old = set(study.offers.values_list("question", "rank", "quota", "weight"))
-    gone = list({question for question, *_ in old} - {offer.question for offer in offers})
-    return gone, [StoredOffer(study=study, **each._asdict()) for each in offers if each not in old]
+def _compared(
+    study: Study, offers: Sequence[Offer[str]], is_overtaken: bool
+) -> tuple[list[int], list[Offer[str]]]:
+    """The ids of the stored offers that are not among these, and those that are not stored."""
+    if is_overtaken:
+        askable = kinds.of(study).inputs.askable(study)
+        offers = [offer for offer in offers if askable(offer.question)]
+    old = {tuple(offer): pk for pk, *offer in study.offers.values_list("pk", *Offer._fields)}
+    return [old[each] for each in old.keys() - offers], [each for each in offers if each not in old]
 
 
 def _mark_milestone(study: Study, answers: int, results: Results) -> None:
