@@ -43,6 +43,8 @@ class Steps:
     ) -> None:
         """Call `act` on each batch of the rows. They are that `share` of all the work."""
         start, batch = 0, batch or BATCH
+        # PostgreSQL would check the foreign keys at the commit, for longer than the step took.
+        checks = connection.vendor == "postgresql" and not connection.in_atomic_block
         while start < len(rows):
             self._pause()
             with locked(self.study) if self.study else writing():
@@ -52,6 +54,8 @@ class Steps:
                 while start == first or (start < len(rows) and not self._is_due(began)):
                     act(rows[start : start + batch])
                     start += batch
+                    if checks:
+                        connection.check_constraints()
             self._held += time.monotonic() - began
         self._done += share
 
