@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tests.operations.live import PLATFORM_ID, LiveTest
 # isort: split
 from benchmarks.load.crowd import Client
 from benchmarks.load.processes import wait_for
+from benchmarks.load.researcher import signed_in
 
 KEPT = "503, answer kept"
 
@@ -103,6 +105,17 @@ class Embedded(InEitherMode, LiveTest):
             self.wait_for_answers()
             self.wait_for_recomputes()
         self.assertEqual(self.errors(), set())
+
+    def test_a_long_list_is_previewed_in_a_process_of_its_own(self):
+        token = self.site.call("tests.operations.workbook_job.stage_long_list")
+        web = self.site.processes["web"]
+        with signed_in(self.site) as client, ThreadPoolExecutor(1) as pool:
+            before = set(web.ids())
+            page = pool.submit(client.request, f"/studies/screen/import/{token}/")
+            wait_for(lambda: page.done() or set(web.ids()) - before, "its process")
+            self.assertFalse(page.done())
+        self.assertIn("299 new items", page.result().text)
+        self.assertIn("Row 301 repeats row 2.", page.result().text)
 
     def test_no_child_outlives_the_web_server(self):
         server, *children = self.site.processes["web"].ids()
