@@ -130,13 +130,12 @@ class WithRealServers(SimpleTestCase):
         site = self.enterContext(Site(self.enterContext(services()) if with_services else None))
         site.run("upgrade")
         site.start()
-
-        def run(kind, seed):
+        studies = []
+        for seed, kind in enumerate(("mining", "filtering"), FIRST_SEED):
             document = demo(kind, seed=seed, budget=STEPS // 2)
-            CarelessStudy(self, OnARealSite(site, document), document, seed).run(STEPS // 2)
-
+            studies.append(CarelessStudy(self, OnARealSite(site, document), document, seed))
         with ThreadPoolExecutor() as pool:  # Each spends much of its time waiting for its scores.
-            list(pool.map(run, ("mining", "filtering"), (FIRST_SEED, FIRST_SEED + 1)))
+            list(pool.map(lambda study: study.run(STEPS // 2), studies))
         self.assertNotIn("ERROR", site.logs())
 
     def test_both_demos_reach_their_reports_on_sqlite(self):
