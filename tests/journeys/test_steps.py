@@ -52,6 +52,7 @@ class StepTest(SiteTest):
         super().setUp()
         self.enterContext(mock.patch.multiple(steps, BATCH=2, STEP_SECONDS=0, LONGEST_POLL=0))
         self.enterContext(mock.patch.object(importer, "BATCH", 2))
+        self.enterContext(mock.patch.object(jobs, "HURRY_SECONDS", 600))  # On any machine.
 
     def killed_at(self, step, act):
         """At the end of that step, before it commits. False if there were fewer steps."""
