@@ -131,15 +131,12 @@ class Site:
             connection.commit()
         return rows
 
-    def wait_for_scores(self, study_id: int | None = None) -> None:
-        """By default, those of every study."""
+    def wait_for_scores(self) -> None:
         behind = (
-            "SELECT 1 FROM studies_ledger WHERE (cursor < head OR computed_epoch < epoch "
-            "OR computed_attendance < attendance OR computed_undos < undos) "
-            f"AND study_id = {study_id or 'study_id'}"
+            "SELECT 1 FROM studies_ledger WHERE cursor < head OR computed_epoch < epoch "
+            "OR computed_attendance < attendance OR computed_undos < undos"
         )
-        with self.connect() as connection:
-            wait_for(lambda: not connection.execute(behind).fetchall(), "the scores to catch up")
+        wait_for(lambda: not self.sql(behind), "the scores to catch up")
 
     def wait_for_workers(self) -> None:
         """Until both Celery workers wait on Redis for a task."""

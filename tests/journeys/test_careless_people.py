@@ -4,7 +4,6 @@ CARELESS_RUNS and CARELESS_STEPS make them more and longer, and CARELESS_SEED se
 """
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from http.cookiejar import CookieJar
 from urllib.error import HTTPError
 from urllib.parse import urlencode
@@ -87,33 +86,33 @@ class OverHttp:
         return response
 
 
-def make_owner(name):
+def make_owner():
     """`Site.call` runs this beside a real site."""
-    User.objects.create_superuser(name, password=PASSWORD)
+    User.objects.create_superuser(name := f"owner{User.objects.count()}", password=PASSWORD)
+    return name
 
 
 class OnARealSite:
     def __init__(self, site, document):
-        self.site, self.slug = site, document["slug"]
+        self.site = site
         site.add_study(document)
-        ((self.pk,),) = site.sql(f"SELECT id FROM studies_study WHERE slug = '{self.slug}'")
 
     def browser(self):
         return OverHttp(f"http://127.0.0.1:{self.site.port}")
 
     def researcher(self):
-        self.site.call(f"{__name__}.make_owner", self.slug)
+        name = self.site.call(f"{__name__}.make_owner")
         signing_in = Person(self.browser()).visit("/sign-in/")
-        return signing_in.submit("username", username=self.slug, password=PASSWORD)
+        return signing_in.submit("username", username=name, password=PASSWORD)
 
     def settle(self):
-        self.site.wait_for_scores(self.pk)
+        self.site.wait_for_scores()
 
     def let_time_pass(self):
-        past = f"'2020-01-01 00:00:00' WHERE study_id = {self.pk}"
-        self.site.sql(f"UPDATE studies_lease SET expires = {past} AND outcome = ''")
+        past = "'2020-01-01 00:00:00'"
+        self.site.sql(f"UPDATE studies_lease SET expires = {past} WHERE outcome = ''")
         self.site.sql(
-            f"UPDATE studies_participant SET waiting_since = {past} AND waiting_since IS NOT NULL"
+            f"UPDATE studies_participant SET waiting_since = {past} WHERE waiting_since IS NOT NULL"
         )
 
     def check(self):
@@ -130,12 +129,9 @@ class WithRealServers(SimpleTestCase):
         site = self.enterContext(Site(self.enterContext(services()) if with_services else None))
         site.run("upgrade")
         site.start()
-        studies = []
         for seed, kind in enumerate(("mining", "filtering"), FIRST_SEED):
             document = demo(kind, seed=seed, budget=STEPS // 2)
-            studies.append(CarelessStudy(self, OnARealSite(site, document), document, seed))
-        with ThreadPoolExecutor() as pool:  # Each spends much of its time waiting for its scores.
-            list(pool.map(lambda study: study.run(STEPS // 2), studies))
+            CarelessStudy(self, OnARealSite(site, document), document, seed).run(STEPS // 2)
         self.assertNotIn("ERROR", site.logs())
 
     def test_both_demos_reach_their_reports_on_sqlite(self):
