@@ -39,7 +39,7 @@ NO_PAGES = {
     *("figure", "rehearsal-figure", "mining:rule-figure", "qr-code", "filtering:image", "download"),
     *("move", "clone", "try", "revoke", "share", "decide", "undo", "erase-record"),
     *("mining:moderate", "mining:steer", "filtering:override"),
-    *("mining:steer-wave", "mining:invitations"),
+    *("mining:steer-wave", "mining:invitations", "mining:groups-file", "mining:forest-figure"),
     *("filtering:record", "filtering:records-file", "filtering:edit-search"),
     *("filtering:send", "filtering:read-all", "export-file"),
 }
@@ -158,6 +158,8 @@ class Accessibility(BrowserTest):
         self.expect(page.get_by_role("link", name="Download it")).to_be_visible()
         self.check(page)
         self.check(page, researcher.url("exports"))
+        with mock.patch.object(exporting, "ROWS_AT_ONCE", 0):  # It is done before its page shows.
+            self.assertTrue(self.download(page, "Results: CSV").read_bytes())
 
     def walk(self, study, samples, **options):
         """Check each page of a study that has answers, and return the owner's browser."""

@@ -78,7 +78,8 @@ def shared_page(token: str) -> str | None:
 
 @cache
 def stylesheet() -> str:
-    return Path(str(finders.find("crowdsite/site.css"))).read_text(encoding="utf-8")
+    paths = (finders.find(f"crowdsite/{name}.css") for name in ("site", "researcher"))
+    return "".join(Path(str(path)).read_text(encoding="utf-8") for path in paths)
 
 
 def security_policy() -> str:

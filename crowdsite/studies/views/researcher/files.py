@@ -6,6 +6,7 @@ from typing import IO
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -51,7 +52,7 @@ def deliver(request: HttpRequest, study: Study, order: Order) -> HttpResponseBas
     if exporting.is_small(study, file):
         return attachment(study, file.name, exporting.at_once(study, file))
     job = exporting.start(study, user_of(request), order, file)
-    return redirect("export-progress", study.slug, job.pk)
+    return redirect(reverse("export-progress", args=[study.slug, job.pk]) + "#download")
 
 
 @study_view()
