@@ -4,10 +4,13 @@ import gc
 import os
 import sys
 import tempfile
+import tomllib
+from importlib import metadata
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
+from django.db import DatabaseError
 
 from crowdsite.server import interpreter
 
@@ -20,6 +23,9 @@ def main() -> None:
     if sys.argv[1:2] == ["replay"]:  # With no settings, so that it needs no data folder.
         load_command_class("crowdsite.studies", "replay").run_from_argv(sys.argv)
         return
+    if sys.argv[1:] in (["--version"], ["version"]):  # Django would give its own.
+        print(f"Crowdsite {_version()}")
+        return
     os.environ["DJANGO_SETTINGS_MODULE"] = "crowdsite.settings"
     try:
         if sys.argv[1:2] == ["test"]:
@@ -28,6 +34,17 @@ def main() -> None:
             execute_from_command_line()
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    except DatabaseError as error:
+        if sys.argv[1] not in ("changepassword", "createsuperuser"):  # Ours explain themselves.
+            raise
+        sys.exit(f"Check CROWDSITE_DATA, or run `upgrade` first. The database says: {error}")
+
+
+def _version() -> str:
+    if (CHECKOUT / "manage.py").exists():
+        project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
+        return str(project["project"]["version"])
+    return metadata.version("crowdsite")
 
 
 def _test() -> None:

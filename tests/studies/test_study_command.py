@@ -44,6 +44,11 @@ class StudyCommand(SiteTest):
         self.assertEqual(draft, "draft  mining  draft  0 answers")
         self.assertRegex(running, f"^running  filtering  open  2 answers  .*{link_of(study)}$")
 
+    def test_an_open_review_has_no_link_to_print(self):
+        self.tea.write_text('kind = "review"\ntitle = "R"\ncriteria = ["Trial?"]\nitems = ["A"]')
+        printed = command("import", self.tea, "--launch")
+        self.assertEqual([printed, command("list")], ["r  review  open  0 answers\n"] * 2)
+
     def test_rebuild_mends_results_and_offers_from_the_log(self):
         Visitor(study := filtering_study(questions=3)).finish()
         study.results.summary["votes"] = 999

@@ -83,7 +83,8 @@ def find(slug: str) -> Study:
 
 def describe(study: Study) -> str:
     cells = [study.slug, study.kind, study.state, f"{study.answers.count()} answers"]
-    if study.state == Study.State.OPEN and study.platform != Study.Platform.TEAM:
-        link = study.links.get(purpose=Link.Purpose.OPEN)
+    is_open_to_all = study.state == Study.State.OPEN and study.platform != Study.Platform.TEAM
+    # A review has no link.
+    if is_open_to_all and (link := study.links.filter(purpose=Link.Purpose.OPEN).first()):
         cells.append(settings.PUBLIC_URL + link.get_absolute_url())
     return "  ".join(cells)

@@ -25,7 +25,7 @@ class Command(SiteCommand):
 
     def handle(self, *args: Any, username: str, name: str, **options: Any) -> None:
         try:
-            user = User.objects.filter(username=username).first()
+            user = User.objects.prefetch_related("api_tokens").filter(username=username).first()
         except DatabaseError as error:
             raise CommandError(
                 f"Run `serve` or `upgrade` first. The database says: {error}"
