@@ -52,7 +52,8 @@ def _explained(error: ValidationError) -> BadField:
         return BadField(field, too_long(what, fault["input"], fault["ctx"]["max_length"]))
     messages = {
         "dict_type": 'The fields must be a table, such as { year = "2020" }.',
-        "extra_forbidden": f"An item has no {what[:80]}.",
+        "string_pattern_mismatch": f"The {what} holds a NUL character, which is not text.",
+        "extra_forbidden": f"An item has no field named “{what[:80]}”.",
     }
     usual = f"The {what} must be text in quotation marks."
     return BadField(field, messages.get(fault["type"], usual))

@@ -17,7 +17,7 @@ from crowdsite.studies.log.ledger import locked, snapshot
 from crowdsite.studies.models import Role, Study
 from crowdsite.studies.results.recomputing import stored_results
 from crowdsite.studies.views.api import work
-from crowdsite.studies.views.api.access import described, study_of
+from crowdsite.studies.views.api.access import Body, described, study_of
 from crowdsite.studies.views.api.paging import Page, Paging
 from crowdsite.studies.views.researcher.permissions import name_of, user_of
 from crowdsite.studies.workers import jobs
@@ -68,13 +68,13 @@ class Queue(Page):
     review: list[Unsettled]
 
 
-class Decision(Schema):
+class Decision(Body):
     decision: Literal["keep", "reject"]
     reason: str = Field("", max_length=MAX_REASON, description="Optional only in a team's review.")
     overrule: bool = Field(False, description="Whether to change an earlier decision.")
 
 
-class Vote(Schema):
+class Vote(Body):
     item: int = Field(ge=1, le=10**9)
     stage: Literal[1, 2] = Field(
         1, description="1 for the title and abstract, 2 for the full text."

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from crowdsite.analysis import Plain
-from crowdsite.files.errors import BadInput
 from crowdsite.files.lists import folded
 from crowdsite.phrasing import counted
 from crowdsite.studies.design.lifecycle import redrafting
-from crowdsite.studies.design.validation import entries, validated
+from crowdsite.studies.design.validation import entries, fault_at, validated
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Study
@@ -47,7 +46,7 @@ def read(study: Study, document: Plain, steps: Steps) -> None:
         listings.append(listing := Listing(**form.cleaned_data))
         wordings = {folded(text): text for text in (*listing.synonyms, listing.text)}
         for key in wordings.keys() & taken:
-            raise BadInput(f"{place}: “{wordings[key]}” is listed twice.")
+            raise fault_at(place, "", f"{place}: “{wordings[key]}” is listed twice.")
         taken |= wordings.keys()
     steps.run(listings, partial(store_in_new_study, study), share=0.5)
 

@@ -11,7 +11,7 @@ from crowdsite.files.errors import BadField
 from crowdsite.files.lists import MAX_TERM, folded
 from crowdsite.studies.models import Role
 from crowdsite.studies.views.api import work
-from crowdsite.studies.views.api.access import described, study_of
+from crowdsite.studies.views.api.access import Body, described, study_of
 from crowdsite.studies.views.api.paging import Page, Paging
 from crowdsite.studies.views.researcher.permissions import name_of
 from mining.design import moderation
@@ -48,7 +48,7 @@ class Queue(Page):
     moderation: list[Waiting]
 
 
-class Decision(Schema):
+class Decision(Body):
     decision: Literal["approve", "reject", "merge"]
     into: str = Field("", max_length=MAX_TERM, description="To merge: a term, or a new wording.")
     overrule: bool = Field(False, description="Whether to change an earlier decision.")
@@ -82,7 +82,10 @@ def list_terms(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[s
     ),
 )
 def add_terms(request: HttpRequest, slug: str) -> Any:
-    """List all of them or none. A plain text is a term too. One that is listed stays as it is."""
+    """List all of them or none. A plain text is a term too.
+
+    One that is listed keeps its role, and takes any new synonyms, code and category.
+    """
     study = study_of(request, slug, Role.EDITOR, "mining", any_time=True)
     return work.started(request, work.add_list(request, study))
 

@@ -1,5 +1,6 @@
 """What the API's routes do, also when they are sent twice or wrongly."""
 
+import json
 from functools import partial
 from unittest import mock
 
@@ -49,7 +50,18 @@ class Studies(SiteTest):
                 (422, "questions"),
             ),
             ("POST", "/api/v1/studies", 'kind = "mining"\ntitel = "T"', (422, "titel")),
-            ("POST", "/api/v1/studies", "{}", (422, None)),
+            ("POST", "/api/v1/studies", "{}", (422, "body")),
+            ("POST", "/api/v1/studies", "kind", (422, None)),
+            *(
+                ("POST", "/api/v1/studies", f'kind = "mining"\ntitle = "T"\n{more}', (422, field))
+                for more, field in (
+                    ('terms = ["a", { text = "b", code = 7 }]', "terms[1].code"),
+                    ('terms = ["a", "A"]', "terms[1]"),
+                    ('questionnaire = [{ text = "a", type = "x" }]', "questionnaire[0].type"),
+                    ("mining.support = 5", "mining.support"),
+                    ("quotas.arm = { a = 1 }", "quotas.arm"),
+                )
+            ),
             ("POST", "launch", None, (422, None)),
             ("POST", "items", [ITEMS[0], {"title": "x" * 1001}], (422, "[1].title")),
             ("POST", "items", [{"title": "a\0"}], (422, "[0].title")),
@@ -65,7 +77,11 @@ class Studies(SiteTest):
             ("POST", "items", '[{"title": "\\ud800"}]', (422, "body")),
             ("POST", "items?source=%00", [], (422, "source")),
             ("POST", "links", {"names": ["A", " "]}, (422, "names[1]")),
-            ("POST", "links", "{", (400, None)),
+            ("POST", "links", "{", (422, "body")),
+            ("POST", "links", " " * 3_000_000, (413, None)),
+            ("POST", "review/1", {"decision": "keep", "raeson": "x"}, (422, "raeson")),
+            ("GET", "items?page=2", None, (422, "page")),
+            ("GET", "answers?cursor=1", None, (422, "cursor")),
             ("POST", "review/1", {"decision": "perhaps"}, (422, "decision")),
             ("POST", "review/1", {"decision": "keep"}, (422, "reason")),
             ("POST", f"review/{10**30}", {"decision": "keep"}, (404, None)),
@@ -120,6 +136,7 @@ class Lists(SiteTest):
         _, first, second, _ = script.get("items")["items"]
         self.assertEqual([first, second], [first | ITEMS[0], second | ITEMS[1] | {"id": "8"}])
         self.assertEqual(searches_of(study).filter(source__in=["Lab", "API"]).count(), 1)
+        self.assertEqual(script.post("items", "\ufeff" + json.dumps(ITEMS))["result"]["added"], 0)
         changed = [{"title": "New"}, {"id": "007", "title": "Other"}]
         self.assertEqual(script.refused("POST", "items", changed), (422, "[1].id"))
         twin = script.post("items", [ITEMS[0] | {"id": "9"}])["result"]
@@ -251,6 +268,9 @@ class Deciding(SiteTest):
         self.assertEqual(
             one.refused("POST", "votes", {"item": 1, "stage": 2, "vote": "include"})[0], 409
         )
+        for slip, field in (({"stge": 2}, "stge"), ({"item": True}, "item")):
+            vote = {"item": 1, "vote": "exclude"} | slip
+            self.assertEqual(other.refused("POST", "votes", vote), (422, field))
         other.post("votes", {"item": 1, "vote": "exclude"})
         (conflict,) = one.get("review")["review"]
         self.assertIn(f"{other.user.username}: exclude", conflict["why"])

@@ -115,7 +115,7 @@ class StudyFile(SiteTest):
             ),
             ({**filtering, "items": [{"titel": "a"}]}, "Did you mean title"),
             ({**filtering, "items": [" "]}, "number 1: It has no title or text"),
-            ({**filtering, "items": ["a\0"]}, "The title must be text"),
+            ({**filtering, "items": ["a\0"]}, "The title holds a NUL"),
             ({**filtering, "items": ["a" * 1001]}, "title has 1,001 characters.* is 1,000"),
             ({**filtering, "items": [{"title": "a", "fields": 1}]}, "fields must be a table"),
             ({**filtering, "items": [{"text": "a", "fields": {"year": 1}}]}, "“year” must be text"),

@@ -8,10 +8,10 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from crowdsite.files.errors import BadInput
+from crowdsite.files.errors import BadField
 from crowdsite.studies import kinds
 from crowdsite.studies.design.fields import LinesField
-from crowdsite.studies.design.validation import as_table
+from crowdsite.studies.design.validation import Place, as_table
 from crowdsite.studies.kinds.design import SettingsForm
 from crowdsite.studies.models import Study
 from crowdsite.studies.participants import groups, platforms, questionnaire, variables
@@ -66,13 +66,13 @@ def one_of(options: Sequence[str], typed: str) -> str:
 
 def checked_quotas(study: Study, table: object) -> dict[str, dict[str, int]]:
     known, found = groups.known_on_entry(study), {}
-    for name, limits in as_table(table, known, "quotas").items():
+    for name, limits in as_table(table, known, Place.of("quotas", "quotas")).items():
         try:
             if not isinstance(limits, dict):
                 raise ValidationError("Give each group its number of places.")
             found[name] = _limits(known[name], list(limits.items()))
         except ValidationError as error:
-            raise BadInput(f"quotas, {name}: {error.messages[0]}") from error
+            raise BadField(f"quotas.{name}", f"quotas, {name}: {error.messages[0]}") from error
     return {name: limits for name, limits in found.items() if limits}
 
 

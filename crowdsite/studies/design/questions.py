@@ -16,7 +16,7 @@ from crowdsite.analysis import Plain
 from crowdsite.files.errors import BadField, BadInput
 from crowdsite.studies.design import grouping
 from crowdsite.studies.design.fields import LinesField
-from crowdsite.studies.design.validation import as_table, at, entries, validated
+from crowdsite.studies.design.validation import as_table, at, entries, fault_at, validated
 from crowdsite.studies.log.ledger import log_change, rewording
 from crowdsite.studies.models import Participant, Study
 from crowdsite.studies.participants import groups, questionnaire, variables
@@ -241,7 +241,7 @@ def read(study: Study, document: Plain) -> None:
             Type.LIKERT if "items" in table else Type.CHOICE if "options" in table else Type.TEXT
         )
         if (type_ := table.pop("type", usual)) not in list(Type):
-            raise BadInput(f"{place}, type: Choose from {', '.join(Type)}.")
+            raise fault_at(place, "type", f"{place}, type: Choose from {', '.join(Type)}.")
         if isinstance(table.get("reversed"), list):
             table["reversed"] = ", ".join(map(str, table["reversed"]))
         form = validated(partial(QuestionForm, study, blank(Type(type_))), table, place)

@@ -27,7 +27,7 @@ from crowdsite.studies.design.forms import (
     RecruitingForm,
     WordingForm,
 )
-from crowdsite.studies.design.validation import as_table, validated
+from crowdsite.studies.design.validation import Place, as_table, validated
 from crowdsite.studies.log.ledger import wake, writing
 from crowdsite.studies.log.steps import Steps
 from crowdsite.studies.models import Job, Ledger, Link, Role, Study
@@ -96,7 +96,7 @@ def create(
     with writing():
         study.save()
         setup_form = partial(kind.contents.setup_form, study)
-        validated(setup_form, document.get(kind.name, {}), f"[{kind.name}]").store()
+        validated(setup_form, *_section(document, kind.name)).store()
         undoing, hold_back = jobs.stand_by(deleting.DISCARD, key=study.key)
 
     def report(done: int, total: int) -> None:
@@ -118,6 +118,10 @@ def create(
     return study
 
 
+def _section(document: Plain, name: str) -> tuple[object, Place]:
+    return document.get(name, {}), Place.of(f"[{name}]", name)
+
+
 def _identity(document: Plain) -> Plain:
     return validated(IdentityForm, _part(document, IdentityForm), THE_FILE).cleaned_data
 
@@ -131,7 +135,7 @@ def _unsaved(document: Plain) -> Study:
     study = Study(kind=kind.name, compare_by="")
     for section in SECTIONS:
         validated(partial(section, study), _part(document, section), THE_FILE)
-    validated(partial(WordingForm, study), document.get("wording", {}), "[wording]")
+    validated(partial(WordingForm, study), *_section(document, "wording"))
     questions.read(study, document)
     for key in ("parameters", "compare_by"):  # The second may name one of the first.
         if key in document:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from difflib import get_close_matches
 from types import NoneType
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from django import forms
 
@@ -14,6 +14,26 @@ from crowdsite.files.errors import BadField, BadInput
 from crowdsite.studies.design.fields import IntegerOrText, LinesField
 
 Form = TypeVar("Form", bound=forms.BaseForm)
+NONE_YET = "Nothing in the study can be named here."
+
+
+class Place(str):
+    """A place in a study file, in words. Its `path` is for scripts, as in `terms[0]`."""
+
+    path: str
+
+    @classmethod
+    def of(cls, words: str, path: str) -> Self:
+        place = cls(words)
+        place.path = path
+        return place
+
+
+def fault_at(place: str, key: str, message: str) -> BadInput:
+    """Of one key at that place, or with no key, of the place as a whole."""
+    path = place.path if isinstance(place, Place) else ""
+    field = ".".join(filter(None, (path, key)))
+    return BadField(field, message) if field else BadInput(message)
 
 
 def validated(make: Callable[[Plain | None], Form], table: object, place: str) -> Form:
@@ -24,30 +44,29 @@ def validated(make: Callable[[Plain | None], Form], table: object, place: str) -
         description, *types = _expected(blank[key])
         has_non_text = type(value) is list and any(type(each) is not str for each in value)
         if has_non_text or type(value) not in (*types, NoneType):
-            raise BadField(key, f"{place}: {key} must be {description}.")
+            raise fault_at(place, key, f"{place}: {key} must be {description}.")
     form = make({**{field.name: field.initial for field in blank}, **table})
     if not form.is_valid():
         key, errors = next(iter(form.errors.items()))
         field, message = form.fields.get(key), errors[0]
         if isinstance(field, forms.ChoiceField) and not field.valid_value(table.get(key)):
             choices = ", ".join(str(value) for value, _ in field.widget.choices if value != "")
-            message = f"Choose from {choices}."
-        raise (
-            BadField(key, f"{place}, {key}: {message}")
-            if field
-            else BadInput(f"{place}: {message}")
-        )
+            message = f"Choose from {choices}." if choices else NONE_YET
+        if field:
+            raise fault_at(place, key, f"{place}, {key}: {message}")
+        raise fault_at(place, "", f"{place}: {message}")
     return form
 
 
 def as_table(table: object, keys: Collection[str], place: str) -> Plain:
     if not isinstance(table, dict):
-        raise BadInput(f"{place} must be a table of names and values.")
+        raise fault_at(place, "", f"{place} must be a table of names and values.")
     for key in table:
         if key not in keys:
             near = get_close_matches(key, list(keys), n=1)
-            hint = f"Did you mean {near[0]}?" if near else f"Known are: {', '.join(keys)}."
-            raise BadField(key[:80], f"{place}: {key[:80]!r} is not known here. {hint}")
+            known = f"Known are: {', '.join(keys)}." if keys else NONE_YET
+            hint = f"Did you mean {near[0]}?" if near else known
+            raise fault_at(place, key[:80], f"{place}: {key[:80]!r} is not known here. {hint}")
     return table
 
 
@@ -55,11 +74,11 @@ def entries(document: Plain, name: str, limit: int) -> Iterator[tuple[str, Any]]
     """Each entry of a list in the file, with its place."""
     found = document.get(name, [])
     if not isinstance(found, list):
-        raise BadInput(f"{name} must be a list: start each entry with [[{name}]].")
+        raise BadField(name, f"{name} must be a list: start each entry with [[{name}]].")
     if len(found) > limit:
-        raise BadInput(f"{name} has {len(found):,} entries, and the limit is {limit:,}.")
+        raise BadField(name, f"{name} has {len(found):,} entries, and the limit is {limit:,}.")
     for number, entry in enumerate(found, 1):
-        yield f"[[{name}]] number {number}", entry
+        yield Place.of(f"[[{name}]] number {number}", f"{name}[{number - 1}]"), entry
 
 
 @contextmanager
@@ -67,10 +86,9 @@ def at(place: str) -> Iterator[None]:
     """Name the place in any error about it."""
     try:
         yield
-    except BadField as error:
-        raise BadField(error.field, f"{place}: {error}") from error
     except BadInput as error:
-        raise BadInput(f"{place}: {error}") from error
+        key = error.field if isinstance(error, BadField) else ""
+        raise fault_at(place, key, f"{place}: {error}") from error
 
 
 @contextmanager

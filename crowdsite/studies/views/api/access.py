@@ -1,18 +1,26 @@
 """Who is calling, what they may do, and how much they may send."""
 
+from codecs import BOM_UTF8
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja.errors import HttpError
+from ninja.parser import Parser
 from ninja.security import HttpBearer
+from pydantic import BaseModel
+from pydantic_core import from_json
 
+from crowdsite.files.errors import BadField
 from crowdsite.server import rates
 from crowdsite.studies import kinds
 from crowdsite.studies.accounts import tokens
 from crowdsite.studies.accounts.access import require, studies_of
 from crowdsite.studies.models import ApiToken, Role, Study
+from crowdsite.studies.views.api.paging import Paging
 from crowdsite.studies.views.researcher.permissions import user_of
 from crowdsite.studies.workers import jobs
 
@@ -32,6 +40,24 @@ class Bearer(HttpBearer):
             raise PermissionDenied("This token is read-only.")
         request.user = found.user
         return found
+
+
+class Body(BaseModel, strict=True, extra="forbid"):
+    """A misspelt field is refused, since its default would act in its place."""
+
+
+def only_known_parameters(view: Callable[..., Any]) -> Callable[..., Any]:
+    """A script that asks for `?page=2` must not be given the first page again."""
+
+    @wraps(view)
+    def wrapper(request: HttpRequest, **values: Any) -> Any:
+        paging = Paging.model_fields if "paging" in values else ()
+        for name in request.GET:
+            if name not in values and name not in paging:
+                raise BadField(name[:80], "This parameter is not known here: see /api/v1/docs.")
+        return view(request, **values)
+
+    return wrapper
 
 
 def study_of(
@@ -56,6 +82,20 @@ def large_body(request: HttpRequest) -> bytes:
     if int(request.headers.get("Content-Length") or 0) > MAX_MEGABYTES * 2**20:
         raise HttpError(413, f"The limit is {MAX_MEGABYTES} MB a request.")
     return request.read()
+
+
+def parsed(body: bytes) -> Any:
+    """A body's JSON. Windows may put a byte-order mark before it."""
+    try:
+        return from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        hint = " For a missing value send null, not NaN." if b"NaN" in body else ""
+        raise BadField("body", f"The body is not JSON in UTF-8: {error}.{hint}") from error
+
+
+class JsonParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        return parsed(request.body)
 
 
 def described(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from functools import wraps
 from http import HTTPStatus
 from typing import Any
 
-from django.core.exceptions import PermissionDenied, SuspiciousOperation
+from django.conf import settings
+from django.core.exceptions import PermissionDenied, RequestDataTooBig, SuspiciousOperation
 from django.db import DatabaseError, InterfaceError
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 from django.utils.cache import add_never_cache_headers
@@ -21,6 +22,12 @@ logger = logging.getLogger(__name__)
 
 AGAIN = {429: "60", 503: "2"}
 """By status, the seconds after which to try again."""
+MESSAGES = {
+    "extra_forbidden": "This field is not known here: see /api/v1/docs.",
+    "model_type": "It must be a JSON object.",
+    "string_pattern_mismatch": "It must not be blank, or hold a NUL character.",
+}
+"""Where pydantic's own would speak of the code."""
 HANDLED = (Exception, Http404, HttpError, ValidationError)
 """django-ninja has handlers of its own for these."""
 
@@ -43,13 +50,19 @@ def handle(request: HttpRequest, error: Any) -> JsonResponse:
     match error:
         case AuthenticationError():
             return refusal(401, "Send a token that is not revoked, as Authorization: Bearer TOKEN.")
+        case RequestDataTooBig():
+            limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20
+            return refusal(413, f"The limit is {limit:.2g} MB for this request.")
+        case HttpError(__cause__=BadInput() | RequestDataTooBig() as cause):  # From the parser.
+            return handle(request, cause)
         case HttpError():
             return refusal(error.status_code, str(error))
         case ValidationError():
             place, *within = (first := error.errors[0])["loc"]
             names = within[1:] if place == "body" else within  # The first is the view's own.
             field = "".join(f"[{n}]" if isinstance(n, int) else f".{n}" for n in names)
-            return refusal(422, f"{first['msg']}.", field.removeprefix(".") or place)
+            message = MESSAGES.get(first["type"], f"{first['msg']}.")
+            return refusal(422, message, field.removeprefix(".") or place)
         case jobs.Busy():
             return refusal(503, str(error))
         case BadInput():

@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest
 from django.urls import reverse
 from ninja import Field, Query, Router, Schema, Status
 
+from crowdsite.files.errors import BadField
 from crowdsite.studies import kinds
 from crowdsite.studies.accounts.access import require
 from crowdsite.studies.kinds.results import number_of
@@ -69,6 +70,10 @@ def answers(
     """
     with snapshot():
         study, cursor = study_of(request, slug, Role.EDITOR), number_of(paging.cursor)
+        if cursor > study.ledger.last_seq:  # The next answers would be passed over.
+            raise BadField(
+                "cursor", "It is past the log's end: another study's, or from before a restore."
+            )
         rows = exports.answers_after(study, cursor, paging.wanted, only_undone=undone)
     return paging.page("answers", rows)
 

@@ -11,7 +11,7 @@ from ninja import NinjaAPI, Router, Swagger
 
 from crowdsite.studies import kinds
 from crowdsite.studies.views.api import errors, findings, studies, work
-from crowdsite.studies.views.api.access import Bearer
+from crowdsite.studies.views.api.access import Bearer, JsonParser, only_known_parameters
 
 ABOUT = """\
 Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.
@@ -39,10 +39,12 @@ api = Api(
     description=ABOUT,
     urls_namespace="api",
     auth=Bearer(),
+    parser=JsonParser(),
     docs=Swagger({"validatorUrl": None}),
     # Swagger UI styles its elements itself, and has its icons in its stylesheet.
     docs_decorator=csp_update({"style-src": ["'unsafe-inline'"], "img-src": ["data:"]}),
 )
+api.add_decorator(only_known_parameters)
 for kind in errors.HANDLED:
     api.add_exception_handler(kind, errors.handle)
 

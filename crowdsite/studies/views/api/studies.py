@@ -16,13 +16,14 @@ from crowdsite.studies.design import lifecycle
 from crowdsite.studies.models import Ledger, Link, Role, StoredResults, Study
 from crowdsite.studies.participants import pay, platforms
 from crowdsite.studies.views.api import work
-from crowdsite.studies.views.api.access import described, study_of
+from crowdsite.studies.views.api.access import Body, described, study_of
 from crowdsite.studies.views.api.paging import Page, Paging
 from crowdsite.studies.views.rendering import absolute
 from crowdsite.studies.views.researcher.permissions import name_of, user_of
 from crowdsite.studies.workers import jobs
 
 router = Router(tags=["Studies"])
+EXAMPLE = 'kind = "mining"\ntitle = "Everyday habits"\nterms = ["feel tired", "drink coffee"]'
 Name = Annotated[
     str, Field(max_length=100, pattern=r"^[^\x00]*[^\s\x00][^\x00]*$"), AfterValidator(spaced)
 ]
@@ -59,7 +60,7 @@ class Progress(Schema):
     summary: dict[str, Any] | None = Field(description="The counts behind the headline.")
 
 
-class Names(Schema):
+class Names(Body):
     names: list[Name] = Field(max_length=500)
 
 
@@ -99,7 +100,7 @@ def list_studies(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
 @router.post(
     "/studies",
     response=work.STARTED,
-    openapi_extra=described("application/toml", {"type": "string"}),
+    openapi_extra=described("application/toml", {"type": "string", "example": EXAMPLE}),
 )
 def create_study(request: HttpRequest) -> Any:
     """Make a draft from a study file, which is the body. The job's result has its slug.

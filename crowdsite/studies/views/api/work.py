@@ -1,5 +1,6 @@
 """Long work as a job to poll, and requests that start one only once."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
@@ -11,7 +12,6 @@ from django.urls import reverse
 from django.utils import timezone
 from ninja import Field, Router, Schema, Status
 from ninja.errors import HttpError
-from pydantic_core import from_json
 
 from crowdsite.files.errors import BadField, BadInput
 from crowdsite.studies import kinds
@@ -20,7 +20,7 @@ from crowdsite.studies.design.importing import Staged
 from crowdsite.studies.log.ledger import writing
 from crowdsite.studies.models import FormPost, Job, Role, Study
 from crowdsite.studies.results import exporting
-from crowdsite.studies.views.api.access import large_body, study_of
+from crowdsite.studies.views.api.access import large_body, parsed, study_of
 from crowdsite.studies.views.rendering import absolute
 from crowdsite.studies.views.researcher.guards import TOKEN_LIFETIME
 from crowdsite.studies.views.researcher.permissions import name_of, user_of
@@ -96,6 +96,8 @@ def started(request: HttpRequest, job: Job) -> Status[dict[str, Any]]:
 
 def read_study_file(request: HttpRequest) -> Job:
     body = large_body(request)
+    if body.lstrip().startswith((b"{", b"--")):
+        raise BadField("body", "Send a study file's own text, in TOML: not JSON, and not a form.")
 
     def stands(job: Job) -> bool:
         return not job.is_over or (job.state == Job.State.DONE and _made(job) is not None)
@@ -108,11 +110,8 @@ def read_study_file(request: HttpRequest) -> Job:
 
 def add_list(request: HttpRequest, study: Study, source: str = "API") -> Job:
     """All of it or none. What the study has already is passed over, so a repeat adds nothing."""
-    body = large_body(request)
-    try:
-        entries = from_json(body, allow_inf_nan=False)
-    except ValueError as error:
-        raise BadField("body", f"The body is not JSON: {error}.") from error
+    body = large_body(request).removeprefix(BOM_UTF8)  # The job reads it again.
+    entries = parsed(body)
     if not isinstance(entries, list):
         raise BadField("body", "The body must be a list.")
     if len(entries) > MAX_ENTRIES:
