@@ -25,8 +25,6 @@ MAX_SUGGESTIONS = 300
 """They travel with the page, which has to stay small."""
 APPROVED = """SELECT text, role FROM mining_term WHERE study_id = %s AND status = 'approved'
     ORDER BY id LIMIT %s"""
-PUNCTUATION = " ,.:;"
-"""It joins a rule's parts in a sentence, and would stand alone beside a blank."""
 
 
 @dataclass(frozen=True)
@@ -150,14 +148,15 @@ class OpenForm(ReportForm):
         blanks = [
             {
                 "side": side,
-                "lead": lead.strip(PUNCTUATION),
+                "lead": lead.strip(sentences.PUNCTUATION),
                 "label": self.words["first_part" if side == "condition" else "second_part"],
                 "fields": [self[name] for name in self._names(side)],
                 "suggestions": _suggestions(offered, side),
             }
             for lead, side in zip(pieces[::2], pieces[1::2], strict=True)
         ]
-        return {**super().get_context(), "blanks": blanks, "ending": ending.strip(PUNCTUATION)}
+        ending = ending.strip(sentences.PUNCTUATION)
+        return {**super().get_context(), "blanks": blanks, "ending": ending}
 
     def clean(self) -> None:
         condition, outcome = map(self._typed, SIDES)

@@ -3,13 +3,34 @@
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
+from crowdsite.files.lists import folded
 from crowdsite.studies.language.wording import Words
 from mining.analysis import keys, scales
 from mining.models import Setup
 
+PUNCTUATION = " ,.:;"
+"""It joins a rule's parts in a sentence, and would stand alone beside a blank."""
+
 
 def joined(words: Words, texts: Iterable[str]) -> str:
     return reduce(lambda first, second: words.fill("both", first=first, second=second), texts)
+
+
+def leads(words: Words) -> list[str]:
+    """What a rule's sentence puts before a term: "When I" and "I", and their last words."""
+    pieces = words.parts("rule", condition="", outcome="")
+    before = [each.strip(PUNCTUATION) for each in pieces[:-1:2]]
+    return [*filter(None, before), *(each.split()[-1] for each in before if each)]
+
+
+def bare(words: Words, text: str) -> str:
+    """The term in "When I feel tired," or "I drink tea.", without the sentence's own part."""
+    typed = text.split()
+    for lead in leads(words):
+        length = len(lead.split())
+        if len(typed) > length and folded(" ".join(typed[:length])) == folded(lead):
+            return " ".join(typed[length:]).rstrip(",.") or text
+    return text
 
 
 def lines(words: Words, condition: Iterable[str], outcome: Iterable[str]) -> list[list[str]]:

@@ -94,11 +94,17 @@ def cautions(study: Study) -> list[str]:
             f"{counted(loose, 'hypothesis has', 'hypotheses have')} no set number of people, and "
             "may reach only a few. To report on one, put it to everyone or give it a number."
         )
-    # The sentence has its own subject, so a term that brings one says it twice.
+    return found + doubled_subject(study)
+
+
+def doubled_subject(study: Study) -> list[str]:
+    """The sentence has its own subject, so a term that brings one says it twice."""
     lead = words_of(study).parts("rule", condition="", outcome="")[0].split()
-    if lead and (term := approved.filter(folded__startswith=f"{folded(lead[-1])} ").first()):
-        found.append(
-            f"Participants would read “{' '.join(lead)} {term.text}”. "
-            f"Leave “{lead[-1]}” out of your terms."
-        )
-    return found
+    approved = study.terms.filter(status=Status.APPROVED)
+    for start in (" ".join(lead), *lead[-1:]):
+        if start and (term := approved.filter(folded__startswith=f"{folded(start)} ").first()):
+            return [
+                f"Participants would read “{' '.join(lead)} {term.text}”. "
+                f"Leave “{start}” out of your terms."
+            ]
+    return []

@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from crowdsite.analysis import Plain
 from crowdsite.files.lists import folded
 from crowdsite.studies.language.wording import words_of
 from crowdsite.studies.models import Study
@@ -29,7 +30,7 @@ def terms(request: HttpRequest, study: Study) -> HttpResponse:
     for form, add in ((term_form, listing.add_term), (rule_form, hypotheses.add_rule)):
         if form.is_valid():
             with errors_on(form):
-                add(study, form.cleaned_data, name_of(request))
+                add(study, _bare(study, form.cleaned_data), name_of(request))
                 return redirect(request.path)
     search, words, vocabulary = search_of(request), words_of(study), vocabulary_of(study)
     found = Q(folded__contains=folded(search)) | Q(code__iexact=search) | Q(category__iexact=search)
@@ -45,10 +46,23 @@ def terms(request: HttpRequest, study: Study) -> HttpResponse:
         "given": [
             (each, sentences.rule_parts(words, texts, keys.decode(each.key))) for each in given
         ],
+        "doubled": contents.doubled_subject(study),
         "term_form": term_form,
         "rule_form": rule_form,
     }
     return render(request, "mining/terms.html", context)
+
+
+def _bare(study: Study, typed: Plain) -> Plain:
+    """People copy "When I" into the box under it. A wording that the study has stays as it is."""
+
+    def term(text: str) -> str:
+        is_known = study.terms.filter(folded=folded(text), starting=True).exists()
+        return text if is_known else sentences.bare(words_of(study), text)
+
+    if "text" in typed:
+        return {**typed, "text": term(typed["text"])}
+    return {**typed, **{side: list(map(term, typed[side])) for side in ("if", "then")}}
 
 
 @study_view(kind="mining")

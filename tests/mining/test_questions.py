@@ -122,6 +122,18 @@ class Cautions(SiteTest):
             page = Researcher(mining_study(launch=False, terms=terms)).open("recruit").page
             self.assertEqual(page.text.count("Participants would read “When I"), count)
 
+    def test_the_sentences_own_words_are_dropped_from_a_typed_hypothesis_or_term(self):
+        study = mining_study(launch=False, terms=["drink tea", "When I run"])
+        me = Researcher(study).open("mining:terms")
+        self.assertIn("Leave “When I” out", me.page.text)
+        me.press("Add the rule", **{"if": "when i ache,\nWhen I run", "then": "I drink tea."})
+        me.press("Add the term", text="I iron").press("Add the term", text="ice skate at 5 a.m.")
+        self.assertEqual(
+            set(study.terms.values_list("text", flat=True)),
+            {"drink tea", "When I run", "ache", "iron", "ice skate at 5 a.m."},
+        )
+        self.assertEqual(study.listed_rules.count(), 1)
+
 
 class Scales(TestCase):
     def test_each_support_on_the_menu_has_words_of_its_own(self):

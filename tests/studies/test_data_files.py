@@ -55,6 +55,7 @@ class Habits(SiteTest):
         first = {"gender": "woman", "exit": 31, "remark": "=שלום"}
         study.participants.filter(number=1).update(background=first, parameters={"arm": "b"})
         study.participants.filter(number=2).update(background={"gender": False, "remark": None})
+        study.participants.filter(number=5).update(parameters={"arm": "B"})
 
         researcher = Researcher(study)
         persons, answers = map(researcher.table, ("data-people.csv", "data-answers.csv"))
@@ -75,6 +76,7 @@ class Habits(SiteTest):
             [[row[x] for x in ("gender", "exit_2", "remark_given", "arm")] for row in persons[:2]],
             [["2", "31", "1", "1"], [NOT_APPLICABLE, NOT_ASKED, SKIPPED, NOT_ASKED]],
         )
+        self.assertEqual(persons[4]["arm"], persons[0]["arm"])
         (tested,) = researcher.table("hypotheses.csv")
         counted = [row for row in answers if row["counted"] == "1"]
         self.assertEqual(fmean(float(row["supp"]) for row in counted), float(tested["support"]))

@@ -47,6 +47,18 @@ class Outsiders(SimpleTestCase):
         self.assertEqual(rows(question, [0] * 20 + [1], True), {})
 
 
+class Counts(SimpleTestCase):
+    def test_a_parameters_spellings_are_one_group_as_under_groups(self):
+        arm = variables.Variable("arm", "Arm", variables.Level.TEXT)
+        found = dict(sample._rows(arm, [["Control", "control", "TREAT", "treat"]], False))
+        self.assertEqual(found, {"control": ["2 (50%)"], "treat": ["2 (50%)"]})
+
+    def test_those_who_ticked_nothing_are_told_from_those_who_chose_otherwise(self):
+        question = Question("x", "X?", "several", options=["a"])
+        found = rows(question, [1, 0, Missing.SKIPPED, Missing.NOT_ASKED], False)
+        self.assertEqual(found, {"a": "1 (25%)", "No answer": "2 (50%)"})
+
+
 class InTheReport(SiteTest):
     def test_it_describes_those_who_count_and_pools_small_groups_for_outsiders(self):
         study = split_study()

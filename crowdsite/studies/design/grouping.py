@@ -81,9 +81,9 @@ def _limits(variable: Variable, pairs: Sequence[tuple[str, object]]) -> dict[str
         raise ValidationError(f"Give at most {MAX_QUOTAS} groups.")
     options, limits = [each[: groups.MAX_NAME] for each in variable.labels.values()], {}
     for typed, places in pairs:
-        group = one_of(options, typed) if options else groups.tidied(typed)
-        if not group or type(places) is not int or not 0 <= places <= MAX_PLACES:
+        if not groups.tidied(typed) or type(places) is not int or not 0 <= places <= MAX_PLACES:
             raise ValidationError(f"Give each group 0 to {MAX_PLACES:,} places, as in: women = 50")
+        group = one_of(options, typed) if options else groups.tidied(typed)
         if group in limits:
             raise ValidationError(f"“{group}” is there twice.")
         limits[group] = places

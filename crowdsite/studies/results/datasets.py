@@ -27,7 +27,7 @@ from crowdsite.files.datasets import (
 from crowdsite.studies import kinds
 from crowdsite.studies.kinds.data import Turn
 from crowdsite.studies.models import Lease, Participant, Study
-from crowdsite.studies.participants import variables
+from crowdsite.studies.participants import groups, variables
 from crowdsite.studies.results import counting
 from crowdsite.studies.results.exports import results_for
 
@@ -248,6 +248,8 @@ def _background(study: Study, people: Sequence[Participant]) -> Iterator[Column]
 
 
 def _parameter(variable: Variable, values: Sequence[Datum]) -> Column:
+    """A code for each of the study's own groups, so that Control and control are one arm."""
+    values = [groups.tidied(x) if isinstance(x, str) else x for x in values]
     codes = Codes(*sorted({x for x in values if isinstance(x, str)}))
     note = "Its values are numbered in alphabetical order, so a new one can move the codes."
     variable = replace(variable, codes={code: x for x, code in codes.items()}, note=note)

@@ -81,6 +81,9 @@ def _rows(variable: Variable, said: Said, public: bool) -> Iterator[Row]:
         chosen = everyone.count(1)
         if not public or (chosen >= FEWEST and not _is_few(len(everyone) - chosen)):
             yield _share(question.parts[variable.name], said, {1})
+        is_last = variable.name == list(question.parts)[-1]
+        if is_last and not public and set(Missing).intersection(everyone):
+            yield _share("No answer", said, set(Missing))
     elif variable.level is Level.SCALE:
         yield from _numbers(said, public)
     else:
@@ -88,6 +91,7 @@ def _rows(variable: Variable, said: Said, public: bool) -> Iterator[Row]:
 
 
 def _categories(variable: Variable, said: Said, public: bool) -> Iterator[Row]:
+    said = [[groups.tidied(x) if isinstance(x, str) else x for x in values] for values in said]
     sizes = Counter(said[0])
     texts = [value for value, _ in sizes.most_common() if isinstance(value, str)][:MOST_VALUES]
     labels: dict[Value, str] = {text: text for text in sorted(texts)}
