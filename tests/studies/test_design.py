@@ -230,6 +230,7 @@ class Starting(SiteTest):
         for twin in Study.objects.filter(simulated=True):
             researcher = Researcher(twin)
             self.assertIn("Simulated.", researcher.open("findings").page.text)
+            self.assertIn("data-forecast", researcher.open("forecast").page.source)
             for name in ("answers.csv", "results.csv"):
                 self.assertEqual({row["simulated"] for row in researcher.table(name)}, {"true"})
             self.assertIn("Clone it", researcher.post("move", state="open").page.text)

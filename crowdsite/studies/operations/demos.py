@@ -14,6 +14,7 @@ from crowdsite.studies.kinds.asking import Prompt
 from crowdsite.studies.log.ledger import locked, save_and_wake, set_state
 from crowdsite.studies.models import Answer, Lease, Participant, Study
 from crowdsite.studies.participants.enrolment import current_consent
+from crowdsite.studies.results import forecasts
 from crowdsite.studies.results.recomputing import recompute
 
 TWIN_SEED = 1
@@ -42,6 +43,8 @@ def add_demos() -> None:
             twin.save(update_fields=["simulated"])
             kind.simulate_example(twin)
             set_state(twin, Study.State.CLOSED, ending=Study.Ending.BY_HAND)
+            with locked(twin) as ledger:  # A draft gets none, and no further answer will come.
+                forecasts.renew(twin, ledger)
 
 
 class Reply(NamedTuple):
