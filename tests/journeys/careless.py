@@ -262,9 +262,10 @@ class CarelessStudy(Invariants):
     def _entries(self, label, form):
         choose, number = self.draw.choice, self.did.total()
         known = {n: choose(form.options[n]) for n in form.options if n.endswith("-answer")}
+        field = "wording" if "head" in form.hidden else "text"
         thresholds = {"support": choose(("0.03", "0.05"))}
         return {
-            "Count it as this": {"text": choose([*TYPED, *NEW_WORDINGS * 2, "drink tea"])},
+            "Count it as this": {field: choose([*TYPED, *NEW_WORDINGS * 2, "drink tea"])},
             "Add the term": {"text": choose(NEW_WORDINGS), "synonyms": choose(["", *TYPED])},
             "Set": {"role": choose(("either", "condition", "outcome"))},
             "Save": thresholds

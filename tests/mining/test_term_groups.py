@@ -124,7 +124,7 @@ class Deciding(GroupTest):
 
     def test_a_group_is_reworded_or_rejected_whole_and_a_stale_form_asks_first(self):
         stale = self.me.other_tab().refresh()
-        self.press("Count as this", self.SLIP, self.OTHER, wording="dress warmly")
+        self.press("Count them as this", self.SLIP, self.OTHER, wording="dress warmly")
         reworded = {**dict.fromkeys(self.TYPED, "dress warmly"), "dress warmly": "approved"}
         self.assertEqual(self.meanings(), reworded)
         refused = self.press("Reject these", self.SLIP, self.OTHER, tab=stale)
