@@ -69,11 +69,5 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
-// A file that someone has waited for, or has just asked for, downloads by itself, once.
-document.addEventListener("htmx:load", ({ target }) => {
-  const link = target.querySelector("[data-follow]");
-  if (link && (link.dataset.follow === "now" || location.hash === "#download")) {
-    history.replaceState(null, "", location.pathname);
-    link.click();
-  }
-});
+// A file that someone has waited for downloads by itself.
+document.addEventListener("htmx:load", ({ target }) => target.querySelector("[data-follow]")?.click());

@@ -157,4 +157,6 @@ class ToAPaper(BrowserTest):
             [(data["gender"][n], data["h1_conf"][n], data["h1_conf_w2"][n]) for n in kept],
             [(1, 1, 0.25)] * EACH + [(2, 0, 0)] * (EACH - 2) + [(2, 0, -99)] * 2,
         )
-        self.assertEqual((data["age"][0], data["age"][1]), (-97, 34))  # The ineligible leave no reply.
+        self.assertEqual(
+            (data["age"][0], data["age"][1]), (-97, 34)
+        )  # The ineligible leave no reply.

@@ -26,8 +26,9 @@ class EveryForm(SiteTest):
             for form in re.findall(r'<form method="post".*?</form>', path.read_text(), re.DOTALL)
             if path.parent.name not in ("participants", "steps") and "{% guard" not in form
         }
-        # Django's own, about an account and not a study.
-        self.assertEqual(unguarded, {"create.html", "password.html", "sign_in.html", "site.html"})
+        # About an account and not a study. A token's name keeps it from being made twice.
+        own = {"account.html", "create.html", "password.html", "sign_in.html", "site.html"}
+        self.assertEqual(unguarded, own)
 
 
 class Repeats(SiteTest):

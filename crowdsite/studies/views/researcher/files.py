@@ -6,7 +6,6 @@ from typing import IO
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -21,6 +20,8 @@ from crowdsite.studies.views.researcher.permissions import name_of, study_view, 
 
 MEDIA_TYPES = {"ris": "application/x-research-info-systems", "csv": "text/csv"}
 """Others are guessed from the name."""
+JUST_ORDERED = "export"
+"""In the session, so that a job that is done before its page shows still starts its download."""
 
 
 @study_view()
@@ -52,14 +53,18 @@ def deliver(request: HttpRequest, study: Study, order: Order) -> HttpResponseBas
     if exporting.is_small(study, file):
         return attachment(study, file.name, exporting.at_once(study, file))
     job = exporting.start(study, user_of(request), order, file)
-    return redirect(reverse("export-progress", args=[study.slug, job.pk]) + "#download")
+    request.session[JUST_ORDERED] = job.pk
+    return redirect("export-progress", study.slug, job.pk)
 
 
 @study_view()
 @require_safe
 def export_progress(request: HttpRequest, study: Study, job_id: int) -> HttpResponse:
     job = exporting.ordered_by(study, user_of(request)).filter(pk=job_id).first()
-    moment, has_waited = job and exporting.moment_of(job), "HX-Request" in request.headers
+    moment = job and exporting.moment_of(job)
+    has_waited = (
+        request.session.pop(JUST_ORDERED, None) == job_id or "HX-Request" in request.headers
+    )
     context = {"study": study, "job": job, "moment": moment, "has_waited": has_waited}
     # So that a script does not take this page for the file.
     status = HTTPStatus.ACCEPTED if job and not job.is_over else HTTPStatus.OK
