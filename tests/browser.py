@@ -14,6 +14,8 @@ from tests.needs import need_package, need_program
 from tests.site import PASSWORD, SiteChecks
 
 PHONE, DESKTOP = 390, 1280
+CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+"""The first draws no browser window around each page, and so takes far less time."""
 READING_MS = 500
 """The quickest that anyone reads a question. A press before that is taken for a double one."""
 
@@ -25,7 +27,7 @@ class BrowserTest(SiteChecks, LiveServerTestCase):
     @classmethod
     def setUpClass(cls):
         need_package("playwright")
-        chromium = need_program("chromium", "chromium-browser", "google-chrome")
+        chromium = need_program(*CHROMIUMS)
         from playwright.sync_api import expect, sync_playwright
 
         # Playwright keeps an event loop on this thread, which Django would take for async code.

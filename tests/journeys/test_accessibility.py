@@ -193,7 +193,8 @@ class Accessibility(BrowserTest):
         self.check(page, f"{address}?rule={keys.to_slug(sides)}")
         confirming.freeze(study, [sides], 10, by="")
         self.check(page, address)
-        Visitor(address=link_of(study, Link.Purpose.CONFIRM)).finish()
+        newcomer = Visitor(address=link_of(study, Link.Purpose.CONFIRM))
+        newcomer.submit("background", reply_age="30").finish()
         confirming.steer(study, "end", by="")
         self.check(page, address)
 

@@ -71,7 +71,8 @@ class ToAPaper(BrowserTest):
         bundle = self.download(page, "Everything, as a bundle: ZIP")
         with zipfile.ZipFile(bundle) as files:
             for name in ("hypotheses.csv", "groups.csv", "waves.csv"):
-                self.assertIn(SWEETS, [row["sentence"] for row in rows_of(files.read(name))])
+                rules = {row["rule"] for row in rows_of(files.read(name))}
+                self.assertEqual(rules, {" → ".join(each) for each in HYPOTHESES})
         self.assert_replays(bundle)
 
     def list_hypotheses(self, page):
