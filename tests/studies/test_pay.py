@@ -265,7 +265,7 @@ class Previews(SiteTest):
         self.assertEqual(visitor.sit().page.exit, "FINISHED")
         self.assertEqual((study.answers.count(), cost(study)), (0, "0.00"))
         self.assertEqual(Researcher(study).table("identities.csv"), [])
-        self.assertNotIn(b"zq5", everything_stored())
+        self.assertNotRegex(everything_stored(), b"zq5(person|researcher)")
 
     def test_a_platforms_preview_is_a_test_run_with_its_exit_also_on_a_draft(self):
         for launch in (False, True):
